@@ -1,0 +1,5 @@
+//! similarity
+
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "similarity-settings")]
+pub struct Settings {}

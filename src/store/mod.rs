@@ -1,0 +1,5 @@
+//! store
+
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "store-settings")]
+pub struct Settings {}
