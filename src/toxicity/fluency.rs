@@ -1,0 +1,1 @@
+//! How natural a text is.
