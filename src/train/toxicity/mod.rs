@@ -1,0 +1,3 @@
+//! `evenkeel train toxicity`.
+
+pub mod align;
