@@ -1,0 +1,125 @@
+//! Cuts a stream into rows and cells.
+//!
+//! The `csv` crate can't do this job: it drops the quotes of `"Crocodile" Dundee`, lets one stray quote swallow the
+//! rows after it, misreads a quoted cell after `, `, and has no limit on a row's size.
+
+use memchr::{memchr, memchr2_iter, memchr3};
+
+use super::{Source, not_utf8};
+use crate::Result;
+
+const READ_SIZE: usize = 64 << 10;
+
+#[derive(Clone, Default)]
+pub struct Cells {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Cells {
+    pub fn get(&self, at: usize) -> &str {
+        let Some(&end) = self.ends.get(at) else { return "" };
+        &self.text[if at == 0 { 0 } else { self.ends[at - 1] + 1 }..end]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|at| self.get(at))
+    }
+}
+
+pub struct Records {
+    source: Source,
+    buffer: Vec<u8>,
+    start: usize,
+    ended: bool,
+    line: u64,
+}
+
+impl Records {
+    pub fn new(source: Source) -> Self {
+        Self { source, buffer: Vec::new(), start: 0, ended: false, line: 1 }
+    }
+
+    /// Reads the next row without taking it, and gives its length in bytes.
+    pub fn peek(&mut self, separator: u8, cells: &mut Cells) -> Result<Option<usize>> {
+        let mut text = std::mem::take(&mut cells.text).into_bytes();
+        loop {
+            let waiting = &self.buffer[self.start..];
+            if waiting.is_empty() && self.ended {
+                cells.ends.clear();
+                return Ok(None);
+            }
+            let length = split(waiting, separator, self.ended, &mut text, &mut cells.ends);
+            if length.unwrap_or(waiting.len()) > self.source.max_record {
+                return Err(self.source.record_too_long(self.line));
+            }
+            if length.is_some() {
+                cells.text = String::from_utf8(text).map_err(|_| not_utf8(&self.source.name, self.line))?;
+                return Ok(length);
+            }
+            self.buffer.drain(..std::mem::take(&mut self.start));
+            let more = READ_SIZE.max(self.buffer.len());
+            self.ended = self.source.read_into(&mut self.buffer, more)?;
+        }
+    }
+
+    /// Takes the next row, and gives the line on which it starts.
+    pub fn next(&mut self, separator: u8, cells: &mut Cells) -> Result<Option<u64>> {
+        let Some(length) = self.peek(separator, cells)? else { return Ok(None) };
+        let row = &self.buffer[self.start..][..length];
+        let line = self.line;
+        let breaks = memchr2_iter(b'\n', b'\r', row).filter(|&at| !row[at..].starts_with(b"\r\n"));
+        self.line += breaks.count() as u64;
+        self.start += length;
+        Ok(Some(line))
+    }
+}
+
+/// Splits off the first row and gives its length, or `None` if that takes more input.
+fn split(input: &[u8], separator: u8, ended: bool, text: &mut Vec<u8>, ends: &mut Vec<usize>) -> Option<usize> {
+    text.clear();
+    ends.clear();
+    let mut at = 0;
+    loop {
+        let (rest, mark) = (&input[at..], text.len());
+        at += unquote(rest, separator, ended, text)?.unwrap_or_else(|| {
+            let length = memchr3(separator, b'\n', b'\r', rest).unwrap_or(rest.len());
+            text.truncate(mark);
+            text.extend_from_slice(&rest[..length]);
+            length
+        });
+        ends.push(text.len());
+        // Keeps two cells' broken halves of a character from passing as valid UTF-8 together.
+        text.push(b'\n');
+        match input[at..] {
+            [] | [b'\r'] => return ended.then_some(input.len()),
+            [b'\r', b'\n', ..] => return Some(at + 2),
+            [b'\r' | b'\n', ..] => return Some(at + 1),
+            _ => at += 1,
+        }
+    }
+}
+
+/// Copies a cell that is wholly in quotes and gives its length. `Some(None)` for any other cell, whose quotes are
+/// then plain text, and `None` if telling takes more input.
+fn unquote(input: &[u8], separator: u8, ended: bool, text: &mut Vec<u8>) -> Option<Option<usize>> {
+    let after_spaces = |from: usize| from + input[from..].iter().take_while(|&&byte| byte == b' ').count();
+    let mut at = after_spaces(0);
+    if input.get(at) != Some(&b'"') {
+        return Some(None);
+    }
+    loop {
+        at += 1;
+        let Some(length) = memchr(b'"', &input[at..]) else { return ended.then_some(None) };
+        text.extend_from_slice(&input[at..at + length]);
+        at += length + 1;
+        if input.get(at) != Some(&b'"') {
+            let end = after_spaces(at);
+            return match input.get(end) {
+                None => ended.then_some(Some(end)),
+                Some(&next) => Some([separator, b'\n', b'\r'].contains(&next).then_some(end)),
+            };
+        }
+        text.push(b'"');
+    }
+}

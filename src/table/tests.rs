@@ -1,0 +1,96 @@
+use std::io::Cursor;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn source(bytes: impl Into<Vec<u8>>) -> Source {
+    Source::new("t.csv", Cursor::new(bytes.into()))
+}
+
+fn read(bytes: impl Into<Vec<u8>>) -> Result<Vec<(String, f64)>> {
+    let (item, count): (Names, Names) = (&["item_id", "movie"], &["count"]);
+    let table = Table::new(source(bytes), &[item, count])?;
+    let (item, count) = (table.column(item)?, table.column(count)?);
+    table.map(|row| row.and_then(|row| Ok((row.text(item).to_owned(), row.number(count)?)))).collect()
+}
+
+#[test]
+fn every_way_of_saving_a_table_gives_the_same_rows() {
+    let clean = "item_id,count\n\"a, b\",1.5\nё,2\n";
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    let others = [
+        "\u{feff}Item ID;COUNT \r\na, b;1,5\r\n\r\nё;2\r\n;\r\n",
+        "Sales, by item\n\ncount\tmovie\n1.5\ta, b\n   \n2\tё",
+        "sep=,\rcount, item_id,\r1.5, \"a, b\",\r2, ё,\r",
+    ];
+    for bytes in others.map(Vec::from).into_iter().chain([clean.into(), utf16]) {
+        assert_eq!(read(bytes).unwrap(), [("a, b".to_owned(), 1.5), ("ё".to_owned(), 2.0)]);
+    }
+}
+
+#[test]
+fn quotes_that_do_not_enclose_a_cell_are_text() {
+    let rows = read("item_id\tcount\n\"Crocodile\" Dundee\t1\n\"stray\t2\n12\" single\t3\n").unwrap();
+    assert_eq!(rows.iter().map(|row| &row.0).collect_vec(), ["\"Crocodile\" Dundee", "\"stray", "12\" single"]);
+}
+
+#[test]
+fn errors_name_the_line_and_the_cause() {
+    let message = |bytes: &[u8]| read(bytes).unwrap_err().to_string();
+    assert!(message(b"item_id,count\n\"a\r\nb\",1\r\nc,many\n").contains("line 4, column count: many is not a number"));
+    assert!(message(b"item_id,count\na,b,1\n").contains("line 2: the row has 3 cells"));
+    assert!(message(b"item_id,count\n\xe9,1\n").contains("line 2: this is not UTF-8"));
+    assert!(message(b"item_id,total\na,1\n").contains("no column named count"));
+    assert!(message(b"\n").contains("is empty"));
+    assert!(matches!(read(vec![b'a'; MAX_RECORD + 1]), Err(Error::TooLarge(_))));
+}
+
+#[test]
+fn numbers_are_read_unless_ambiguous() {
+    for (text, number) in [("0,125", 0.125), ("1,234.5", 1234.5), ("1.234,5", 1234.5), ("1\u{a0}234", 1234.0)] {
+        assert_eq!(number::parse(text, false), Ok(number));
+    }
+    assert_eq!(number::parse("1,250", true), Ok(1.25));
+    for text in ["1,250", "NaN", "inf", "", "1,2,3"] {
+        assert!(number::parse(text, false).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn lines_keep_empty_ones_and_lose_their_ends() {
+    let lines: Vec<_> = Lines::new(source("\u{feff}a\r\n\r\n b \rc\n\nd")).try_collect().unwrap();
+    assert_eq!(lines, ["a", "", " b ", "c", "", "d"]);
+}
+
+#[test]
+fn formulas_are_written_as_text() {
+    let mut bytes = Vec::new();
+    Writer::new(&mut bytes, b',').row(["=1+1", "-0.5", "@cmd", "-1+1", "plain"]).unwrap();
+    assert_eq!(bytes, b"'=1+1,-0.5,'@cmd,'-1+1,plain\n");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn what_is_written_is_read_back(
+        rows in prop::collection::vec(["x[a-cё ,;\t\"\r\n]{0,8}", "[a-cё ,;\t\"\r\n]{0,8}"], 0..6),
+        separator in prop::sample::select(&SEPARATORS[..]),
+    ) {
+        let mut bytes = Vec::new();
+        let mut writer = Writer::new(&mut bytes, separator);
+        writer.row(["a", "b"]).unwrap();
+        rows.iter().for_each(|row| writer.row(row).unwrap());
+        drop(writer);
+        let table = Table::new(source(bytes), &[&["a"], &["b"]]).unwrap();
+        let read = table.map(|row| row.unwrap().cells().map(str::to_owned).collect_vec()).collect_vec();
+        prop_assert_eq!(read, rows);
+    }
+
+    #[test]
+    fn no_bytes_cause_a_panic(bytes in prop::collection::vec(prop::sample::select(&b"a,\" \r\n\xd1\x91"[..]), 0..40)) {
+        let _ = read([b"item_id,count\n", &bytes[..]].concat());
+    }
+}
