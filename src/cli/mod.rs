@@ -1,1 +1,106 @@
-//! cli
+//! The command line: one file a command, each a few lines around the library code that its route calls too.
+
+mod augment;
+mod bias;
+mod correlate;
+mod detox;
+mod evaluate;
+pub mod io;
+mod logging;
+mod models;
+mod serve;
+mod similarity;
+mod toxicity;
+mod train;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::config::{self, Config};
+use crate::{Error, Result};
+
+#[derive(Parser)]
+#[command(version, about, max_term_width = 120)]
+#[command(after_help = "A flag beats its EVENKEEL_* variable, which beats the --config file.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "General")]
+    logging: logging::Settings,
+    #[command(flatten)]
+    config: Config,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the HTTP service
+    Serve(serve::Args),
+    /// Score texts for toxicity, one a line
+    Toxicity(toxicity::Args),
+    /// Rewrite toxic texts, one a line
+    Detox(detox::Args),
+    /// Score a detoxifier's outputs for style, content and fluency
+    Evaluate(evaluate::Args),
+    /// Score how well each rewrite in a table keeps its source's content
+    Similarity(similarity::Args),
+    /// Measure how well similarity metrics agree with human judgements
+    Correlate(correlate::Args),
+    /// Report the popularity bias in a recommender's log
+    Bias(bias::Args),
+    /// Make training data that counters popularity bias
+    Augment(augment::Args),
+    /// Fit a model to your own data
+    Train(train::Args),
+    /// List, download and check models
+    Models(models::Args),
+}
+
+pub fn run() -> ExitCode {
+    match parse().and_then(dispatch) {
+        // A command is cancelled only when the reader of its output has had enough, as `head` does.
+        Ok(()) | Err(Error::Cancelled) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Parses twice: first only to find the config file, whose values are the second pass's defaults.
+fn parse() -> Result<Cli> {
+    let first_pass = Cli::command().ignore_errors(true).try_get_matches().ok();
+    let path = first_pass.and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
+    let file = path.as_deref().map(config::File::read).transpose()?.unwrap_or_default();
+    let matches = file.apply(Cli::command())?.get_matches();
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    cli.config.policies = file.policies;
+    Ok(cli)
+}
+
+fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
+    logging.start(matches!(command, Command::Serve(_)))?;
+    match command {
+        Command::Serve(args) => serve::run(args, &config),
+        Command::Toxicity(args) => toxicity::run(args, &config),
+        Command::Detox(args) => detox::run(args, &config),
+        Command::Evaluate(args) => evaluate::run(args, &config),
+        Command::Similarity(args) => similarity::run(args, &config),
+        Command::Correlate(args) => correlate::run(args, &config),
+        Command::Bias(args) => bias::run(args, &config),
+        Command::Augment(args) => augment::run(args, &config),
+        Command::Train(args) => train::run(args, &config),
+        Command::Models(args) => models::run(args, &config),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

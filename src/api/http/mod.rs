@@ -1,0 +1,6 @@
+//! What every resource stands on.
+
+pub mod extract;
+pub mod limits;
+pub mod problem;
+pub mod server;

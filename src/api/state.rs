@@ -1,0 +1,62 @@
+//! What the handlers share.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use strum::VariantArray;
+
+use super::http::limits::Limits;
+use super::{Feature, Settings};
+use crate::config::Config;
+use crate::detox::Detox;
+use crate::inference::Engine;
+use crate::similarity::Similarity;
+use crate::store::{self, Store};
+use crate::toxicity::Toxicity;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct AppState(Arc<Services>);
+
+pub struct Services {
+    pub settings: Settings,
+    pub engine: Engine,
+    pub toxicity: Arc<Toxicity>,
+    pub detox: Detox,
+    pub similarity: Similarity,
+    store: Option<Store>,
+}
+
+impl AppState {
+    /// Opens the database and starts loading the models.
+    pub async fn new(settings: Settings, store: &store::Settings, config: &Config) -> Result<Self> {
+        let toxicity = config.toxicity()?;
+        let (detox, similarity) = (config.detox(toxicity.clone())?, config.similarity()?);
+        let store = if settings.enable.contains(&Feature::Bias) { Some(Store::open(store).await?) } else { None };
+
+        let enabled = Feature::VARIANTS.iter().filter(|feature| settings.enable.contains(feature));
+        let roles = enabled.flat_map(|feature| feature.roles()).copied().unique().collect_vec();
+        let engine = config.engine()?;
+        engine.load_in_background(&roles)?;
+        Ok(Self(Arc::new(Services { settings, engine, toxicity, detox, similarity, store })))
+    }
+}
+
+impl Services {
+    pub fn limits(&self) -> &Limits {
+        &self.settings.limits
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        self.store.as_ref().ok_or_else(|| Error::NotFound("this server has no database; add `bias` to --enable".into()))
+    }
+}
+
+impl Deref for AppState {
+    type Target = Services;
+
+    fn deref(&self) -> &Services {
+        &self.0
+    }
+}

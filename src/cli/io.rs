@@ -1,0 +1,66 @@
+//! The commands' standard input and output.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Stdout, Write};
+use std::path::Path;
+use std::sync::mpsc;
+
+use crate::{Error, Result};
+
+/// Opens a file, or standard input for none or `-`.
+pub fn open(path: Option<&Path>) -> Result<Box<dyn Read + Send>> {
+    Ok(match path.filter(|&path| path != Path::new("-")) {
+        Some(path) => Box::new(File::open(path).map_err(Error::file(path))?),
+        None => Box::new(io::stdin()),
+    })
+}
+
+/// The input's lines, empty ones included, in chunks of at most `size`.
+///
+/// A chunk is whatever has been read so far, so a file fills its batches and a live pipe gets each answer at once.
+pub fn line_chunks(path: Option<&Path>, size: usize) -> Result<impl Iterator<Item = Result<Vec<String>>> + use<>> {
+    let input = open(path)?;
+    let (sender, receiver) = mpsc::sync_channel(size);
+    std::thread::spawn(move || {
+        let lines = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(input)).lines().enumerate();
+        let mut lines = lines.map(|(index, line)| {
+            line.map_err(|cause| Error::Unreadable(format!("line {}: {cause}; save the file as UTF-8", index + 1)))
+        });
+        lines.try_for_each(|line| sender.send(line))
+    });
+    Ok(std::iter::from_fn(move || {
+        let first = receiver.recv().ok()?;
+        Some(std::iter::once(first).chain(receiver.try_iter().take(size - 1)).collect())
+    }))
+}
+
+/// Buffered standard output. Call `flush` after each chunk and at the end.
+pub struct Output(BufWriter<Stdout>);
+
+impl Output {
+    pub fn stdout() -> Self {
+        Self(BufWriter::new(io::stdout()))
+    }
+
+    pub fn line(&mut self, line: impl Display) -> Result<()> {
+        writeln!(self.0, "{line}").map_err(write_error)
+    }
+
+    /// One line of JSON Lines.
+    pub fn json(&mut self, value: &impl serde::Serialize) -> Result<()> {
+        self.line(serde_json::to_string(value).map_err(Error::internal)?)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.0.flush().map_err(write_error)
+    }
+}
+
+/// For `map_err` on writing to standard output. A closed pipe ends the command quietly.
+pub fn write_error(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Error::Cancelled,
+        _ => Error::Internal(format!("can't write the output: {cause}")),
+    }
+}

@@ -1,0 +1,40 @@
+//! Logs on standard error.
+
+use std::io::{IsTerminal, stderr};
+
+use tracing_subscriber::EnvFilter;
+
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+#[group(id = "logging")]
+pub struct Settings {
+    /// What to log, such as `warn` or `warn,evenkeel=debug`; `debug` has a line for every request
+    #[arg(long, value_name = "FILTER", global = true, env = "EVENKEEL_LOG", default_value = "warn,evenkeel=info")]
+    log: String,
+    /// `auto` is JSON for a server whose standard error is no terminal, and otherwise text
+    #[arg(long, value_name = "FORMAT", value_enum, global = true, env = "EVENKEEL_LOG_FORMAT", default_value = "auto")]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Auto,
+    Text,
+    Json,
+}
+
+impl Settings {
+    pub fn start(&self, serving: bool) -> Result<()> {
+        let filter = EnvFilter::try_new(&self.log)
+            .map_err(|cause| Error::Invalid(format!("--log: {cause}; give a level such as `info`")))?;
+        let terminal = stderr().is_terminal();
+        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_target(false);
+        if self.log_format == Format::Json || (self.log_format == Format::Auto && serving && !terminal) {
+            logs.json().flatten_event(true).init();
+        } else {
+            logs.with_ansi(terminal).init();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! `evenkeel serve`.
+
+use crate::config::Config;
+use crate::{Error, Result, api, store};
+
+/// Each admitted request waits for its batches on a thread, so this must exceed what admission lets in. Threads start
+/// on demand and end when idle.
+const BLOCKING_THREADS: usize = 8192;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    server: api::Settings,
+    #[command(flatten, next_help_heading = "Storage")]
+    store: store::Settings,
+}
+
+pub fn run(args: Args, config: &Config) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .enable_all()
+        .build()
+        .map_err(Error::internal)?;
+    let outcome = runtime.block_on(api::serve(args.server, &args.store, config));
+    runtime.shutdown_background();
+    outcome
+}

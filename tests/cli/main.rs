@@ -1,0 +1,13 @@
+//! The commands, tested as a user runs them. One binary holds all of these tests, since linking is slow.
+#![allow(dead_code, unused_imports)]
+
+mod run;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod detox;
+mod recsys;
+mod similarity;
+mod toxicity;
+
+use run::{Run, evenkeel};
