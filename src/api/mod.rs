@@ -2,12 +2,15 @@
 //! `http/` is what they all stand on: connections, keys, limits, extractors and errors.
 #![allow(dead_code, unused_imports)]
 
+mod compat;
 mod detox;
 mod detox_evaluation;
 mod fluency;
 mod http;
 mod metric_evaluation;
+mod openapi;
 mod operations;
+mod pages;
 mod recsys;
 mod settings;
 mod similarity;
@@ -15,40 +18,73 @@ mod state;
 mod toxicity;
 mod work;
 
+use std::sync::Arc;
+
 use axum::Router;
-use axum::middleware::from_fn_with_state;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
+use axum::response::IntoResponse;
+use strum::VariantArray;
+use tower::ServiceBuilder;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::timeout::RequestBodyTimeoutLayer;
 use utoipa_axum::router::OpenApiRouter;
 
+use self::http::access::{self, Access};
 use self::http::extract::{EvaluationJson, Json, Path, Query};
-use self::http::problem::Problem;
+use self::http::problem::{PANICKED, Problem};
+use self::http::{observe, server};
 use self::settings::Feature;
-pub use self::settings::Settings;
+pub use self::settings::{DEFAULT_ADDRESS, Settings};
 use self::state::AppState;
 use self::work::{Timeout, Work};
 use crate::config::Config;
-use crate::{Result, store};
+use crate::{Error, Result, store};
 
 /// Serves until SIGTERM or Ctrl-C, then lets the requests in flight finish.
 pub async fn serve(settings: Settings, store: &store::Settings, config: &Config) -> Result<()> {
-    let listener = http::server::bind(settings.listen).await?;
+    let access = Access::new(&settings.access, settings.listen)?;
+    let listener = server::bind(settings.listen)?;
+    observe::start_metrics();
     let state = AppState::new(settings, store, config).await?;
-    http::server::run(listener, router(&state), &state.settings.timeouts).await
+    server::run(listener, router(&state, access), &state.settings.timeouts).await
 }
 
 /// The one list of routes, from which both the router and the OpenAPI document are built.
-fn routes(feature: Feature) -> OpenApiRouter<AppState> {
-    match feature {
-        Feature::Toxicity => toxicity::routes(),
-        Feature::Detox => detox::routes().merge(fluency::routes()).merge(detox_evaluation::routes()),
-        Feature::Similarity => similarity::routes().merge(metric_evaluation::routes()),
-        Feature::Bias => recsys::routes(),
-    }
+fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
+    Feature::VARIANTS.iter().fold(operations::routes(), |all, &feature| {
+        let routes = match feature {
+            Feature::Toxicity => toxicity::routes().merge(compat::routes()),
+            Feature::Detox => detox::routes().merge(fluency::routes()).merge(detox_evaluation::routes()),
+            Feature::Similarity => similarity::routes().merge(metric_evaluation::routes()),
+            Feature::Bias => recsys::routes(),
+        };
+        let refuse = move |_: Request, _: Next| async move {
+            Error::NotFound(format!("this server doesn't serve `{feature}`; add it to --enable"))
+        };
+        all.merge(if enabled.contains(&feature) { routes } else { routes.layer(from_fn(refuse)) })
+    })
 }
 
-fn router(state: &AppState) -> Router {
-    let mut all = operations::routes();
-    for &feature in &state.settings.enable {
-        all = all.merge(routes(feature));
-    }
-    Router::from(all).with_state(state.clone())
+fn router(state: &AppState, access: Access) -> Router {
+    let timeouts = &state.settings.timeouts;
+    // Outermost first.
+    let layers = ServiceBuilder::new()
+        .layer(from_fn(observe::layer))
+        .layer(map_response(pages::protect))
+        .layer(from_fn(compat::reshape_errors))
+        .layer(CatchPanicLayer::custom(|_| Error::internal(PANICKED).into_response()))
+        .layer(from_fn_with_state(Arc::new(access), access::layer))
+        .layer(from_fn_with_state(timeouts.request_timeout, server::limit_reads))
+        .layer(RequestBodyTimeoutLayer::new(timeouts.body_timeout))
+        .layer(DefaultBodyLimit::disable());
+    Router::from(routes(&state.settings.enable))
+        .merge(pages::routes())
+        .fallback(async || Error::NotFound("there is no such route; /docs lists them".into()))
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method; see the Allow header")
+        })
+        .layer(layers)
+        .with_state(state.clone())
 }

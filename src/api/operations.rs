@@ -1,17 +1,24 @@
 //! The probes, the metrics and the list of models.
 
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{AppState, Json};
-use crate::Result;
+use super::http::observe;
+use super::{AppState, Json, Problem};
 use crate::inference::ModelStatus;
+use crate::{Error, Result};
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new().routes(routes!(health)).routes(routes!(ready)).routes(routes!(list_models))
+    OpenApiRouter::new()
+        .routes(routes!(health))
+        .routes(routes!(ready))
+        .routes(routes!(metrics))
+        .routes(routes!(list_models))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -26,10 +33,28 @@ async fn health() -> Json<Probe> {
 }
 
 /// Whether every enabled model is loaded
-#[utoipa::path(get, path = "/ready", tag = "Operation", responses((status = 200, description = "It is", body = Probe)))]
+///
+/// The database has no say in this, so that chat is still served while it is away.
+#[utoipa::path(
+    get, path = "/ready", tag = "Operation",
+    responses(
+        (status = 200, description = "It is", body = Probe),
+        (status = 503, description = "A model is loading or can't be loaded", body = Problem),
+    )
+)]
 async fn ready(State(state): State<AppState>) -> Result<Json<Probe>> {
     state.engine.ready()?;
     Ok(Json(Probe { status: "ready" }))
+}
+
+/// Metrics for Prometheus
+#[utoipa::path(
+    get, path = "/metrics", tag = "Operation",
+    responses((status = 200, description = "The text exposition format", body = String, content_type = "text/plain"))
+)]
+async fn metrics() -> Result<impl IntoResponse> {
+    let text = tokio::task::spawn_blocking(observe::render_metrics).await.map_err(Error::internal)?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
 #[derive(Serialize, ToSchema)]

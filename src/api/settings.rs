@@ -2,20 +2,25 @@
 
 use std::net::SocketAddr;
 
+use super::http::access;
 use super::http::limits::Limits;
 use super::http::server::Timeouts;
 use crate::inference::Role;
+
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 #[derive(clap::Args)]
 #[group(id = "server")]
 pub struct Settings {
     /// The address to listen on; any but loopback needs --api-key
-    #[arg(long, value_name = "IP:PORT", env = "EVENKEEL_LISTEN", default_value = "127.0.0.1:8080")]
+    #[arg(long, value_name = "IP:PORT", env = "EVENKEEL_LISTEN", default_value = DEFAULT_ADDRESS)]
     pub(super) listen: SocketAddr,
     /// The jobs to serve; without `bias` no database is opened
     #[arg(long, value_name = "JOBS", value_enum, value_delimiter = ',', env = "EVENKEEL_ENABLE")]
     #[arg(default_value = "toxicity,detox,similarity,bias")]
     pub(super) enable: Vec<Feature>,
+    #[command(flatten, next_help_heading = "Access")]
+    pub(super) access: access::Settings,
     #[command(flatten, next_help_heading = "Limits")]
     pub(super) limits: Limits,
     #[command(flatten)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use strum::VariantArray;
 
+use super::http::body::BodyReader;
 use super::http::limits::Limits;
 use super::{Feature, Settings};
 use crate::config::Config;
@@ -21,6 +22,7 @@ pub struct AppState(Arc<Services>);
 
 pub struct Services {
     pub settings: Settings,
+    pub bodies: BodyReader,
     pub engine: Engine,
     pub toxicity: Arc<Toxicity>,
     pub detox: Detox,
@@ -39,7 +41,8 @@ impl AppState {
         let roles = enabled.flat_map(|feature| feature.roles()).copied().unique().collect_vec();
         let engine = config.engine()?;
         engine.load_in_background(&roles)?;
-        Ok(Self(Arc::new(Services { settings, engine, toxicity, detox, similarity, store })))
+        let bodies = BodyReader::new(&settings.limits, settings.timeouts.body_timeout);
+        Ok(Self(Arc::new(Services { settings, bodies, engine, toxicity, detox, similarity, store })))
     }
 }
 

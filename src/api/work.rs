@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
-use super::AppState;
+use super::http::problem::PANICKED;
+use super::{AppState, Json};
 use crate::inference::{Job, Priority};
 use crate::{Error, Result};
 
@@ -94,20 +94,19 @@ impl AppState {
         work: Work,
         body: impl FnOnce(&AppState, &Job) -> Result<T> + Send + 'static,
     ) -> Result<Response> {
-        let to_json = |state: &AppState, job: &Job| serde_json::to_vec(&body(state, job)?).map_err(Error::internal);
-        self.run_boxed(work, Box::new(to_json)).await
+        self.respond(work, Box::new(|state, job| Ok(Json(body(state, job)?).into_response()))).await
     }
 
-    async fn run_boxed(&self, work: Work, body: Body) -> Result<Response> {
+    /// `run` for a body that makes its own response.
+    pub async fn respond(&self, work: Work, body: Responder) -> Result<Response> {
         let job = self.engine.admit(work.kind, work.priority, work.timeout(), work.text_bytes)?;
         // hyper drops this future when the client disconnects.
         let _cancel = job.cancel_on_drop();
         let state = self.clone();
         let task = tokio::task::spawn_blocking(move || body(&state, &job));
-        let json = tokio::time::timeout(work.timeout(), task).await.map_err(|_| Error::DeadlinePassed)?;
-        Ok(([(CONTENT_TYPE, "application/json")], json.map_err(|_| Error::internal("a request's work panicked"))??)
-            .into_response())
+        let finished = tokio::time::timeout(work.timeout(), task).await.map_err(|_| Error::DeadlinePassed)?;
+        finished.map_err(|_| Error::internal(PANICKED))?
     }
 }
 
-type Body = Box<dyn FnOnce(&AppState, &Job) -> Result<Vec<u8>> + Send>;
+type Responder = Box<dyn FnOnce(&AppState, &Job) -> Result<Response> + Send>;

@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Stdout, Write};
+use std::io::{self, BufWriter, Read, Stdout, Write};
 use std::path::Path;
-use std::sync::mpsc;
 
+use crate::table::Lines;
 use crate::{Error, Result};
 
 /// Opens a file, or standard input for none or `-`.
@@ -16,22 +16,15 @@ pub fn open(path: Option<&Path>) -> Result<Box<dyn Read + Send>> {
     })
 }
 
-/// The input's lines, empty ones included, in chunks of at most `size`.
+/// The lines of a file, or of standard input for none or `-`, in chunks of at most `size`. Empty lines are kept.
 ///
-/// A chunk is whatever has been read so far, so a file fills its batches and a live pipe gets each answer at once.
+/// A chunk ends with what has arrived so far, so a file fills its batches and a live pipe gets each answer at once.
 pub fn line_chunks(path: Option<&Path>, size: usize) -> Result<impl Iterator<Item = Result<Vec<String>>> + use<>> {
-    let input = open(path)?;
-    let (sender, receiver) = mpsc::sync_channel(size);
-    std::thread::spawn(move || {
-        let lines = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(input)).lines().enumerate();
-        let mut lines = lines.map(|(index, line)| {
-            line.map_err(|cause| Error::Unreadable(format!("line {}: {cause}; save the file as UTF-8", index + 1)))
-        });
-        lines.try_for_each(|line| sender.send(line))
-    });
+    let mut lines = Lines::open(path.unwrap_or(Path::new("-")))?;
     Ok(std::iter::from_fn(move || {
-        let first = receiver.recv().ok()?;
-        Some(std::iter::once(first).chain(receiver.try_iter().take(size - 1)).collect())
+        let first = lines.next()?;
+        let ready = std::iter::from_fn(|| if lines.has_ready_line() { lines.next() } else { None });
+        Some(std::iter::once(first).chain(ready).take(size).collect())
     }))
 }
 

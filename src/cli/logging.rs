@@ -9,7 +9,7 @@ use crate::{Error, Result};
 #[derive(clap::Args)]
 #[group(id = "logging")]
 pub struct Settings {
-    /// What to log, such as `warn` or `warn,evenkeel=debug`; `debug` has a line for every request
+    /// What to log, such as `warn` or `warn,evenkeel=debug`
     #[arg(long, value_name = "FILTER", global = true, env = "EVENKEEL_LOG", default_value = "warn,evenkeel=info")]
     log: String,
     /// `auto` is JSON for a server whose standard error is no terminal, and otherwise text

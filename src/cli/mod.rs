@@ -5,6 +5,7 @@ mod bias;
 mod correlate;
 mod detox;
 mod evaluate;
+mod health;
 pub mod io;
 mod logging;
 mod models;
@@ -36,7 +37,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the HTTP service
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Score texts for toxicity, one a line
     Toxicity(toxicity::Args),
     /// Rewrite toxic texts, one a line
@@ -55,6 +56,8 @@ enum Command {
     Train(train::Args),
     /// List, download and check models
     Models(models::Args),
+    /// Check that a server on this machine answers, as a container's health check
+    Health(health::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -82,7 +85,7 @@ fn parse() -> Result<Cli> {
 fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
     logging.start(matches!(command, Command::Serve(_)))?;
     match command {
-        Command::Serve(args) => serve::run(args, &config),
+        Command::Serve(args) => serve::run(*args, &config),
         Command::Toxicity(args) => toxicity::run(args, &config),
         Command::Detox(args) => detox::run(args, &config),
         Command::Evaluate(args) => evaluate::run(args, &config),
@@ -92,6 +95,7 @@ fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
         Command::Augment(args) => augment::run(args, &config),
         Command::Train(args) => train::run(args, &config),
         Command::Models(args) => models::run(args, &config),
+        Command::Health(args) => health::run(args),
     }
 }
 

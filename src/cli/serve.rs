@@ -16,6 +16,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
+    // The default hook prints the panic's message, which can quote a user's text.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(location = panic.location().map(ToString::to_string), "a thread panicked; please report this");
+    }));
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(BLOCKING_THREADS)
         .enable_all()

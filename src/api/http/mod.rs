@@ -1,6 +1,11 @@
 //! What every resource stands on.
 
+pub mod access;
+pub mod body;
 pub mod extract;
+mod key;
 pub mod limits;
+pub mod observe;
 pub mod problem;
 pub mod server;
+mod socket;

@@ -12,6 +12,9 @@ use crate::Error;
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
+/// All that a client is told of a panic.
+pub const PANICKED: &str = "the server failed on this request; please report it with the log's lines around its id";
+
 /// Why a request failed.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Problem {
@@ -33,7 +36,7 @@ fn status_number<S: serde::Serializer>(status: &StatusCode, serializer: S) -> Re
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        let title = status.canonical_reason().unwrap_or("Client Closed Request");
+        let title = status.canonical_reason().unwrap_or_default();
         Self { r#type: "about:blank", title, status, detail: detail.into(), retry_after: None }
     }
 

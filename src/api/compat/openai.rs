@@ -1,0 +1,179 @@
+//! OpenAI's `/v1/moderations`.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use utoipa::openapi::{ArrayBuilder, OneOfBuilder};
+use utoipa::{PartialSchema, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Result;
+use crate::api::{AppState, Json, Timeout, Work};
+use crate::inference::Priority;
+use crate::toxicity::{Choices, PolicyChoice, Verdict};
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(moderate))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(example = json!({"input": "You are an idiot."}))]
+struct ModerationRequest {
+    #[schema(schema_with = input_schema)]
+    input: ModerationInput,
+    /// Any name is taken; the server's toxicity models answer.
+    #[serde(rename = "model")]
+    _model: Option<String>,
+    /// A community's policy, or its name in the config file.
+    policy: Option<PolicyChoice>,
+    priority: Option<Priority>,
+    timeout_ms: Option<Timeout>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+#[serde(
+    expecting = r#"expected a string, strings, or parts like {"type": "text", "text": ".."}; images can't be scored"#
+)]
+enum ModerationInput {
+    Text(String),
+    Texts(Vec<String>),
+    Parts(Vec<ModerationPart>),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum ModerationPart {
+    Text { text: String },
+}
+
+fn input_schema() -> OneOfBuilder {
+    let list = |item| ArrayBuilder::new().items(item).min_items(Some(1));
+    let note = "A list of strings gets a result for each. A list of parts is one input, and gets one result.";
+    let forms = OneOfBuilder::new().description(Some(note)).item(String::schema());
+    forms.item(list(String::schema())).item(list(ModerationPart::schema()))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ModerationResponse {
+    id: String,
+    model: &'static str,
+    results: Vec<Moderation>,
+    signature: String,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+struct Moderation {
+    flagged: bool,
+    categories: IndexMap<&'static str, bool>,
+    category_scores: IndexMap<&'static str, f32>,
+    /// Empty for a category that no model measures in the text's language, whose score is then 0.
+    category_applied_input_types: IndexMap<&'static str, Vec<&'static str>>,
+}
+
+const CATEGORIES: [&str; 13] = [
+    "harassment",
+    "harassment/threatening",
+    "hate",
+    "hate/threatening",
+    "illicit",
+    "illicit/violent",
+    "self-harm",
+    "self-harm/instructions",
+    "self-harm/intent",
+    "sexual",
+    "sexual/minors",
+    "violence",
+    "violence/graphic",
+];
+
+fn measure(category: &str, verdict: &Verdict) -> Option<f32> {
+    let label = |name| verdict.labels.get(name).copied();
+    match category {
+        "harassment" => Some(verdict.toxicity),
+        "harassment/threatening" | "violence" => label("threat"),
+        "hate" => label("identity_hate"),
+        "hate/threatening" => Some(label("identity_hate")?.min(label("threat")?)),
+        _ => None,
+    }
+}
+
+impl Moderation {
+    /// Each category takes its worst score among the parts of one input.
+    fn of(parts: &[Verdict], threshold: f32) -> Self {
+        let mut result = Self::default();
+        for category in CATEGORIES {
+            let score = parts.iter().filter_map(|part| measure(category, part)).reduce(f32::max);
+            let flagged = match category {
+                "harassment" => parts.iter().any(|part| part.toxic),
+                _ => score.is_some_and(|score| score >= threshold),
+            };
+            result.flagged |= flagged;
+            result.categories.insert(category, flagged);
+            result.category_scores.insert(category, score.unwrap_or(0.0));
+            result.category_applied_input_types.insert(category, score.map(|_| "text").into_iter().collect());
+        }
+        result
+    }
+}
+
+/// Moderate texts as OpenAI does
+#[utoipa::path(
+    post, path = "/v1/moderations", tag = "Compatibility", request_body = ModerationRequest,
+    responses((status = 200, description = "A result for each input", body = ModerationResponse))
+)]
+async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationRequest>) -> Result<Response> {
+    let (parts_per_input, texts) = match request.input {
+        ModerationInput::Text(text) => (1, vec![text]),
+        ModerationInput::Texts(texts) => (1, texts),
+        ModerationInput::Parts(parts) => {
+            (parts.len(), parts.into_iter().map(|ModerationPart::Text { text }| text).collect())
+        }
+    };
+    state.limits().check_texts("input", &texts)?;
+    let work = Work::chat("moderations", &texts).asked(request.priority, request.timeout_ms);
+    state
+        .run(work, move |state, job| {
+            let criteria = state.toxicity.criteria(Choices { policy: request.policy, ..Choices::default() })?;
+            let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+            let verdicts = state.toxicity.score(job, &texts, &criteria)?;
+            let inputs = verdicts.chunks(parts_per_input);
+            Ok(ModerationResponse {
+                id: format!("modr-{:032x}", rand::random::<u128>()),
+                model: "evenkeel",
+                results: inputs.map(|parts| Moderation::of(parts, criteria.threshold())).collect(),
+                signature: job.signature(&criteria.to_string()),
+            })
+        })
+        .await
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OpenAiError {
+    #[schema(inline)]
+    error: ErrorObject,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ErrorObject {
+    message: String,
+    r#type: &'static str,
+    param: Option<&'static str>,
+    code: Option<&'static str>,
+}
+
+impl OpenAiError {
+    pub fn new(status: StatusCode, message: &str) -> Self {
+        let (r#type, code) = match status.as_u16() {
+            401 => ("invalid_request_error", Some("invalid_api_key")),
+            429 => ("rate_limit_error", Some("rate_limit_exceeded")),
+            500.. => ("server_error", None),
+            _ => ("invalid_request_error", None),
+        };
+        Self { error: ErrorObject { message: message.to_owned(), r#type, param: None, code } }
+    }
+}

@@ -1,0 +1,160 @@
+//! Who may call what. With keys, a request needs one that has the route's scope. With none, it must not come from
+//! another site's web page, which a browser on this machine would otherwise relay.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{MatchedPath, Query, Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use serde::Deserialize;
+
+use super::key::{Key, Scope};
+use super::problem::Problem;
+use crate::api::compat::Protocol;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+#[group(id = "access")]
+pub struct Settings {
+    /// A key that requests must send, as KEY, KEY:score+read+write or KEY:score:100/s; give several with commas
+    #[arg(long, value_name = "KEY", env = "EVENKEEL_API_KEY", hide_env_values = true, value_delimiter = ',')]
+    api_key: Vec<String>,
+    /// Listen beyond loopback with no key, so that anyone who can connect can read and change everything
+    #[arg(long, env = "EVENKEEL_ALLOW_UNAUTHENTICATED")]
+    allow_unauthenticated: bool,
+    /// A host name by which a server with no key may be called, besides localhost and IP addresses
+    #[arg(long, value_name = "NAME", env = "EVENKEEL_ALLOW_HOST", value_delimiter = ',')]
+    allow_host: Vec<String>,
+}
+
+/// What a route asks of a request once keys are set.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Nothing,
+    AnyKey,
+    Scope(Scope),
+}
+
+impl Need {
+    /// `route` is the pattern that matched, or empty for none.
+    pub fn of(method: &Method, route: &str) -> Self {
+        let stored = ["/v1/catalogs", "/v1/logs", "/v1/bias"].iter().any(|prefix| route.starts_with(prefix));
+        match route {
+            "/health" | "/ready" | "/" | "/docs" | "/openapi.yaml" => Self::Nothing,
+            _ if route.starts_with("/web/") || route.starts_with("/swagger-ui") => Self::Nothing,
+            "" | "/v1/models" | "/$discovery/rest" => Self::AnyKey,
+            "/metrics" | "/v1/catalogs/{name}/popnudge" => Self::Scope(Scope::Read),
+            _ if stored => Self::Scope(if method.is_safe() { Scope::Read } else { Scope::Write }),
+            _ => Self::Scope(Scope::Score),
+        }
+    }
+}
+
+pub struct Access {
+    keys: Vec<Key>,
+    hosts: Vec<String>,
+}
+
+impl Access {
+    pub fn new(settings: &Settings, address: SocketAddr) -> Result<Self> {
+        let mut keys: Vec<Key> = Vec::new();
+        for text in &settings.api_key {
+            let wrong = |cause| Error::Invalid(format!("--api-key number {}: {cause}", keys.len() + 1));
+            let key: Key = text.trim().parse().map_err(wrong)?;
+            if keys.iter().any(|earlier| earlier.has_secret_of(&key)) {
+                return Err(wrong("the key is given twice; join its scopes with `+`"));
+            }
+            keys.push(key);
+        }
+        if keys.is_empty() && !address.ip().to_canonical().is_loopback() && !settings.allow_unauthenticated {
+            return Err(Error::Invalid(format!(
+                "other machines can reach {address}, and no key is set; give --api-key (or EVENKEEL_API_KEY), \
+                 or --allow-unauthenticated if something else guards the port"
+            )));
+        }
+        Ok(Self { keys, hosts: settings.allow_host.clone() })
+    }
+
+    fn check_key(&self, request: &Request) -> Result<(), Problem> {
+        let need = Need::of(request.method(), route_of(request));
+        if need == Need::Nothing {
+            return Ok(());
+        }
+        let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
+        let presented = presented_key(request)
+            .ok_or_else(|| unauthorized("this server needs a key; send it as `Authorization: Bearer KEY`"))?;
+        let key = Key::find(&self.keys, &presented)
+            .ok_or_else(|| unauthorized("the key is not one of this server's; check it against --api-key"))?;
+        if let Need::Scope(scope) = need
+            && !key.scopes.contains(&scope)
+        {
+            return Err(forbidden(format!("the key lacks the `{scope}` scope; use one that has it")));
+        }
+        key.spend().map_err(|wait| {
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, "the key is over its rate limit; retry later").retry_after(wait)
+        })
+    }
+
+    fn check_site(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        let host = headers.get(HOST).map(|host| host.to_str().unwrap_or_default());
+        if host.is_some_and(|host| !self.knows_host(host)) {
+            return Err(forbidden("the Host header names another site; add it with --allow-host, or set --api-key"));
+        }
+        let Some(origin) = headers.get(ORIGIN) else { return Ok(()) };
+        match origin.to_str().unwrap_or_default().split_once("://").zip(host) {
+            Some(((_, site), host)) if site.eq_ignore_ascii_case(host) => Ok(()),
+            _ => Err(forbidden("a web page from another origin may not call this server; call it from your backend")),
+        }
+    }
+
+    /// A site can point its own name at this machine, but can't be served from an IP address or from localhost.
+    fn knows_host(&self, host: &str) -> bool {
+        let Ok(authority) = host.parse::<Authority>() else { return false };
+        let name = authority.host();
+        name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+            || name.eq_ignore_ascii_case("localhost")
+            || self.hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
+    }
+}
+
+pub async fn layer(State(access): State<Arc<Access>>, request: Request, next: Next) -> Result<Response, Problem> {
+    if access.keys.is_empty() {
+        access.check_site(request.headers())?;
+    } else {
+        access.check_key(&request)?;
+    }
+    Ok(next.run(request).await)
+}
+
+/// The pattern that the request matched, or an empty string. Unlike the URI it holds nothing of the caller's.
+pub fn route_of(request: &Request) -> &str {
+    request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str)
+}
+
+fn forbidden(detail: impl Into<String>) -> Problem {
+    Problem::new(StatusCode::FORBIDDEN, detail)
+}
+
+fn presented_key(request: &Request) -> Option<String> {
+    #[derive(Deserialize)]
+    struct GoogleKey {
+        key: String,
+    }
+
+    let header = |name: &str| request.headers().get(name)?.to_str().ok();
+    if let Some((scheme, token)) = header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '))
+        && scheme.eq_ignore_ascii_case("bearer")
+    {
+        return Some(token.trim().to_owned());
+    }
+    // Proxies log queries, so a key is taken from one only where Google's clients put it there.
+    if Protocol::of(request.uri().path()) != Some(Protocol::Perspective) {
+        return None;
+    }
+    let in_query = || Some(Query::<GoogleKey>::try_from_uri(request.uri()).ok()?.0.key);
+    header("x-goog-api-key").map(str::to_owned).or_else(in_query)
+}
