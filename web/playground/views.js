@@ -13,6 +13,7 @@ import { el } from "../dom.js";
  */
 export function markedText(caption, text, ranges, draw) {
   const points = [...text];
+  /** @type {import("../dom.js").Child[]} */
   const children = [];
   let done = 0;
   for (const range of ranges.toSorted((a, b) => a.start - b.start)) {
