@@ -24,7 +24,7 @@ pub struct Settings {
     #[arg(long, value_name = "KEY", env = "EVENKEEL_API_KEY", hide_env_values = true, value_delimiter = ',')]
     api_key: Vec<String>,
     /// Listen beyond loopback with no key, so that anyone who can connect can read and change everything
-    #[arg(long, env = "EVENKEEL_ALLOW_UNAUTHENTICATED")]
+    #[arg(long, env = "EVENKEEL_ALLOW_UNAUTHENTICATED", value_parser = clap::builder::BoolishValueParser::new())]
     allow_unauthenticated: bool,
     /// A host name by which a server with no key may be called, besides localhost and IP addresses
     #[arg(long, value_name = "NAME", env = "EVENKEEL_ALLOW_HOST", value_delimiter = ',')]
