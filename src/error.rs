@@ -43,6 +43,21 @@ impl Error {
         }
     }
 
+    /// The same kind of error, said of `subject`.
+    pub fn prefixed(mut self, subject: &str) -> Self {
+        if let Self::Unreadable(message)
+        | Self::Invalid(message)
+        | Self::TooLarge(message)
+        | Self::NotFound(message)
+        | Self::Conflict(message)
+        | Self::Unavailable(message)
+        | Self::Internal(message) = &mut self
+        {
+            *message = format!("{subject}: {message}");
+        }
+        self
+    }
+
     /// For `map_err` on a failure that the caller can do nothing about.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         Self::Internal(cause.to_string())

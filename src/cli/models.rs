@@ -1,11 +1,128 @@
 //! `evenkeel models`.
 
-use crate::Result;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use comfy_table::{Table, presets};
+use itertools::Itertools;
+use strum::VariantArray;
+
+use super::io::Output;
 use crate::config::Config;
+use crate::inference::{Engine, Model, ModelStatus, Role};
+use crate::model::Agreement;
+use crate::table::Lines;
+use crate::{Error, Result};
+
+const TIMED_TEXTS: usize = 256;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// Only these roles' models [default: all]
+    #[arg(long = "role", value_name = "ROLE", global = true, value_delimiter = ',')]
+    roles: Vec<Role>,
+    /// Print JSON Lines instead of a table
+    #[arg(long, global = true)]
+    json: bool,
+}
 
-pub fn run(_args: Args, _config: &Config) -> Result<()> {
-    unimplemented!()
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show which model fills each role
+    List,
+    /// Download, verify and pack every configured model, so that --offline works with the same --models-dir
+    Pull,
+    /// Compare each encoder, on the chosen device and precision, with f32 on the CPU, and time it
+    Check {
+        /// One text a line [default: built-in samples]
+        #[arg(long, value_name = "FILE")]
+        texts: Option<PathBuf>,
+    },
+}
+
+#[derive(serde::Serialize)]
+struct Checked {
+    name: String,
+    device: String,
+    precision: String,
+    #[serde(flatten)]
+    agreement: Agreement,
+    acceptable: bool,
+    texts_per_second: f64,
+}
+
+pub fn run(Args { action, roles, json }: Args, config: &Config) -> Result<()> {
+    let (engine, mut output) = (config.engine()?, Output::stdout());
+    let roles = if roles.is_empty() { Role::VARIANTS } else { &roles };
+    if matches!(action, Action::Pull) {
+        engine.pull(roles)?;
+    }
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    let mut checked = Vec::new();
+    if let Action::Check { texts } = &action {
+        let texts: Vec<String> = texts.as_deref().map_or(Ok(Vec::new()), |path| Lines::open(path)?.collect())?;
+        checked = check_all(&engine, roles, &texts)?;
+        table.set_header(["model", "device", "precision", "error of", "mean", "worst", "acceptable", "texts/s"]);
+        for row in &checked {
+            let Agreement { measure, mean_error, worst_error } = row.agreement;
+            let figures = [
+                format!("{mean_error:.5}"),
+                format!("{worst_error:.5}"),
+                row.acceptable.to_string(),
+                format!("{:.0}", row.texts_per_second),
+            ];
+            table.add_row(
+                [&row.name, &row.device, &row.precision, measure].into_iter().chain(figures.iter().map(String::as_str)),
+            );
+            json.then(|| output.json(row)).transpose()?;
+        }
+    } else {
+        table.set_header(["role", "model"]);
+        for status in engine.models().iter().filter(|status| roles.contains(&status.role)) {
+            table.add_row([format!("{}.{}", status.language, status.role), status.name.clone()]);
+            json.then(|| output.json(status)).transpose()?;
+        }
+    }
+    (!json).then(|| output.line(table.trim_fmt())).transpose()?;
+    output.flush()?;
+    match checked.iter().find(|row| !row.acceptable) {
+        Some(row) => {
+            Err(Error::Invalid(format!("{} is too far from f32 in {}; use --precision f32", row.name, row.precision)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn check_all(engine: &Engine, roles: &[Role], texts: &[String]) -> Result<Vec<Checked>> {
+    let encoders =
+        engine.models().into_iter().filter(|status| roles.contains(&status.role) && status.role.takes_encoder());
+    let check = |status: ModelStatus| {
+        let model = engine.job().model(status.role, status.language)?;
+        let agreement = model.encoder().check(texts)?;
+        let (precision, texts_per_second) = (model.encoder().precision.to_string(), speed(&model, texts)?);
+        Ok(Checked {
+            name: status.name,
+            device: status.device,
+            precision,
+            agreement,
+            acceptable: agreement.is_acceptable(),
+            texts_per_second,
+        })
+    };
+    encoders.unique_by(|status| status.name.clone()).map(check).collect()
+}
+
+/// Through the queue, with the tokenizing left out. The first round warms the device.
+fn speed(model: &Model, texts: &[String]) -> Result<f64> {
+    let sequences = model.encoder().sequences(texts)?;
+    let count = sequences.len().max(TIMED_TEXTS);
+    let round = || {
+        let started = Instant::now();
+        model.run(model.encoder().config.usual_readout(), sequences.iter().cycle().take(count).cloned())?;
+        Ok(count as f64 / started.elapsed().as_secs_f64())
+    };
+    round().and_then(|_| round())
 }

@@ -1,10 +1,27 @@
-//! The roles that models fill.
+//! The roles that models fill, and which model fills each by default.
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, ToSchema)]
-#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+use super::Preset;
+use crate::text::Language;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
@@ -19,4 +36,47 @@ pub enum Role {
     Bleurt,
     WordVectors,
     Generator,
+}
+
+impl Role {
+    pub fn takes_encoder(self) -> bool {
+        !matches!(self, Self::WordVectors | Self::Generator)
+    }
+
+    pub(super) fn default_model(self, language: Language, preset: Preset) -> Option<&'static str> {
+        use Language::{En, Ru};
+        Some(match (self, language, preset) {
+            (Self::Toxicity, Ru, Preset::Papers) => "s-nlp/russian_toxicity_classifier",
+            (Self::Fluency, Ru, Preset::Papers) => "s-nlp/rubert-base-corruption-detector",
+            (Self::MaskedLm, Ru, Preset::Papers) => "ai-forever/ruBert-large",
+            (Self::Bleurt, En, Preset::Papers) => "Elron/bleurt-large-512",
+            (Self::Toxicity | Self::ToxicWords, En, Preset::Fast) => "built-in/en-toxicity-fast",
+
+            (Self::Toxicity | Self::ToxicWords, En, _) => "built-in/en-toxicity",
+            (Self::Toxicity | Self::ToxicWords, ..) => "built-in/ru-toxicity",
+            (Self::Fluency, ..) => "built-in/fluency",
+            (Self::MaskedLm, ..) => "FacebookAI/xlm-roberta-base",
+            (Self::Entities, En, _) => "dslim/bert-base-NER",
+            (Self::Entities, ..) => "built-in/ru-entities",
+            (Self::Embedding, ..) => "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            (Self::Preservation, En, _) => "built-in/en-preservation",
+            (Self::Preservation, ..) => "built-in/ru-preservation",
+            (Self::Bertscore, ..) => "google-bert/bert-base-multilingual-cased",
+            (Self::Bleurt | Self::WordVectors | Self::Generator, ..) => return None,
+        })
+        .and_then(until_trained)
+    }
+}
+
+// TEMPORARY: stands in for built-in models that are not trained yet.
+fn until_trained(name: &'static str) -> Option<&'static str> {
+    match name.strip_prefix("built-in/") {
+        Some(folder) if crate::model::builtin::file(&format!("{folder}/adapter_config.json")).is_none() => match folder
+        {
+            "en-toxicity" => Some("unitary/toxic-bert"),
+            "en-preservation" => Some("cross-encoder/stsb-roberta-base"),
+            _ => None,
+        },
+        _ => Some(name),
+    }
 }

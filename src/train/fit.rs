@@ -58,4 +58,6 @@ pub struct Trained {
     pub validation: Vec<Validated>,
 }
 
-pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> { unimplemented!() }
+pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
+    unimplemented!()
+}

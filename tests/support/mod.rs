@@ -1,6 +1,8 @@
 //! What the test binaries share. Each uses only a part of it.
 #![allow(dead_code)]
 
+pub mod checkpoint;
+
 use std::path::Path;
 use std::process::Command;
 

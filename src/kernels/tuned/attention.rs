@@ -1,0 +1,173 @@
+//! Attention within each text of a batch, with no padding.
+//!
+//! Scores are kept with a row for each key and a lane for each query, so that softmax needs no sum across lanes.
+
+use std::ops::Range;
+
+use candle_core::{Result, Tensor, bail};
+use rayon::prelude::*;
+use rten_simd::ops::{BitOps, FloatOps, NumOps};
+use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_vecmath::Exp;
+
+use super::matrix::{Floats, Unfilled, differentiable, tensor};
+use super::small_product::{View, product};
+
+/// Queries taken at a time, so that their scores stay in cache.
+const QUERY_BLOCK: usize = 64;
+/// A multiple of every instruction set's vector length.
+const LANES: usize = 16;
+
+pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tensor> {
+    let (rows, width) = (qkv.dim(0)?, qkv.dim(1)? / 3);
+    let end = texts.iter().try_fold(0, |end, text| (text.start == end).then_some(text.end));
+    if end != Some(rows) || width % heads != 0 || 3 * width != qkv.dim(1)? {
+        bail!("attention needs texts that cover the rows, and heads of equal width");
+    }
+    // SAFETY: the texts cover the rows and the heads the columns, and each head writes all of its own.
+    let values = unsafe {
+        let qkv: &[f32] = &Floats::of(qkv)?;
+        Unfilled::fill(rows, width, |out| {
+            each_head(qkv, width, texts, heads, |head, scratch| head.forward(scratch, out))
+        })
+    };
+    let (saved, texts) = (qkv.detach(), texts.to_vec());
+    differentiable([qkv], values, width, move |gradient| {
+        let (qkv, gradient): (&[f32], _) = (&Floats::of(&saved)?, View::new(gradient, width));
+        // SAFETY: as above, for the queries, keys and values.
+        let gradient = unsafe {
+            Unfilled::fill(rows, 3 * width, |out| {
+                each_head(qkv, width, &texts, heads, |head, scratch| head.backward(gradient, scratch, out));
+            })
+        };
+        Ok([Some(tensor(gradient, 3 * width)?)])
+    })
+}
+
+fn each_head(
+    qkv: &[f32],
+    width: usize,
+    texts: &[Range<usize>],
+    heads: usize,
+    work: impl Fn(&Head, &mut Scratch) + Sync,
+) {
+    let (qkv, head_width) = (View::new(qkv, 3 * width), width / heads);
+    (0..texts.len() * heads).into_par_iter().for_each_init(Scratch::default, |scratch, task| {
+        let (text, column) = (&texts[task / heads], task % heads * head_width);
+        let [queries, keys, values] =
+            [0, 1, 2].map(|part| qkv.block((text.start, part * width + column), (text.len(), head_width)));
+        work(&Head { row: text.start, column, queries, keys, values }, scratch);
+    });
+}
+
+#[derive(Default)]
+struct Scratch {
+    transposed: Vec<f32>,
+    weights: Vec<f32>,
+    values: Vec<f32>,
+    result: Vec<f32>,
+}
+
+/// One head of one text.
+struct Head<'a> {
+    row: usize,
+    column: usize,
+    queries: View<'a>,
+    keys: View<'a>,
+    values: View<'a>,
+}
+
+impl Head<'_> {
+    fn scale(&self) -> f32 {
+        (self.keys.columns as f32).sqrt().recip()
+    }
+
+    /// Sets `scratch.weights` to the attention of these queries, and gives the length of its rows.
+    fn weigh(&self, queries: View, scratch: &mut Scratch) -> usize {
+        let padded = queries.rows.next_multiple_of(LANES);
+        queries.transposed().copy_to(&mut scratch.transposed, padded);
+        product(&mut scratch.weights, self.keys, View::new(&scratch.transposed, padded));
+        SoftmaxColumns { scores: &mut scratch.weights, width: padded, scale: self.scale() }.dispatch();
+        padded
+    }
+
+    /// # Safety
+    /// No other thread writes this head's cells.
+    unsafe fn forward(&self, scratch: &mut Scratch, out: &Unfilled) {
+        let (length, width) = (self.keys.rows, self.keys.columns);
+        // Rows far apart would evict each other from the cache.
+        self.values.copy_to(&mut scratch.values, width);
+        for first in (0..length).step_by(QUERY_BLOCK) {
+            let count = QUERY_BLOCK.min(length - first);
+            let padded = self.weigh(self.queries.block((first, 0), (count, width)), scratch);
+            let weights = View::new(&scratch.weights, padded).block((0, 0), (length, count));
+            product(&mut scratch.result, weights.transposed(), View::new(&scratch.values, width));
+            // SAFETY: as the caller promises.
+            unsafe { out.write(self.row + first, self.column, &scratch.result, width) };
+        }
+    }
+
+    /// # Safety
+    /// No other thread writes this head's cells.
+    unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &Unfilled) {
+        let (length, width) = (self.keys.rows, self.keys.columns);
+        let gradient = gradient.block((self.row, self.column), (length, width));
+        let padded = self.weigh(self.queries, scratch);
+        let mut scores = Vec::new();
+        gradient.transposed().copy_to(&mut scratch.transposed, padded);
+        product(&mut scores, self.values, View::new(&scratch.transposed, padded));
+        let mut expected = vec![0.0; padded];
+        for (scores, weights) in scores.chunks(padded).zip(scratch.weights.chunks(padded)) {
+            expected
+                .iter_mut()
+                .zip(scores.iter().zip(weights))
+                .for_each(|(sum, (score, weight))| *sum += score * weight);
+        }
+        for (scores, weights) in scores.chunks_mut(padded).zip(scratch.weights.chunks(padded)) {
+            for ((score, weight), expected) in scores.iter_mut().zip(weights).zip(&expected) {
+                *score = (*score - expected) * weight * self.scale();
+            }
+        }
+        let [scores, weights] =
+            [&scores, &scratch.weights].map(|matrix| View::new(matrix, padded).block((0, 0), (length, length)));
+        let parts = [(scores.transposed(), self.keys), (scores, self.queries), (weights, gradient)];
+        for (part, (left, right)) in parts.into_iter().enumerate() {
+            product(&mut scratch.result, left, right);
+            // SAFETY: as the caller promises.
+            unsafe { out.write(self.row, part * out.width / 3 + self.column, &scratch.result, width) };
+        }
+    }
+}
+
+struct SoftmaxColumns<'a> {
+    scores: &'a mut [f32],
+    width: usize,
+    scale: f32,
+}
+
+impl SimdOp for SoftmaxColumns<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let ops = isa.f32();
+        // Smaller weights count for nothing, and their products would be subnormal, which is slow.
+        let floor = ops.splat(-40.0);
+        for column in (0..self.width).step_by(ops.len()) {
+            let (mut highest, mut total) = (ops.splat(f32::MIN), ops.zero());
+            for row in self.scores.chunks_exact(self.width) {
+                highest = ops.max(highest, ops.load(&row[column..]));
+            }
+            for row in self.scores.chunks_exact_mut(self.width) {
+                let score = ops.mul(ops.sub(ops.load(&row[column..]), highest), ops.splat(self.scale));
+                let weight = Exp::apply(isa, ops.max(floor, score));
+                total = ops.add(total, weight);
+                ops.store(weight, &mut row[column..]);
+            }
+            let share = ops.div(ops.one(), total);
+            for row in self.scores.chunks_exact_mut(self.width) {
+                ops.store(ops.mul(ops.load(&row[column..]), share), &mut row[column..]);
+            }
+        }
+    }
+}

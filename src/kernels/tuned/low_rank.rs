@@ -1,0 +1,59 @@
+//! A frozen linear operation with a trainable low-rank update (LoRA).
+//!
+//! Candle's own backward pass would also compute the frozen weights' gradient. This one doesn't, and runs both frozen
+//! products on packed weights, which may be int8.
+
+use std::sync::Arc;
+
+use candle_core::{Result, Tensor};
+
+use super::activation::activate;
+use super::matrix::{Floats, differentiable, tensor};
+use super::small_product::{View, add_product, product};
+use crate::kernels::{Activation, Linear};
+
+/// `frozen(input) + scale * input · down · up`.
+pub struct LowRankLinear {
+    pub frozen: Box<dyn Linear>,
+    /// The frozen weights transposed, with no bias.
+    pub transposed: Arc<dyn Linear>,
+    /// Shaped (inputs, rank).
+    pub down: Tensor,
+    /// Shaped (rank, outputs).
+    pub up: Tensor,
+    pub scale: f32,
+}
+
+impl Linear for LowRankLinear {
+    fn apply(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
+        let ((inputs, rank), outputs, scale) = (self.down.dims2()?, self.up.dim(1)?, self.scale);
+        let narrow = move |wide: View, factor: View| {
+            let mut narrow = Vec::new();
+            product(&mut narrow, wide, factor);
+            narrow.iter_mut().for_each(|value| *value *= scale);
+            narrow
+        };
+        let reduced = narrow(View::new(&Floats::of(input)?, inputs), View::new(&Floats::of(&self.down)?, rank));
+        let mut values = Floats::of(&self.frozen.apply(&input.detach(), Activation::None)?)?.to_vec();
+        add_product(&mut values, View::new(&reduced, rank), View::new(&Floats::of(&self.up)?, outputs));
+
+        let (saved, down, up) = (input.detach(), self.down.detach(), self.up.detach());
+        let transposed = input.track_op().then(|| self.transposed.clone());
+        let linear = differentiable([input, &self.down, &self.up], values, outputs, move |gradient| {
+            let wide = View::new(gradient, outputs);
+            let reduced_gradient = narrow(wide, View::new(&Floats::of(&up.t()?.contiguous()?)?, rank));
+            let reduced_gradient = View::new(&reduced_gradient, rank);
+            let (mut down_gradient, mut up_gradient, mut input_gradient) = (Vec::new(), Vec::new(), None);
+            product(&mut up_gradient, View::new(&reduced, rank).transposed(), wide);
+            product(&mut down_gradient, reduced_gradient.transposed(), View::new(&Floats::of(&saved)?, inputs));
+            if let Some(transposed) = &transposed {
+                let mut values =
+                    Floats::of(&transposed.apply(&tensor(gradient.to_vec(), outputs)?, Activation::None)?)?.to_vec();
+                add_product(&mut values, reduced_gradient, View::new(&Floats::of(&down.t()?.contiguous()?)?, inputs));
+                input_gradient = Some(tensor(values, inputs)?);
+            }
+            Ok([input_gradient, Some(tensor(down_gradient, inputs)?.t()?), Some(tensor(up_gradient, outputs)?)])
+        })?;
+        activate(&linear, activation)
+    }
+}

@@ -1,0 +1,136 @@
+//! Between Candle's tensors and the slices that kernels work on.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::sync::Mutex;
+
+use candle_core::{CpuStorage, CustomOp3, Device, Layout, Result, Shape, Storage, Tensor, bail};
+
+/// The values of a contiguous f32 tensor on the CPU, borrowed.
+pub struct Floats<'a> {
+    storage: Box<dyn Deref<Target = Storage> + 'a>,
+    range: Range<usize>,
+}
+
+impl<'a> Floats<'a> {
+    pub fn of(tensor: &'a Tensor) -> Result<Self> {
+        let (storage, layout) = tensor.storage_and_layout();
+        match (&*storage, layout.contiguous_offsets()) {
+            (Storage::Cpu(CpuStorage::F32(_)), Some((start, end))) => {
+                Ok(Self { storage: Box::new(storage), range: start..end })
+            }
+            _ => bail!("a tuned operation takes contiguous f32 tensors on the CPU"),
+        }
+    }
+}
+
+impl Deref for Floats<'_> {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        match &**self.storage {
+            Storage::Cpu(CpuStorage::F32(values)) => &values[self.range.clone()],
+            _ => unreachable!("checked in `of`"),
+        }
+    }
+}
+
+/// A matrix that several threads fill, each its own rectangles. It is not zeroed first, which would cost a pass.
+pub struct Unfilled<'a> {
+    start: *mut f32,
+    rows: usize,
+    pub width: usize,
+    buffer: PhantomData<&'a mut [f32]>,
+}
+
+// SAFETY: the only access is through `cells`, whose callers keep to cells of their own.
+unsafe impl Sync for Unfilled<'_> {}
+
+impl Unfilled<'_> {
+    /// # Safety
+    /// `fill` writes every cell.
+    pub unsafe fn fill(rows: usize, width: usize, fill: impl FnOnce(&Unfilled)) -> Vec<f32> {
+        let mut values = Vec::with_capacity(rows * width);
+        fill(&Unfilled { start: values.as_mut_ptr(), rows, width, buffer: PhantomData });
+        // SAFETY: the capacity is there, and the caller has written all of it.
+        unsafe { values.set_len(rows * width) };
+        values
+    }
+
+    /// Where to write these columns of a row.
+    #[inline(always)]
+    pub fn cells(&self, row: usize, columns: Range<usize>) -> *mut f32 {
+        assert!(row < self.rows && columns.start <= columns.end && columns.end <= self.width);
+        self.start.wrapping_add(row * self.width + columns.start)
+    }
+
+    /// Copies in a block whose rows are `width` long, with its corner at `row` and `column`.
+    ///
+    /// # Safety
+    /// No other thread writes these cells.
+    #[inline(always)]
+    pub unsafe fn write(&self, row: usize, column: usize, block: &[f32], width: usize) {
+        for (at, values) in block.chunks_exact(width).enumerate() {
+            // SAFETY: `cells` checks the bounds, and the caller has these cells to itself.
+            unsafe { self.cells(row + at, column..column + width).copy_from_nonoverlapping(values.as_ptr(), width) };
+        }
+    }
+}
+
+pub fn tensor(values: Vec<f32>, width: usize) -> Result<Tensor> {
+    let rows = values.len() / width;
+    Tensor::from_vec(values, (rows, width), &Device::Cpu)
+}
+
+/// Makes `values` the result of an operation on `inputs`, for Candle's backward pass. `backward` turns the result's
+/// gradient into the inputs' gradients.
+pub fn differentiable<const INPUTS: usize>(
+    inputs: [&Tensor; INPUTS],
+    values: Vec<f32>,
+    width: usize,
+    backward: impl Fn(&[f32]) -> Result<[Option<Tensor>; INPUTS]> + Send + Sync + 'static,
+) -> Result<Tensor> {
+    if !inputs.iter().any(|input| input.track_op()) {
+        return tensor(values, width);
+    }
+    let [first, second, third] = [0, 1, 2].map(|at| inputs[at.min(INPUTS - 1)]);
+    first.apply_op3(second, third, Recorded { values: Mutex::new(values), width, backward })
+}
+
+struct Recorded<F> {
+    values: Mutex<Vec<f32>>,
+    width: usize,
+    backward: F,
+}
+
+impl<const INPUTS: usize, F: Fn(&[f32]) -> Result<[Option<Tensor>; INPUTS]>> CustomOp3 for Recorded<F> {
+    fn name(&self) -> &'static str {
+        "tuned"
+    }
+
+    fn cpu_fwd(
+        &self,
+        _: &CpuStorage,
+        _: &Layout,
+        _: &CpuStorage,
+        _: &Layout,
+        _: &CpuStorage,
+        _: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        let values = std::mem::take(&mut *self.values.lock().expect("only this call takes the lock"));
+        let shape = Shape::from((values.len() / self.width, self.width));
+        Ok((CpuStorage::F32(values), shape))
+    }
+
+    fn bwd(
+        &self,
+        _: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        _: &Tensor,
+        gradient: &Tensor,
+    ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
+        let mut gradients = (self.backward)(&Floats::of(&gradient.contiguous()?)?)?.into_iter();
+        Ok((gradients.next().flatten(), gradients.next().flatten(), gradients.next().flatten()))
+    }
+}

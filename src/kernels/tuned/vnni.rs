@@ -1,0 +1,94 @@
+//! The int8 product on AVX-512 VNNI.
+//!
+//! rten-gemm's kernel for these instructions reaches about three quarters of their peak, since it packs the input again
+//! and writes its sums to memory. This one reads rows where they lie and finishes each tile at once.
+
+use std::arch::x86_64::*;
+use std::ops::Range;
+
+use rten_simd::isa::Avx512Isa;
+
+use super::int8::Product;
+use super::quantize::{PANEL, QUAD};
+
+/// 6 rows of 4 vectors, 4 vectors of weights and one of input fill 29 of the 32 registers.
+const TILE_ROWS: usize = 6;
+const VECTORS: usize = PANEL / 16;
+
+/// Proof that this CPU has the instructions.
+#[derive(Clone, Copy)]
+pub struct Vnni(Avx512Isa);
+
+impl Vnni {
+    pub fn detect() -> Option<Self> {
+        Avx512Isa::new().filter(|_| is_x86_feature_detected!("avx512vnni")).map(Self)
+    }
+
+    /// Computes one panel of the output for these rows. The caller gives each such rectangle to one task.
+    pub(super) fn multiply(self, product: &Product, rows: Range<usize>, panel: usize) {
+        // SAFETY: `self` proves that the instructions are there.
+        unsafe { multiply(self.0, product, rows, panel) }
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]
+fn multiply(isa: Avx512Isa, product: &Product, rows: Range<usize>, panel: usize) {
+    let (weights, depth) = (product.weights.panel(panel), product.weights.depth());
+    let tiles = rows.len().div_ceil(TILE_ROWS);
+    // Weights come from memory once a batch, so each tile fetches its share of the next panel.
+    let share = weights.len() / tiles;
+    let mut sums = [[0; PANEL]; TILE_ROWS];
+    let mut row = rows.start;
+    for tile in 0..tiles {
+        // Equal tiles: a last one of one or two rows would wait on its loads.
+        let height = (rows.end - row).div_ceil(tiles - tile);
+        let input = &product.input[row * depth..(row + height) * depth];
+        let ahead =
+            Ahead { next: weights.as_ptr_range().end.wrapping_add(tile * share), step: QUAD * PANEL / 2 / tiles + 1 };
+        match height {
+            1 => sum_tile::<1>(input, weights, ahead, &mut sums),
+            2 => sum_tile::<2>(input, weights, ahead, &mut sums),
+            3 => sum_tile::<3>(input, weights, ahead, &mut sums),
+            4 => sum_tile::<4>(input, weights, ahead, &mut sums),
+            5 => sum_tile::<5>(input, weights, ahead, &mut sums),
+            _ => sum_tile::<TILE_ROWS>(input, weights, ahead, &mut sums),
+        }
+        // SAFETY: this rectangle of the output is this task's alone.
+        unsafe { product.finish(isa, row, panel, &sums[..height]) };
+        row += height;
+    }
+}
+
+/// Memory to prefetch. It may lie past the weights, since a prefetch never faults.
+struct Ahead {
+    next: *const i8,
+    step: usize,
+}
+
+#[inline(never)]
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn sum_tile<const ROWS: usize>(input: &[u8], weights: &[i8], mut ahead: Ahead, out: &mut [[i32; PANEL]; TILE_ROWS]) {
+    let depth = weights.len() / PANEL;
+    assert_eq!(input.len(), ROWS * depth);
+    let mut sums = [[_mm512_setzero_si512(); VECTORS]; ROWS];
+    for (quad, weights) in weights.as_chunks::<{ QUAD * PANEL }>().0.iter().enumerate() {
+        _mm_prefetch::<_MM_HINT_T1>(ahead.next);
+        _mm_prefetch::<_MM_HINT_T1>(ahead.next.wrapping_add(ahead.step));
+        ahead.next = ahead.next.wrapping_add(2 * ahead.step);
+        // SAFETY: the chunk is as long as the vectors.
+        let weights = unsafe { weights.as_ptr().cast::<[__m512i; VECTORS]>().read_unaligned() };
+        for (row, sums) in sums.iter_mut().enumerate() {
+            // SAFETY: `row < ROWS` and `(quad + 1) * QUAD <= depth`, so these four bytes are in `input`.
+            let inputs = _mm512_set1_epi32(unsafe {
+                input.as_ptr().add(row * depth + quad * QUAD).cast::<i32>().read_unaligned()
+            });
+            for (sum, weights) in sums.iter_mut().zip(weights) {
+                *sum = _mm512_dpbusd_epi32(*sum, inputs, weights);
+            }
+        }
+    }
+    for (out, sums) in out.iter_mut().zip(sums) {
+        // SAFETY: both are 256 bytes of plain integers.
+        *out = unsafe { std::mem::transmute::<[__m512i; VECTORS], [i32; PANEL]>(sums) };
+    }
+}

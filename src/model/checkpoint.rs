@@ -1,0 +1,64 @@
+//! A model's files: the base weights, and perhaps an adapter on them.
+
+use bytes::Bytes;
+
+use super::adapter::{self, Adapter};
+use super::hub::Hub;
+use super::source::{Folder, Source};
+use crate::{Error, Result};
+
+pub struct Checkpoint {
+    pub source: Source,
+    /// The hub's commit, or for other sources a digest of the files. An adapter's is joined to its base's by `+`.
+    pub revision: String,
+    pub(super) base: Folder,
+    pub(super) adapter: Option<Adapter>,
+}
+
+impl Checkpoint {
+    /// Downloads what isn't here yet.
+    pub fn open(source: &Source, hub: &Hub) -> Result<Self> {
+        let (folder, revision) = locate(source, hub)?;
+        let (base, revision, adapter) = match Adapter::open(&folder)? {
+            None => (folder, revision, None),
+            Some(adapter) => {
+                let in_base = |cause: Error| cause.prefixed(&format!("its base {}", adapter.base_name()));
+                let (base, base_revision) = adapter.base().and_then(|base| locate(&base, hub)).map_err(in_base)?;
+                (base, format!("{revision}+{base_revision}"), Some(adapter))
+            }
+        };
+        base.require("config.json")?;
+        if base.read("pytorch_model.bin")?.is_none() {
+            base.require("model.safetensors")?;
+        }
+        super::Tokenizer::find(&base)?;
+        Ok(Self { source: source.clone(), revision, base, adapter })
+    }
+
+    /// A file that lies beside the adapter, or beside the weights if there is none.
+    pub fn attachment(&self, file: &str) -> Result<Option<Bytes>> {
+        self.adapter.as_ref().map_or(&self.base, |adapter| &adapter.folder).read(file)
+    }
+
+    pub fn has_adapter(&self) -> bool {
+        self.adapter.is_some()
+    }
+}
+
+fn locate(source: &Source, hub: &Hub) -> Result<(Folder, String)> {
+    let folder = match source {
+        Source::Hub { name, revision } => {
+            let snapshot = hub.fetch(name, revision.as_deref())?;
+            return Ok((Folder::Disk(snapshot.folder), snapshot.commit));
+        }
+        Source::Path(path) if path.is_dir() => Folder::Disk(path.clone()),
+        Source::Path(_) => return Err(Error::Invalid("it is a file; give the folder that holds config.json".into())),
+        Source::BuiltIn(name) => {
+            let folder = Folder::BuiltIn(name.clone());
+            folder.require(adapter::CONFIG_FILE)?;
+            folder
+        }
+    };
+    let revision = format!("{:016x}", folder.fingerprint()?);
+    Ok((folder, revision))
+}

@@ -1,0 +1,143 @@
+//! A checkpoint's tensors by name, with its adapter merged in.
+
+use std::collections::HashMap;
+
+use bytes::Bytes;
+use candle_core::{DType, Device, Tensor};
+use safetensors::SafeTensors;
+
+use super::source::Folder;
+use super::{Architecture, Checkpoint, adapter};
+use crate::kernels::{Form, Norm};
+use crate::{Error, Result};
+
+/// A tensor as it lies in its file.
+#[derive(Clone)]
+pub struct Stored {
+    dtype: DType,
+    shape: Vec<usize>,
+    bytes: Bytes,
+}
+
+impl Stored {
+    pub fn tensor(&self) -> Result<Tensor> {
+        Ok(Tensor::from_raw_buffer(&self.bytes, self.dtype, &self.shape, &Device::Cpu)?.to_dtype(DType::F32)?)
+    }
+
+    /// These rows of a matrix, without reading the rest.
+    pub fn select(&self, rows: &[u32]) -> Result<Tensor> {
+        let [count, width] = self.shape[..] else {
+            return Err(Error::Invalid("an embedding table is no matrix".into()));
+        };
+        let size = width * self.dtype.size_in_bytes();
+        let mut bytes = Vec::with_capacity(rows.len() * size);
+        for &row in rows {
+            let values = self.bytes.get(row as usize * size..(row as usize + 1) * size);
+            bytes.extend_from_slice(
+                values
+                    .ok_or_else(|| Error::Internal(format!("an embedding table of {count} rows has no row {row}")))?,
+            );
+        }
+        Self { dtype: self.dtype, shape: vec![rows.len(), width], bytes: bytes.into() }.tensor()
+    }
+}
+
+pub struct Weights {
+    tensors: HashMap<String, Stored>,
+    adapter_scale: f64,
+}
+
+impl Weights {
+    pub fn open(checkpoint: &Checkpoint) -> Result<Self> {
+        let mut weights = Self { tensors: HashMap::new(), adapter_scale: 0.0 };
+        let base = &checkpoint.base;
+        match base.read("model.safetensors")? {
+            Some(bytes) => weights.add(base, "model.safetensors", &bytes)?,
+            None => weights.add(base, "pytorch_model.bin", &from_pickle(base)?)?,
+        }
+        if let Some(adapter) = &checkpoint.adapter {
+            weights.adapter_scale = adapter.scale();
+            for file in [adapter::WEIGHTS_FILE, adapter::TOKEN_HEAD_FILE] {
+                if let Some(bytes) = adapter.folder.read(file)? {
+                    weights.add(&adapter.folder, file, &bytes)?;
+                }
+            }
+            let mut adapted = weights.tensors.keys().filter_map(|name| Some(name.split_once(".lora_")?.0));
+            if let Some(module) =
+                adapted.find(|module| !weights.has(&format!("{module}.weight")) || module.starts_with("embeddings"))
+            {
+                return Err(Error::Invalid(format!(
+                    "the adapter changes {module}, which is no linear layer of its base"
+                )));
+            }
+        }
+        Ok(weights)
+    }
+
+    fn add(&mut self, folder: &Folder, file: &str, bytes: &Bytes) -> Result<()> {
+        for (name, view) in SafeTensors::deserialize(bytes).map_err(folder.unreadable(file))?.iter() {
+            if let Some(dtype) = DType::try_from(view.dtype()).ok().filter(DType::is_float) {
+                let stored = Stored { dtype, shape: view.shape().to_vec(), bytes: bytes.slice_ref(view.data()) };
+                self.tensors.insert(plain_name(name), stored);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tensors.keys().map(String::as_str)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tensors.contains_key(name)
+    }
+
+    pub fn rows(&self, name: &str) -> Option<usize> {
+        self.tensors.get(name)?.shape.first().copied()
+    }
+
+    pub fn stored(&self, name: &str) -> Result<&Stored> {
+        self.tensors.get(name).ok_or_else(|| Error::Invalid(format!("its weights have no {name}")))
+    }
+
+    pub fn tensor(&self, name: &str) -> Result<Tensor> {
+        self.stored(name)?.tensor()
+    }
+
+    /// A linear layer's weight, with a row for each output, and its bias.
+    pub fn linear(&self, module: &str) -> Result<(Tensor, Tensor)> {
+        let part = |part: &str| self.tensors.get(&format!("{module}.{part}")).map(Stored::tensor).transpose();
+        let mut weight = self.tensor(&format!("{module}.weight"))?;
+        if let (Some(down), Some(up)) = (part("lora_A.weight")?, part("lora_B.weight")?) {
+            weight = (weight + (up * self.adapter_scale)?.matmul(&down)?)?;
+        }
+        let bias = match part("bias")? {
+            Some(bias) => bias,
+            None => Tensor::zeros(weight.dim(0)?, DType::F32, &Device::Cpu)?,
+        };
+        Ok((weight, bias))
+    }
+
+    pub fn norm(&self, module: &str, epsilon: f32, form: &Form) -> Result<Norm> {
+        let part = |part: &str| Ok::<_, Error>(form.place(&self.tensor(&format!("{module}.{part}"))?)?);
+        Ok(Norm { weight: part("weight")?, bias: part("bias")?, epsilon })
+    }
+}
+
+/// One name for a tensor, whichever class, library version or adapter saved it.
+fn plain_name(name: &str) -> String {
+    let name = name.strip_prefix(adapter::PREFIX).unwrap_or(name);
+    let name =
+        Architecture::ALL.iter().find_map(|architecture| name.strip_prefix(architecture.prefix())).unwrap_or(name);
+    name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+}
+
+/// Rewrites `pytorch_model.bin` as safetensors in memory. Candle's reader runs none of the pickle's code.
+fn from_pickle(folder: &Folder) -> Result<Bytes> {
+    let tensors = candle_core::pickle::read_all(folder.path("pytorch_model.bin")).map_err(|cause| {
+        folder.unreadable("pytorch_model.bin")(format!(
+            "{cause}; if it predates PyTorch 1.6, load it with transformers and write it again with save_pretrained"
+        ))
+    })?;
+    Ok(safetensors::serialize(tensors, None).map_err(Error::internal)?.into())
+}
