@@ -1,6 +1,25 @@
 //! How much of a text's content a rewrite keeps.
+//!
+//! `Similarity::score` runs the metrics: those of `overlap` count shared words, and `vectors`, `bertscore` and
+//! `cross_encoder` ask models. `entities` finds what was lost, and `validation` compares metrics with people.
 
-use crate::Result;
+mod alignment;
+pub mod bertscore;
+pub mod columns;
+pub mod cross_encoder;
+pub mod entities;
+mod metric;
+pub mod overlap;
+mod report;
+mod score;
+mod summary;
+pub mod validation;
+pub mod vectors;
+
+pub use metric::Metric;
+pub use report::PairReport;
+pub use score::{Options, Pair, Scored, Similarity};
+pub use summary::Summary;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "similarity-settings")]
@@ -8,14 +27,4 @@ pub struct Settings {
     /// The layer whose states BERTScore compares [default: bert_score's for a model that it lists, else the last]
     #[arg(long, global = true, env = "EVENKEEL_BERTSCORE_LAYER", value_name = "N", help_heading = "Similarity")]
     pub bertscore_layer: Option<usize>,
-}
-
-pub struct Similarity {
-    pub settings: Settings,
-}
-
-impl Similarity {
-    pub fn new(settings: &Settings) -> Result<Self> {
-        Ok(Self { settings: settings.clone() })
-    }
 }

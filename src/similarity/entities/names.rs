@@ -1,0 +1,117 @@
+//! Names of people, places and organizations: read from a tagger, normalized, and recognized in another text.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::{Entity, Kind, Reading};
+use crate::inference::TokenScores;
+use crate::text;
+
+/// The names that a tagger marks, with IO, BIO or BILOU tags. A word takes its first piece's tag.
+pub fn decode(text: &str, tags: &[String], tokens: &[TokenScores]) -> Vec<Entity> {
+    let mut spans: Vec<(Range<usize>, Kind)> = Vec::new();
+    let mut tokens = tokens.iter().peekable();
+    let mut continues = false;
+    for word in text::words(text) {
+        while tokens.next_if(|token| token.range.end <= word.start).is_some() {}
+        let token = tokens.peek().filter(|token| token.range.start < word.end);
+        let best = token.and_then(|token| token.logits.iter().position_max_by(|a, b| a.total_cmp(b)));
+        let tag = best.map_or("O", |best| &tags[best]);
+        let (position, label) = tag.split_once('-').unwrap_or(("I", tag));
+        let kind = Kind::of_label(label);
+        match (spans.last_mut(), kind) {
+            (Some((span, open)), Some(kind))
+                if continues
+                    && *open == kind
+                    && !["B", "U", "S"].contains(&position)
+                    && joins(&text[span.end..word.start]) =>
+            {
+                span.end = word.end;
+            }
+            (_, Some(kind)) => spans.push((word, kind)),
+            (_, None) => {}
+        }
+        continues = kind.is_some();
+    }
+    let name = |(range, kind): (Range<usize>, Kind)| {
+        let normalized = text::words(&text[range.clone()]).map(|word| key(&text[range.clone()][word])).join(" ");
+        Entity::new(range, Reading::new(kind, normalized))
+    };
+    spans.into_iter().map(name).collect()
+}
+
+/// Whether what stands between two words may stand inside one name.
+fn joins(gap: &str) -> bool {
+    gap.chars().all(|mark| matches!(mark, ' ' | '\u{a0}' | '-' | '.' | '&' | '\'' | '’'))
+}
+
+/// A name's word without its case, possessive or inflection.
+///
+/// Snowball would take the `ев` of `Ковалев` for an ending, but not that of `Ковалева`. Taking endings off until none is
+/// left gives both forms one stem.
+pub fn key(word: &str) -> String {
+    const ENDINGS: [&str; 14] =
+        ["ами", "ями", "ого", "его", "ому", "ему", "ом", "ем", "ым", "им", "ах", "ях", "ых", "их"];
+    let folded = text::fold(word).replace('’', "'");
+    let mut stem = folded.strip_suffix("'s").unwrap_or(&folded);
+    if stem.is_ascii() {
+        return stem.replace('\'', "");
+    }
+    loop {
+        let shorter = ENDINGS.iter().filter_map(|ending| stem.strip_suffix(ending));
+        let shorter = shorter.chain(stem.strip_suffix(|last| "аеиоуыюяйь".contains(last)));
+        let least = |shorter: &&str| shorter.chars().count() >= if stem.len() - shorter.len() > 2 { 3 } else { 2 };
+        match { shorter }.find(least) {
+            Some(shorter) => stem = shorter,
+            None => break,
+        }
+    }
+    // The vowel of `Павел`, `Елец` and `Лев` drops out in the other cases.
+    let fleeting =
+        ["л", "ц"].iter().find_map(|last| Some(format!("{}{last}", stem.strip_suffix(last)?.strip_suffix('е')?)));
+    fleeting.unwrap_or_else(|| if stem == "лев" { "лв".into() } else { stem.replace('ь', "") })
+}
+
+/// Where the `names` stand in `text`, in whatever case and form, tagged or not.
+pub fn recognize<'a>(text: &str, names: impl Iterator<Item = &'a Entity>) -> Vec<Entity> {
+    let mut by_first_word: HashMap<&str, Vec<&Entity>> = HashMap::default();
+    for name in names.unique_by(|name| &name.normalized) {
+        by_first_word.entry(name.normalized.split(' ').next().unwrap_or("")).or_default().push(name);
+    }
+    if by_first_word.is_empty() {
+        return Vec::new();
+    }
+    let words = text::words(text).map(|word| (key(&text[word.clone()]), word)).collect_vec();
+    let mut found = Vec::new();
+    for (index, (first, start)) in words.iter().enumerate() {
+        for name in by_first_word.get(first.as_str()).into_iter().flatten() {
+            let wanted = name.normalized.split(' ');
+            let here = &words[index..words.len().min(index + wanted.clone().count())];
+            if wanted.eq(here.iter().map(|(key, _)| key)) {
+                found.push(Entity { range: start.start..here[here.len() - 1].1.end, ..(*name).clone() });
+            }
+        }
+    }
+    found
+}
+
+/// Whether one name is another way to write the other: `NYC`, `San Fran`, `GA`, `Upper Alabama St`, `Ковалёв Пётр`.
+pub fn abbreviates(short_as_written: &str, short: &str, long: &str) -> bool {
+    let (short_words, long_words) = (short.split(' '), long.split(' '));
+    let (short_count, long_count) = (short_words.clone().count(), long_words.clone().count());
+    if short_count == long_count && long_count > 1 {
+        return short_words.clone().zip(long_words.clone()).all(|(short, long)| long.starts_with(short))
+            || (short.len() == long.len() && short_words.sorted().eq(long_words.sorted()));
+    }
+    let letters = text::fold(short_as_written).replace(['.', ' '], "");
+    if !(2..=4).contains(&letters.chars().count()) || short.len() >= long.len() {
+        return false;
+    }
+    let initials: String = long_words.filter_map(|word| word.chars().next()).collect();
+    let mut rest = long.chars();
+    let contracted = long_count == 1 && !short_as_written.contains(char::is_lowercase);
+    (long_count > 1 && (letters.starts_with(&initials) || initials.starts_with(&letters)))
+        || (contracted && letters.starts_with(&initials) && letters.chars().all(|letter| rest.any(|it| it == letter)))
+}

@@ -1,0 +1,31 @@
+//! Metrics that are the cosine of one vector for each text. An empty text scores 0.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::inference::{Job, Model, Role};
+use crate::text::{self, Language};
+use crate::{Result, stats};
+
+/// The cosine of each pair's sentence embeddings.
+pub fn embedding(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
+    embedded_by(&job.model(Role::Embedding, language)?, pairs)
+}
+
+pub(super) fn embedded_by(model: &Model, pairs: &[(&str, &str)]) -> Result<Vec<f64>> {
+    let vectors = model.embed(&pairs.iter().flat_map(|&(a, b)| [a, b]).collect_vec())?;
+    let cosine = |((a, b), (x, y)): (&(&str, &str), (&Vec<f32>, &Vec<f32>))| {
+        if a.trim().is_empty() || b.trim().is_empty() { 0.0 } else { stats::cosine(x, y) }
+    };
+    Ok(pairs.iter().zip(vectors.iter().tuples()).map(cosine).collect())
+}
+
+/// The cosine of each pair's mean word vectors. Punctuation and words that have no vector are left out.
+pub fn word_vectors(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
+    let vectors = job.word_vectors(language)?;
+    let sum = |text: &str| {
+        let known = text::words(text).filter_map(|word| vectors.vector(&text[word]));
+        known.reduce(|sum, vector| sum.into_iter().zip(vector).map(|(a, b)| a + b).collect()).unwrap_or_default()
+    };
+    pairs.par_iter().map(|(a, b)| job.check().map(|()| stats::cosine(&sum(a), &sum(b)))).collect()
+}
