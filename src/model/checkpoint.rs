@@ -40,8 +40,17 @@ impl Checkpoint {
         self.adapter.as_ref().map_or(&self.base, |adapter| &adapter.folder).read(file)
     }
 
-    pub fn has_adapter(&self) -> bool {
-        self.adapter.is_some()
+    /// 0 with no adapter.
+    pub fn adapter_rank(&self) -> usize {
+        self.adapter.as_ref().map_or(0, |adapter| adapter.config.r)
+    }
+
+    /// How a new adapter names the base weights, so that it finds the same ones from any folder.
+    pub fn base_name_and_commit(&self) -> Result<(String, Option<String>)> {
+        Ok(match self.adapter.as_ref().map_or(Ok(self.source.clone()), Adapter::base)? {
+            Source::Path(path) => (path.canonicalize().map_err(Error::file(&path))?.display().to_string(), None),
+            source => (source.to_string(), self.revision.rsplit('+').next().map(str::to_owned)),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! A checkpoint's tensors by name, with its adapter merged in.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use bytes::Bytes;
 use candle_core::{DType, Device, Tensor};
@@ -45,11 +45,12 @@ impl Stored {
 pub struct Weights {
     tensors: HashMap<String, Stored>,
     adapter_scale: f64,
+    from_adapter: HashSet<String>,
 }
 
 impl Weights {
     pub fn open(checkpoint: &Checkpoint) -> Result<Self> {
-        let mut weights = Self { tensors: HashMap::new(), adapter_scale: 0.0 };
+        let mut weights = Self { tensors: HashMap::new(), adapter_scale: 0.0, from_adapter: HashSet::new() };
         let base = &checkpoint.base;
         match base.read("model.safetensors")? {
             Some(bytes) => weights.add(base, "model.safetensors", &bytes)?,
@@ -78,6 +79,7 @@ impl Weights {
         for (name, view) in SafeTensors::deserialize(bytes).map_err(folder.unreadable(file))?.iter() {
             if let Some(dtype) = DType::try_from(view.dtype()).ok().filter(DType::is_float) {
                 let stored = Stored { dtype, shape: view.shape().to_vec(), bytes: bytes.slice_ref(view.data()) };
+                self.from_adapter.extend(name.starts_with(adapter::PREFIX).then(|| plain_name(name)));
                 self.tensors.insert(plain_name(name), stored);
             }
         }
@@ -106,16 +108,30 @@ impl Weights {
 
     /// A linear layer's weight, with a row for each output, and its bias.
     pub fn linear(&self, module: &str) -> Result<(Tensor, Tensor)> {
-        let part = |part: &str| self.tensors.get(&format!("{module}.{part}")).map(Stored::tensor).transpose();
         let mut weight = self.tensor(&format!("{module}.weight"))?;
-        if let (Some(down), Some(up)) = (part("lora_A.weight")?, part("lora_B.weight")?) {
-            weight = (weight + (up * self.adapter_scale)?.matmul(&down)?)?;
+        if let Some((down, up)) = self.low_rank_update(module)? {
+            weight = (weight + up.matmul(&down)?)?;
         }
-        let bias = match part("bias")? {
+        let bias = match self.optional(&format!("{module}.bias"))? {
             Some(bias) => bias,
             None => Tensor::zeros(weight.dim(0)?, DType::F32, &Device::Cpu)?,
         };
         Ok((weight, bias))
+    }
+
+    /// The adapter's two factors for a module, with its scale in the second.
+    pub fn low_rank_update(&self, module: &str) -> Result<Option<(Tensor, Tensor)>> {
+        let (down, up) =
+            (self.optional(&format!("{module}.lora_A.weight"))?, self.optional(&format!("{module}.lora_B.weight"))?);
+        Ok(down.zip(up.map(|up| up * self.adapter_scale).transpose()?))
+    }
+
+    fn optional(&self, name: &str) -> Result<Option<Tensor>> {
+        self.tensors.get(name).map(Stored::tensor).transpose()
+    }
+
+    pub fn is_from_adapter(&self, name: &str) -> bool {
+        self.from_adapter.contains(name)
     }
 
     pub fn norm(&self, module: &str, epsilon: f32, form: &Form) -> Result<Norm> {

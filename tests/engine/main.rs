@@ -4,6 +4,7 @@
 mod support;
 
 mod checkpoints;
+mod training;
 
 use std::path::Path;
 

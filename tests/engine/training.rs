@@ -1,0 +1,93 @@
+use std::path::Path;
+
+use clap::Parser;
+use evenkeel::train::{Defaults, Example, Options, Task, Trained, fit};
+use tempfile::tempdir;
+
+use crate::support::checkpoint::{Architecture, Checkpoint};
+use crate::{assert_close, load, settings};
+
+const WORDS: [&str; 8] = ["bad", "sun", "tree", "road", "milk", "door", "rain", "bird"];
+
+/// Every text of three words: does it hold the first word, and where?
+fn task() -> Task {
+    let example = |number: usize| {
+        let text = [number % 8, number / 8 % 8, number / 64].map(|word| WORDS[word]).join(" ");
+        let spans: Vec<_> = text.match_indices(WORDS[0]).map(|(start, word)| (start..start + word.len(), 1)).collect();
+        Example {
+            targets: vec![Some(f32::from(!spans.is_empty()))],
+            spans: Some(spans),
+            group: number as u64,
+            text,
+            pair: None,
+        }
+    };
+    let defaults = Defaults { base: "none", epochs: 1.0, learning_rate: 0.02, rank: 2 };
+    Task {
+        labels: vec!["bad".into()],
+        tags: vec!["O".into(), "BAD".into()],
+        examples: (0..512).map(example).collect(),
+        defaults,
+    }
+}
+
+fn train(base: &Path, output: &Path, flags: &[&str]) -> evenkeel::Result<Trained> {
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        options: Options,
+    }
+    let common = ["train", "--batch-size", "8", "--base", base.to_str().unwrap(), "--output", output.to_str().unwrap()];
+    fit(task(), &Flags::parse_from(common.iter().chain(flags)).options, &settings(&["--offline"]))
+}
+
+/// The written adapter, merged into its base, gives the logits that training ended on.
+fn assert_loads_as_trained(output: &Path, trained: &Trained) {
+    let texts: Vec<&str> = trained.validation.iter().map(|row| row.example.text.as_str()).collect();
+    let model = load(output, "f32");
+    let expected: Vec<f32> = trained.validation.iter().flat_map(|row| model.probabilities(&row.logits)).collect();
+    assert_close(&crate::probabilities(&model, &texts), &expected, 0.03);
+}
+
+#[test]
+fn a_tiny_model_learns_both_heads() {
+    let folder = tempdir().unwrap();
+    let (base, output) = (
+        Checkpoint::new(Architecture::Bert).words(&WORDS).write(folder.path().join("base")),
+        folder.path().join("out"),
+    );
+    let trained = train(&base, &output, &[]).unwrap();
+    assert!(trained.validation.len() > 15);
+    assert!(trained.validation.iter().all(|row| (row.logits[0] > 0.0) == row.example.text.contains("bad")));
+    assert_loads_as_trained(&output, &trained);
+    let tokens = load(&output, "auto").tag(&["sun bad door"]).unwrap().remove(0);
+    assert_eq!(tokens.iter().map(|token| token.logits[1] > token.logits[0]).collect::<Vec<_>>(), [false, true, false]);
+}
+
+#[test]
+fn an_adapter_can_be_the_base_of_the_next() {
+    for architecture in [Architecture::Roberta, Architecture::DistilBert] {
+        let folder = tempdir().unwrap();
+        let [base, first, second] = ["base", "first", "second"].map(|name| folder.path().join(name));
+        train(&Checkpoint::new(architecture).words(&WORDS).write(&base), &first, &["--epochs", "0.1"]).unwrap();
+        let trained = train(&first, &second, &["--epochs", "0.1", "--frozen-layers", "1", "--rank", "3"]).unwrap();
+        std::fs::remove_dir_all(first).unwrap();
+        assert_loads_as_trained(&second, &trained);
+    }
+}
+
+#[test]
+fn a_resumed_run_ends_on_the_same_weights() {
+    let folder = tempdir().unwrap();
+    let [base, whole, resumed] = ["base", "whole", "resumed"].map(|name| folder.path().join(name));
+    Checkpoint::new(Architecture::Bert).words(&WORDS).write(&base);
+    train(&base, &whole, &["--epochs", "0.1"]).unwrap();
+    train(&base, &resumed, &["--epochs", "0.1", "--stop-after", "3"]).unwrap();
+    let weights = |folder: &Path| std::fs::read(folder.join("adapter_model.safetensors")).unwrap();
+    assert_ne!(weights(&resumed), weights(&whole));
+
+    let refusal = train(&base, &resumed, &["--epochs", "0.1", "--resume", "--seed", "2"]).err().unwrap();
+    assert!(refusal.to_string().contains("other examples or settings"), "{refusal}");
+    train(&base, &resumed, &["--epochs", "0.1", "--resume"]).unwrap();
+    assert_eq!(weights(&resumed), weights(&whole));
+}
