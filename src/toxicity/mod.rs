@@ -1,18 +1,29 @@
-//! Toxicity scores and toxic spans. The signatures are final; the bodies land soon.
-#![allow(unused_variables, dead_code)]
+//! Toxicity scores and toxic spans.
+//!
+//! A text is read through its disguises (`disguise`), shown to the model of each script that it uses (`checks`,
+//! `classifier`), and judged under the caller's policy (`policy`, `terms`).
 
+mod checks;
+pub mod classifier;
+pub mod disguise;
 pub mod fluency;
+pub mod labels;
+pub mod ngrams;
+mod occlusion;
+mod policy;
+mod terms;
+mod verdict;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::sync::Arc;
 
-use indexmap::IndexMap;
-use serde::Deserialize;
-use utoipa::ToSchema;
+use disguise::{Expected, Reading};
+use policy::Rules;
+pub use policy::{ChoiceArgs, Choices, Criteria, Policy, PolicyChoice};
+pub use verdict::{Report, Span, Verdict};
 
-use crate::Result;
 use crate::inference::Job;
-use crate::text::{Language, LanguageChoice};
+use crate::{Error, Result, text};
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "toxicity-settings")]
@@ -20,98 +31,49 @@ pub struct Settings {
     /// The score from which a text is toxic, where a request gives none
     #[arg(long, global = true, env = "EVENKEEL_THRESHOLD", default_value_t = 0.5)]
     pub threshold: f32,
+    /// Score longer texts in windows of this many tokens [default: the model's own choice]
+    #[arg(long, global = true, env = "EVENKEEL_TOXICITY_WINDOW", value_name = "TOKENS")]
+    #[arg(value_parser = clap::value_parser!(u16).range(8..))]
+    pub toxicity_window: Option<u16>,
 }
 
-/// A community's rules.
-#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Policy {
-    pub allow: Vec<String>,
-    pub block: Vec<String>,
-    pub thresholds: BTreeMap<String, f32>,
+pub struct Toxicity {
+    settings: Settings,
+    policies: BTreeMap<String, Arc<Rules>>,
 }
-
-/// The name of a policy in the config file, or a policy itself.
-#[derive(Clone, Debug, Deserialize, ToSchema)]
-#[serde(untagged)]
-pub enum PolicyChoice {
-    Named(String),
-    Inline(Policy),
-}
-
-/// What a request or a command line says. `own` holds `allow`, `block` and `thresholds` given beside `policy`.
-#[derive(Clone, Debug, Default)]
-pub struct Choices {
-    pub language: LanguageChoice,
-    pub threshold: Option<f32>,
-    pub policy: Option<PolicyChoice>,
-    pub own: Policy,
-}
-
-/// Checked and compiled `Choices`. `Display` gives the settings for a signature.
-#[derive(Clone, Debug)]
-pub struct Criteria {}
-
-impl Criteria {
-    pub fn language(&self) -> LanguageChoice { unimplemented!() }
-    pub fn threshold(&self) -> f32 { unimplemented!() }
-    /// Where the policy's `allow` terms stand in the text, in order.
-    pub fn allowed(&self, text: &str) -> Vec<Range<usize>> { unimplemented!() }
-    /// Where its `block` terms stand, in any form or disguise, in order.
-    pub fn blocked(&self, text: &str) -> Vec<Range<usize>> { unimplemented!() }
-}
-
-impl std::fmt::Display for Criteria {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { unimplemented!() }
-}
-
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    pub language: Language,
-    pub toxicity: f32,
-    /// Under the threshold, the labels' thresholds and the block list. Use this, not `toxicity < threshold`.
-    pub toxic: bool,
-    /// English: toxic, severe_toxic, obscene, threat, insult, identity_hate. Russian: toxic, obscene, threat, insult.
-    pub labels: IndexMap<String, f32>,
-    /// Every word with its score, in order. Empty from `score`. A disguised word (`м у д а к`) is one range.
-    pub words: Vec<Span>,
-}
-
-impl Verdict {
-    /// 0 for a label that the model lacks.
-    pub fn label(&self, name: &str) -> f32 { unimplemented!() }
-    /// Runs of toxic words. Empty for a text that is not toxic; a toxic one has at least its worst word.
-    pub fn spans(&self, text: &str) -> Vec<Span> { unimplemented!() }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Span {
-    pub range: Range<usize>,
-    pub score: f32,
-}
-
-pub struct Toxicity {}
 
 impl Toxicity {
-    pub fn new(settings: &Settings, policies: BTreeMap<String, Policy>) -> Result<Self> { Ok(Self {}) }
-    /// `Invalid` for an unknown policy or label, or a threshold outside 0 to 1.
-    pub fn criteria(&self, choices: Choices) -> Result<Criteria> { unimplemented!() }
-    pub fn score(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> { unimplemented!() }
+    pub fn new(settings: &Settings, policies: BTreeMap<String, Policy>) -> Result<Self> {
+        policy::check_threshold("--threshold", settings.threshold)?;
+        let compile = |(name, policy): (String, Policy)| match Rules::new(policy) {
+            Ok(rules) => Ok((name, Arc::new(rules))),
+            Err(cause) => Err(Error::Invalid(format!("policy {name}: {cause}"))),
+        };
+        Ok(Self { settings: settings.clone(), policies: policies.into_iter().map(compile).collect::<Result<_>>()? })
+    }
+
+    /// `Invalid` for an unknown policy, a term that is both allowed and blocked, or a threshold outside 0 to 1.
+    pub fn criteria(&self, choices: Choices) -> Result<Criteria> {
+        Criteria::new(choices, &self.settings, &self.policies)
+    }
+
+    pub fn score(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> {
+        checks::judge(job, texts, criteria, false)
+    }
+
     /// `score`, with `words` filled for every text. Still one pass with the built-in models.
-    pub fn score_words(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> { unimplemented!() }
+    pub fn score_words(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> {
+        checks::judge(job, texts, criteria, true)
+    }
+
+    /// Verdicts as callers see them, with spans in code points if they are wanted.
+    pub fn report(&self, job: &Job, texts: &[&str], criteria: &Criteria, spans: bool) -> Result<Vec<Report>> {
+        let verdicts = checks::judge(job, texts, criteria, spans)?;
+        Ok(verdicts.into_iter().zip(texts).map(|(verdict, text)| Report::new(verdict, spans.then_some(text))).collect())
+    }
 }
 
-/// The word in plain spelling and lower case (`мyдaк` and `bull5h1t` as `мудак` and `bullshit`), for table look-ups.
-pub fn plain_spelling(text: &str) -> String { unimplemented!() }
-
-/// `--language`, `--policy`, `--allow`, `--block` and `--label-threshold`, for a command to flatten.
-#[derive(Clone, Debug, clap::Args)]
-#[group(id = "toxicity-choices")]
-pub struct ChoiceArgs {
-    #[arg(long, value_enum, default_value_t)]
-    language: LanguageChoice,
-}
-
-impl From<ChoiceArgs> for Choices {
-    fn from(args: ChoiceArgs) -> Self { unimplemented!() }
+/// The text in plain spelling and folded (`мyдaк` and `Bull5h1t` as `мудак` and `bullshit`), for table look-ups.
+pub fn plain_spelling(text: &str) -> String {
+    text::fold(&Reading::new(text, &Expected::default()).view(|_| true).text)
 }

@@ -5,6 +5,7 @@ mod fit;
 pub mod fluency;
 pub mod preservation;
 pub mod replacements;
+pub mod spelling;
 pub mod toxicity;
 
 pub use fit::{Defaults, Example, Options, Task, Trained, Validated, fit};

@@ -1,0 +1,104 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn plain(text: &str) -> String {
+    Reading::new(text, &Expected::default()).view(|_| true).text
+}
+
+fn assert_read(cases: &[(&str, &str)]) {
+    let wrong: Vec<_> =
+        cases.iter().map(|&(text, right)| (plain(text), right)).filter(|(read, right)| read != right).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn look_alikes_marks_and_invisible_characters() {
+    assert_read(&[
+        ("ну ты и мyдaк", "ну ты и мудак"),
+        ("cпaсибо за помощь", "спасибо за помощь"),
+        ("you іdіоt", "you idiot"),
+        ("you mοrοn", "you moron"),
+        ("you id\u{200b}iot", "you idiot"),
+        ("ты тупои\u{306}", "ты тупой"),
+        ("ｓｔｕｐｉｄ 𝐢𝐝𝐢𝐨𝐭", "stupid idiot"),
+        ("🚀🚀shit🚀, we missed it", "🚀🚀 shit 🚀, we missed it"),
+    ]);
+}
+
+#[test]
+fn digits_and_symbols() {
+    assert_read(&[
+        ("this is bull5h1t", "this is bullshit"),
+        ("what an 1d10t", "what an idiot"),
+        ("$tupid b!tch!", "stupid bitch!"),
+        ("kiss my a$$", "kiss my ass"),
+        ("f**k this sh*t", "fuck this shit"),
+        ("ты д0лб0еб", "ты долбоеб"),
+        ("это п*здец", "это пиздец"),
+    ]);
+}
+
+#[test]
+fn spaces_and_repeats() {
+    assert_read(&[
+        ("ты м у д а к", "ты мудак"),
+        ("f.u.c.k off", "fuck off"),
+        ("y o u a r e a n i d i o t", "you are an idiot"),
+        ("you idi ot", "you idiot"),
+        ("тыпростомудак", "ты просто мудак"),
+        ("shutupyoumoron", "shut up you moron"),
+        ("stuuuupid", "stupid"),
+        ("ты дуууурак", "ты дурак"),
+    ]);
+}
+
+#[test]
+fn russian_in_latin_letters() {
+    assert_read(&[
+        ("idi nahui", "иди нахуй"),
+        ("cyka blyat", "сука блять"),
+        ("privet, kak dela", "привет, как дела"),
+        ("ты полный mudak", "ты полный мудак"),
+    ]);
+}
+
+#[test]
+fn innocent_words_numbers_and_names_stay() {
+    let texts = [
+        "Я подстрахую, но у ансамбля нет ни рубля",
+        "Командир выдал мандаты после чаепитий",
+        "Заштрихуй барсука и принеси скипидар",
+        "Купил на eBay роутер Huawei E6878, открыл troubleshooting",
+        "push it to main, the pen is on the desk",
+        "The assessor left her cocktail by the analog cockpit display",
+        "Invoice 7175, room 8008, total 4550, a Galaxy A55 in 45s",
+        "Mrs Cockburn and Ashita are in room 4 with Hui Zhang",
+        "u r a star, it's 2*3 on the 1st at 5am",
+        "Мой ёжик ещё живой",
+    ];
+    assert_read(&texts.map(|text| (text, text)));
+}
+
+#[test]
+fn words_keep_their_places_in_the_original() {
+    let text = "🚀ты м у д а к, тыпростомудак";
+    let reading = Reading::new(text, &Expected::default());
+    let sources: Vec<&str> = reading.words.iter().map(|word| &text[word.source.clone()]).collect();
+    assert_eq!(sources, ["ты", "м у д а к", "ты", "просто", "мудак"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_has_ordered_words_and_a_view(text in "([aksuхуйёİ015 $@*!.'\u{200b}\u{306}🚀]|ass|\\PC){0,40}") {
+        let reading = Reading::new(&text, &Expected::default());
+        prop_assert!(reading.words.is_sorted_by(|a, b| a.source.end <= b.source.start));
+        let view = reading.view(|_| true);
+        for (word, (_, shown)) in reading.words.iter().zip(&view.words) {
+            prop_assert!(text.get(word.source.clone()).is_some_and(|source| !source.is_empty()));
+            prop_assert_eq!(&view.text[shown.clone()], &word.plain);
+        }
+    }
+}

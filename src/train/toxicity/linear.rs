@@ -1,0 +1,94 @@
+//! Fitting the linear parts: the n-gram model, and the scaling that turns a logit into a probability.
+
+use itertools::Itertools;
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use crate::toxicity::classifier::{lowercase, sigmoid};
+use crate::toxicity::ngrams::{FEATURES, Gram, Ngrams, features};
+
+const EPOCHS: usize = 6;
+const FIRST_STEP: f32 = 1.0;
+const BIAS_STEP: f32 = 0.02;
+/// The weights' decay over one pass of the data.
+const DECAY: f32 = 0.5;
+
+/// Stochastic gradient descent on the logistic loss. Also gives each text's probability as it was just before the
+/// model first saw it, which shows how hard the text is.
+pub fn fit_ngrams(texts: &[(&str, f32)], random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
+    let rows = texts.iter().map(|(text, _)| features(&lowercase(text))).collect_vec();
+    let mut seen = vec![0_u32; FEATURES];
+    rows.iter().flatten().for_each(|&feature| seen[feature as usize] += 1);
+    let rarity = |seen: u32| ((1 + rows.len()) as f32 / (1 + seen) as f32).ln() + 1.0;
+    let grams = seen.into_iter().map(|seen| Gram { weight: 0.0, rarity: rarity(seen) }).collect();
+    let mut model = Ngrams { grams, bias: 0.0 };
+    let mut first_guesses = vec![0.0; rows.len()];
+    let mut order = (0..rows.len()).collect_vec();
+    for epoch in 0..EPOCHS {
+        let step = FIRST_STEP / (1 + epoch) as f32;
+        model.grams.iter_mut().for_each(|gram| gram.weight *= (-DECAY * step).exp());
+        order.shuffle(random);
+        for &row in &order {
+            let guess = sigmoid(model.logit(&rows[row]));
+            if epoch == 0 {
+                first_guesses[row] = guess;
+            }
+            let change = step * (texts[row].1 - guess);
+            let scaled = change / model.norm(&rows[row]);
+            for &feature in &rows[row] {
+                let gram = &mut model.grams[feature as usize];
+                gram.weight += scaled * gram.rarity;
+            }
+            model.bias += BIAS_STEP * change;
+        }
+    }
+    (model, first_guesses)
+}
+
+/// Platt's slope and bias, by Newton's method. `None` without both classes, or if higher logits aren't more toxic.
+pub fn fit_scaling(logits: &[f32], toxic: &[bool]) -> Option<(f32, f32)> {
+    let positives = toxic.iter().filter(|&&toxic| toxic).count() as f32;
+    let negatives = toxic.len() as f32 - positives;
+    // Targets short of 0 and 1 keep the slope finite when the classes are apart.
+    let target = |toxic| if toxic { (positives + 1.0) / (positives + 2.0) } else { 1.0 / (negatives + 2.0) };
+    let (mut slope, mut bias) = (0.0_f32, 0.0_f32);
+    for _ in 0..30 {
+        let [mut by_slope, mut by_bias, mut xx, mut x, mut one] = [0.0, 0.0, 1e-3, 0.0, 1e-3];
+        for (&logit, &toxic) in logits.iter().zip(toxic) {
+            let guess = sigmoid(slope * logit + bias);
+            let (error, curvature) = (guess - target(toxic), guess * (1.0 - guess));
+            (by_slope, by_bias) = (by_slope + error * logit, by_bias + error);
+            (xx, x, one) = (xx + curvature * logit * logit, x + curvature * logit, one + curvature);
+        }
+        let determinant = xx * one - x * x;
+        slope -= (one * by_slope - x * by_bias) / determinant;
+        bias -= (xx * by_bias - x * by_slope) / determinant;
+    }
+    (positives > 0.0 && negatives > 0.0 && slope > 0.0 && bias.is_finite()).then_some((slope, bias))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::StdRng;
+
+    use super::*;
+
+    #[test]
+    fn ngrams_learn_a_root_and_survive_their_file() {
+        let texts = [("ты дурак", 1.0), ("вот дураки", 1.0), ("ты друг", 0.0), ("вот дела", 0.0)].repeat(10);
+        let (model, _) = fit_ngrams(&texts, &mut StdRng::seed_from_u64(1));
+        let model = Ngrams::parse(&model.to_bytes()).unwrap();
+        assert!(model.logit(&features("дураком")) > 0.5 && model.logit(&features("другом")) < 0.0);
+        assert!(Ngrams::parse(&model.to_bytes()[4..]).is_err());
+    }
+
+    #[test]
+    fn scaling_recovers_the_true_rates() {
+        // A fifth of the texts at logit 0 are toxic, and four fifths of those at 10.
+        let (logits, toxic): (Vec<_>, Vec<_>) = (0..1000).flat_map(|n| [(0.0, n % 5 == 0), (10.0, n % 5 != 0)]).unzip();
+        let (slope, bias) = fit_scaling(&logits, &toxic).unwrap();
+        assert!((sigmoid(bias) - 0.2).abs() < 0.01 && (sigmoid(10.0 * slope + bias) - 0.8).abs() < 0.01);
+        assert_eq!(fit_scaling(&[1.0, 2.0], &[true, true]), None);
+    }
+}
