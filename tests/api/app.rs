@@ -22,9 +22,12 @@ pub struct TestApp {
 
 impl TestApp {
     /// Starts `evenkeel serve` with these flags, offline and with an empty database, and waits until it is ready.
+    /// Each role has a tiny model unless the flags give it another.
     pub async fn start(flags: &[&str]) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let mut app = Self::start_command(support::isolated_binary(home.path()), flags).await;
+        let flags = support::models::with_tiny_models(home.path(), flags);
+        let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
+        let mut app = Self::start_command(support::isolated_binary(home.path()), &flags).await;
         app.home = Some(home);
         app
     }
@@ -70,6 +73,27 @@ impl TestApp {
         self.log.lock().unwrap().clone()
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn terminate(&self) {
+        assert!(Command::new("sh").arg("-c").arg(format!("kill -TERM {}", self.pid())).status().unwrap().success());
+    }
+
+    pub async fn exit_code(&mut self) -> Option<i32> {
+        until("the server exits", async || self.child.try_wait().unwrap().is_some()).await;
+        self.child.wait().unwrap().code()
+    }
+
+    /// The sum of a metric's series that hold this text, such as a label.
+    pub async fn metric(&self, name: &str, holding: &str) -> f64 {
+        let metrics = self.get("/metrics").await.text;
+        let series =
+            metrics.lines().filter(|line| line.split(['{', ' ']).next() == Some(name) && line.contains(holding));
+        series.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    }
+
     /// For a request with headers of its own; finish it with `Reply::of`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.client.request(method, format!("http://{}{path}", self.address))
@@ -91,6 +115,16 @@ impl TestApp {
     pub async fn delete(&self, path: &str) -> Reply {
         Reply::of(self.request(Method::DELETE, path)).await
     }
+}
+
+/// Waits for something that must happen. The limit is there only so that a failing test ends.
+pub async fn until(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    let wait = async {
+        while !condition().await {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(120), wait).await.unwrap_or_else(|_| panic!("never happened: {what}"));
 }
 
 impl Drop for TestApp {

@@ -2,12 +2,19 @@
 #![allow(dead_code, unused_imports)]
 
 mod app;
+mod raw;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod access;
+mod compat;
 mod detox;
+mod limits;
+mod operations;
 mod recsys;
+mod replicas;
+mod resilience;
 mod similarity;
 mod toxicity;
 
-use app::{Reply, TestApp};
+use app::{Reply, TestApp, until};

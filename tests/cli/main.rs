@@ -7,6 +7,7 @@ mod support;
 
 mod detox;
 mod recsys;
+mod settings;
 mod similarity;
 mod toxicity;
 

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::support;
 
-/// Runs the binary offline with this standard input.
+/// Runs the binary offline with this standard input. Each role has a tiny model unless `args` give it another.
 pub fn evenkeel(args: &[&str], input: &str) -> Run {
     let home = tempfile::tempdir().unwrap();
-    Run::of(support::isolated_binary(home.path()).args(args), input)
+    Run::of(support::isolated_binary(home.path()).args(support::models::with_tiny_models(home.path(), args)), input)
 }
 
 #[derive(Debug)]

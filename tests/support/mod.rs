@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod checkpoint;
+pub mod models;
 
 use std::path::Path;
 use std::process::Command;
