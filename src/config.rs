@@ -115,11 +115,11 @@ fn values_for(setting: &Arg, value: &toml::Value) -> Result<Vec<&'static str>, S
         ArgAction::SetTrue => clap::value_parser!(bool),
         _ => setting.get_value_parser().clone(),
     };
+    let choices = parser.possible_values().into_iter().flatten().map(|choice| choice.get_name().to_owned()).join(", ");
     let mut probe = Command::new("file").no_binary_name(true).color(clap::ColorChoice::Never);
     probe = probe.arg(Arg::new("value").value_parser(parser).value_delimiter(setting.get_value_delimiter()));
     for value in &values {
         probe.try_get_matches_from_mut(["--", value]).map_err(|refusal| {
-            let choices = setting.get_possible_values().iter().map(|choice| choice.get_name()).join(", ");
             let cause = refusal.source().map_or_else(|| format!("use one of {choices}"), ToString::to_string);
             format!("has a wrong value: {cause}")
         })?;

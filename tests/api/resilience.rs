@@ -8,18 +8,23 @@ use crate::{TestApp, until};
 const ROUTE: &str = "/v1/toxicity";
 const HELLO: &[u8] = br#"{"texts": ["hello"]}"#;
 
-/// Distinct texts of about 6,000 bytes.
+/// Distinct texts of about 2,500 bytes.
 fn long_texts(count: usize) -> Vec<String> {
-    (0..count).map(|number| format!("Hello friend number {number}. ").repeat(250)).collect()
+    (0..count).map(|text| (0..100).map(|line| format!("Hello friend {text} number {line}. ")).collect()).collect()
 }
 
 /// Sends a bulk request, and returns once the model is at work on it.
 async fn keep_busy(app: &TestApp, texts: usize) -> Connection {
     let body = json!({"texts": long_texts(texts), "priority": "bulk"}).to_string();
+    let before = windows_scored(app).await;
     let mut connection = Connection::start(app, "POST", ROUTE, body.len()).await;
     connection.send(body.as_bytes()).await;
-    until("the model starts", async || app.metric("evenkeel_batch_texts_count", "").await > 0.0).await;
+    until("the model starts", async || windows_scored(app).await > before).await;
     connection
+}
+
+async fn windows_scored(app: &TestApp) -> f64 {
+    app.metric("evenkeel_batch_texts_sum", "").await
 }
 
 /// Counts the request for the metrics too.
@@ -58,8 +63,10 @@ async fn a_client_that_never_reads_is_cut_off() {
 #[tokio::test]
 async fn bulk_work_past_the_backlog_is_refused_while_chat_goes_on_and_a_vanished_client_frees_it() {
     let app = TestApp::start(&["--enable", "toxicity", "--bulk-backlog", "1ms"]).await;
-    let busy = keep_busy(&app, 256).await;
-    let bulk = json!({"texts": ["hello"], "priority": "bulk"});
+    let bulk = json!({"texts": long_texts(1), "priority": "bulk"});
+    app.post(ROUTE, bulk.clone()).await.ok();
+    let windows_a_text = windows_scored(&app).await;
+    let busy = keep_busy(&app, 128).await;
     let refused = app.post(ROUTE, bulk.clone()).await;
     assert!(refused.problem(429).contains("retry later"));
     assert!(refused.headers.contains_key("retry-after"));
@@ -68,7 +75,7 @@ async fn bulk_work_past_the_backlog_is_refused_while_chat_goes_on_and_a_vanished
     drop(busy);
     until("bulk work is admitted again", async || app.post(ROUTE, bulk.clone()).await.status == 200).await;
     assert_eq!(app.metric("evenkeel_http_requests_total", r#"status="499""#).await, 1.0);
-    assert!(app.metric("evenkeel_batch_texts_sum", "").await < 256.0, "the abandoned texts were still scored");
+    assert!(windows_scored(&app).await < 128.0 * windows_a_text, "the abandoned texts were still scored");
 }
 
 #[tokio::test]
