@@ -38,6 +38,7 @@ pub struct Gram {
 }
 
 /// The file holds little-endian f16 pairs: each gram's weight and rarity, and last the bias.
+#[derive(Clone)]
 pub struct Ngrams {
     pub grams: Vec<Gram>,
     pub bias: f32,

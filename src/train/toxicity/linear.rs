@@ -15,18 +15,20 @@ const DECAY: f32 = 0.5;
 
 /// Stochastic gradient descent on the logistic loss. Also gives each text's probability as it was just before the
 /// model first saw it, which shows how hard the text is.
-pub fn fit_ngrams(texts: &[(&str, f32)], random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
+pub fn fit_ngrams(texts: &[(&str, f32)], start: Option<Ngrams>, random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
     let rows = texts.iter().map(|(text, _)| features(&lowercase(text))).collect_vec();
     let mut seen = vec![0_u32; FEATURES];
     rows.iter().flatten().for_each(|&feature| seen[feature as usize] += 1);
     let rarity = |seen: u32| ((1 + rows.len()) as f32 / (1 + seen) as f32).ln() + 1.0;
     let grams = seen.into_iter().map(|seen| Gram { weight: 0.0, rarity: rarity(seen) }).collect();
-    let mut model = Ngrams { grams, bias: 0.0 };
+    // Decay would make a model that goes on from another forget whatever the new texts don't show.
+ let decay = if start.is_some() { 0.0 } else { DECAY };
+ let mut model = start.unwrap_or(Ngrams { grams, bias: 0.0 });
     let mut first_guesses = vec![0.0; rows.len()];
     let mut order = (0..rows.len()).collect_vec();
     for epoch in 0..EPOCHS {
         let step = FIRST_STEP / (1 + epoch) as f32;
-        model.grams.iter_mut().for_each(|gram| gram.weight *= (-DECAY * step).exp());
+        model.grams.iter_mut().for_each(|gram| gram.weight *= (-decay * step).exp());
         order.shuffle(random);
         for &row in &order {
             let guess = sigmoid(model.logit(&rows[row]));
@@ -77,7 +79,7 @@ mod tests {
     #[test]
     fn ngrams_learn_a_root_and_survive_their_file() {
         let texts = [("ты дурак", 1.0), ("вот дураки", 1.0), ("ты друг", 0.0), ("вот дела", 0.0)].repeat(10);
-        let (model, _) = fit_ngrams(&texts, &mut StdRng::seed_from_u64(1));
+        let (model, _) = fit_ngrams(&texts, None, &mut StdRng::seed_from_u64(1));
         let model = Ngrams::parse(&model.to_bytes()).unwrap();
         assert!(model.logit(&features("дураком")) > 0.5 && model.logit(&features("другом")) < 0.0);
         assert!(Ngrams::parse(&model.to_bytes()[4..]).is_err());

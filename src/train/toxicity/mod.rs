@@ -17,7 +17,7 @@ use tables::Text;
 use word_labels::Obscenities;
 
 use super::{Defaults, Example, Options, Task, fit};
-use crate::inference::{self, Engine, Role};
+use crate::inference::{self, Engine, Job, Role};
 use crate::table::Lines;
 use crate::text::{Language, LanguageChoice};
 use crate::toxicity::classifier::{Blend, Classifier, USAGE_FILE, Usage, logit, lowercase};
@@ -87,17 +87,17 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let ngram_weight = args.ngram_weight.unwrap_or(if is_english || args.teacher.is_some() { 0.0 } else { 0.5 });
     let calibration = if args.teacher.is_none() { set_aside(&mut parts) } else { Vec::new() };
 
-    let (ngrams, mut texts) = choose_texts(&args, parts, &mut random)?;
-    // The English base keeps its own head only if the labels stay the same.
-    let mut labels = if is_english { labels::BUILT_IN.to_vec() } else { vec![TOXIC] };
+    let default_base = if is_english { ENGLISH_BASE } else { MULTILINGUAL_BASE };
+    let (mut labels, base_ngrams) = inherit(models, args.options.base.as_deref().unwrap_or(default_base))?;
+    let (ngrams, mut texts) = choose_texts(&args, parts, base_ngrams, &mut random)?;
     if let Some(teacher) = &args.teacher {
         teach(&mut texts, &classifier(models, teacher)?)?;
     }
-    let kinds = texts.iter().flat_map(|text| text.kinds.keys()).map(String::as_str).unique();
+    let kinds = texts.iter().flat_map(|text| text.kinds.keys()).unique().cloned();
     labels.extend(
-        kinds.sorted_by_key(|&kind| labels::BUILT_IN.iter().position(|&known| known == kind).unwrap_or(usize::MAX)),
+        kinds.sorted_by_key(|kind| labels::BUILT_IN.iter().position(|known| known == kind).unwrap_or(usize::MAX)),
     );
-    let labels = labels.into_iter().unique().map(str::to_owned).collect_vec();
+    let labels = labels.into_iter().unique().collect_vec();
 
     let has_spans = texts.iter().any(|text| text.spans.as_ref().is_some_and(|spans| !spans.is_empty()));
     let task = Task {
@@ -105,7 +105,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         labels,
         tags: if has_spans { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
         defaults: Defaults {
-            base: if is_english { ENGLISH_BASE } else { MULTILINGUAL_BASE },
+            base: default_base,
             epochs: 1.0,
             learning_rate: 6e-4,
             rank: 8,
@@ -163,13 +163,13 @@ fn set_aside(parts: &mut [Part]) -> Vec<Text> {
 }
 
 /// Fits the n-grams on everything, and with their help labels words and draws the encoder's texts.
-fn choose_texts(args: &Args, mut parts: Vec<Part>, random: &mut StdRng) -> Result<(Ngrams, Vec<Text>)> {
+fn choose_texts(args: &Args, mut parts: Vec<Part>, start: Option<Ngrams>, random: &mut StdRng) -> Result<(Ngrams, Vec<Text>)> {
     let all = || parts.iter().flat_map(|part| &part.texts);
     let list: Option<Vec<String>> =
         args.obscene_words.as_deref().map(|path| Lines::open(path)?.collect()).transpose()?;
     let obscenities = list.map(|list| Obscenities::new(&list, all()));
     let (ngrams, guesses) =
-        linear::fit_ngrams(&all().map(|text| (text.text.as_str(), text.toxic)).collect_vec(), random);
+        linear::fit_ngrams(&all().map(|text| (text.text.as_str(), text.toxic)).collect_vec(), start, random);
     word_labels::tag_pairs(&mut parts.iter_mut().flat_map(|part| &mut part.texts).collect_vec(), &ngrams);
 
     let (mut chosen, mut guesses) = (Vec::new(), guesses.as_slice());
@@ -188,9 +188,20 @@ fn choose_texts(args: &Args, mut parts: Vec<Part>, random: &mut StdRng) -> Resul
     Ok((ngrams, chosen))
 }
 
+fn job_with(models: &inference::Settings, role: Role, name: &str) -> Result<Job> {
+    Ok(Engine::new(&models.clone().with_model(Language::En, role, name))?.job())
+}
+
 fn classifier(models: &inference::Settings, name: &str) -> Result<Classifier> {
-    let engine = Engine::new(&models.clone().with_model(Language::En, Role::Toxicity, name))?;
-    Classifier::new(&engine.job(), Role::Toxicity, Language::En, None)
+    Classifier::new(&job_with(models, Role::Toxicity, name)?, Role::Toxicity, Language::En, None)
+}
+
+/// A base that already scores toxicity passes on its n-grams, and its labels, so that it keeps its head.
+fn inherit(models: &inference::Settings, base: &str) -> Result<(Vec<String>, Option<Ngrams>)> {
+    let base = job_with(models, Role::Embedding, base)?.model(Role::Embedding, Language::En)?;
+    let fits = base.labels().iter().any(|label| label == TOXIC) && !base.labels().iter().any(|label| labels::is_clean(label));
+    let labels = if fits { base.labels().to_vec() } else { vec![TOXIC.to_owned()] };
+    Ok((labels, base.attachment(ngrams::FILE, Ngrams::parse)?.as_deref().cloned()))
 }
 
 /// Gives the teacher's scores to each text with no label of its own.
