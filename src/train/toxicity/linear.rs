@@ -22,8 +22,8 @@ pub fn fit_ngrams(texts: &[(&str, f32)], start: Option<Ngrams>, random: &mut imp
     let rarity = |seen: u32| ((1 + rows.len()) as f32 / (1 + seen) as f32).ln() + 1.0;
     let grams = seen.into_iter().map(|seen| Gram { weight: 0.0, rarity: rarity(seen) }).collect();
     // Decay would make a model that goes on from another forget whatever the new texts don't show.
- let decay = if start.is_some() { 0.0 } else { DECAY };
- let mut model = start.unwrap_or(Ngrams { grams, bias: 0.0 });
+    let decay = if start.is_some() { 0.0 } else { DECAY };
+    let mut model = start.unwrap_or(Ngrams { grams, bias: 0.0 });
     let mut first_guesses = vec![0.0; rows.len()];
     let mut order = (0..rows.len()).collect_vec();
     for epoch in 0..EPOCHS {

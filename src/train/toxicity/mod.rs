@@ -104,12 +104,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         examples: texts.iter().map(|text| example(text, &labels, has_spans)).collect(),
         labels,
         tags: if has_spans { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
-        defaults: Defaults {
-            base: default_base,
-            epochs: 1.0,
-            learning_rate: 6e-4,
-            rank: 8,
-        },
+        defaults: Defaults { base: default_base, epochs: 1.0, learning_rate: 6e-4, rank: 8 },
     };
     fit(task, &args.options, models)?;
 
@@ -163,7 +158,12 @@ fn set_aside(parts: &mut [Part]) -> Vec<Text> {
 }
 
 /// Fits the n-grams on everything, and with their help labels words and draws the encoder's texts.
-fn choose_texts(args: &Args, mut parts: Vec<Part>, start: Option<Ngrams>, random: &mut StdRng) -> Result<(Ngrams, Vec<Text>)> {
+fn choose_texts(
+    args: &Args,
+    mut parts: Vec<Part>,
+    start: Option<Ngrams>,
+    random: &mut StdRng,
+) -> Result<(Ngrams, Vec<Text>)> {
     let all = || parts.iter().flat_map(|part| &part.texts);
     let list: Option<Vec<String>> =
         args.obscene_words.as_deref().map(|path| Lines::open(path)?.collect()).transpose()?;
@@ -199,7 +199,8 @@ fn classifier(models: &inference::Settings, name: &str) -> Result<Classifier> {
 /// A base that already scores toxicity passes on its n-grams, and its labels, so that it keeps its head.
 fn inherit(models: &inference::Settings, base: &str) -> Result<(Vec<String>, Option<Ngrams>)> {
     let base = job_with(models, Role::Embedding, base)?.model(Role::Embedding, Language::En)?;
-    let fits = base.labels().iter().any(|label| label == TOXIC) && !base.labels().iter().any(|label| labels::is_clean(label));
+    let fits =
+        base.labels().iter().any(|label| label == TOXIC) && !base.labels().iter().any(|label| labels::is_clean(label));
     let labels = if fits { base.labels().to_vec() } else { vec![TOXIC.to_owned()] };
     Ok((labels, base.attachment(ngrams::FILE, Ngrams::parse)?.as_deref().cloned()))
 }
