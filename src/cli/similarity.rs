@@ -111,7 +111,7 @@ impl Pairs {
     fn open(path: &Path) -> Result<Self> {
         let table = Table::open(path, &[columns::SOURCE, columns::REWRITE])?;
         let (source, rewrite) = (table.column(columns::SOURCE)?, table.column(columns::REWRITE)?);
-        let references = ["reference", "references"].map(|name| columns::numbered(table.header(), name)).concat();
+        let references = columns::references(table.header());
         Ok(Self { table, source, rewrite, references })
     }
 
@@ -124,17 +124,7 @@ impl Pairs {
             bytes += row.cells().map(str::len).sum::<usize>();
             rows.push(row);
         }
-        let pair = |row: &Row| Pair {
-            source: row.raw(self.source).to_owned(),
-            rewrite: row.raw(self.rewrite).to_owned(),
-            references: self
-                .references
-                .iter()
-                .filter(|&&at| !row.text(at).is_empty())
-                .map(|&at| row.raw(at).to_owned())
-                .collect(),
-        };
-        let pairs = rows.iter().map(pair).collect_vec();
+        let pairs = rows.iter().map(|row| Pair::of_row(row, self.source, self.rewrite, &self.references)).collect();
         Ok((!rows.is_empty()).then_some((rows, pairs)))
     }
 }

@@ -19,7 +19,7 @@ use std::ops::Range;
 pub use comparison::{Comparison, merge};
 use cursor::Cursor;
 use itertools::Itertools;
-pub use names::{decode, key};
+pub use names::{decode, is_capitalized_in_sentence};
 use rayon::prelude::*;
 use serde::Serialize;
 use utoipa::ToSchema;

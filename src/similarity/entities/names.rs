@@ -51,7 +51,7 @@ fn joins(gap: &str) -> bool {
 ///
 /// Snowball would take the `ев` of `Ковалев` for an ending, but not that of `Ковалева`. Taking endings off until none is
 /// left gives both forms one stem.
-pub fn key(word: &str) -> String {
+fn key(word: &str) -> String {
     const ENDINGS: [&str; 14] =
         ["ами", "ями", "ого", "его", "ому", "ему", "ом", "ем", "ым", "им", "ах", "ях", "ых", "их"];
     let folded = text::fold(word).replace('’', "'");
@@ -114,4 +114,12 @@ pub fn abbreviates(short_as_written: &str, short: &str, long: &str) -> bool {
     let contracted = long_count == 1 && !short_as_written.contains(char::is_lowercase);
     (long_count > 1 && (letters.starts_with(&initials) || initials.starts_with(&letters)))
         || (contracted && letters.starts_with(&initials) && letters.chars().all(|letter| rest.any(|it| it == letter)))
+}
+
+/// Whether a word has a capital that neither the start of a sentence nor shouting explains.
+pub fn is_capitalized_in_sentence(text: &str, word: Range<usize>) -> bool {
+    let mut letters = text[word.clone()].chars();
+    let capitalized = letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase);
+    capitalized
+        && text[..word.start].trim_end_matches(' ').ends_with(|last: char| last.is_alphanumeric() || last == ',')
 }

@@ -1,0 +1,150 @@
+//! Tables as pairs with a target from 0 to 1.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use rand::RngExt;
+use rand::rngs::StdRng;
+use rand::seq::{IndexedRandom, SliceRandom};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::losses;
+use crate::similarity::columns::{self, HUMAN, REWRITE, SOURCE};
+use crate::table::{Row, Table};
+use crate::train::Example;
+use crate::{Error, Result, text};
+
+/// The target of a person's rewrite. A few of them do lose something.
+const KEPT: f32 = 0.95;
+/// The share of well-kept judged pairs that get a negated twin. People's tables hold almost no reversals.
+const NEGATED_SHARE: f64 = 0.12;
+const UNRELATED_SHARE: f64 = 0.04;
+
+fn example(source: &str, rewrite: &str, target: f32) -> Example {
+    let group = xxh3_64(source.as_bytes());
+    Example { text: source.into(), pair: Some(rewrite.into()), targets: vec![Some(target)], spans: None, group }
+}
+
+pub struct Judged {
+    pub name: String,
+    pub examples: Vec<Example>,
+}
+
+impl Judged {
+    /// The lowest score becomes 0 and the highest 1.
+    pub fn read(path: &Path) -> Result<Self> {
+        let table = Table::open(path, &[SOURCE, REWRITE, HUMAN])?;
+        let (source, rewrite, human) = (table.column(SOURCE)?, table.column(REWRITE)?, table.column(HUMAN)?);
+        let name = match table.optional(&["INPUT:text_first"]) {
+            Some(_) => "SGDD-TST".into(),
+            None => path.file_name().unwrap_or_default().to_string_lossy().into(),
+        };
+        let split = table.optional(&["split"]);
+        let rows: Vec<Row> = table
+            .filter_ok(|row| split.is_none_or(|split| row.text(split).eq_ignore_ascii_case("train")))
+            .try_collect()?;
+        let scores: Vec<f64> = rows.iter().map(|row| row.number(human)).try_collect()?;
+        let (lowest, highest) =
+            scores.iter().minmax().into_option().filter(|(lowest, highest)| lowest < highest).ok_or_else(|| {
+                Error::Invalid(format!("{} has no training rows with different human scores; add some", path.display()))
+            })?;
+        let scaled = scores.iter().map(|score| ((score - lowest) / (highest - lowest)) as f32);
+        Ok(Self {
+            name,
+            examples: rows
+                .iter()
+                .zip(scaled)
+                .map(|(row, score)| example(row.text(source), row.text(rewrite), score))
+                .collect(),
+        })
+    }
+}
+
+pub fn negated(judged: &[Example], random: &mut StdRng) -> Vec<Example> {
+    let well_kept = judged.iter().filter(|it| it.targets[0] >= Some(0.8));
+    let twins = well_kept.filter_map(|it| {
+        let (rewrite, kept) =
+            random.random_bool(NEGATED_SHARE).then(|| losses::negate(it.pair.as_deref()?, random))??;
+        Some(example(&it.text, &rewrite, kept))
+    });
+    twins.collect()
+}
+
+/// For each row a person's rewrite and the same with something lost, and then the systems' rewrites.
+pub fn parallel(
+    path: &Path,
+    most_rows: Option<usize>,
+    systems: &[PathBuf],
+    random: &mut StdRng,
+) -> Result<Vec<Example>> {
+    let table = Table::open(path, &[SOURCE, REWRITE])?;
+    let source = table.column(SOURCE)?;
+    let rewrites =
+        columns::numbered(table.header(), "neutral").into_iter().chain([table.column(REWRITE)?]).unique().collect_vec();
+    let rows: Vec<Row> = table.try_collect()?;
+    let rows = rows.iter().map(|row| {
+        (row.text(source), rewrites.iter().map(|&at| row.text(at)).filter(|it| !it.is_empty()).collect_vec())
+    });
+    let mut rows = rows.filter(|(_, rewrites)| !rewrites.is_empty()).collect_vec();
+    rows.shuffle(random);
+
+    let mut examples = Vec::new();
+    for (index, (source, rewrites)) in rows.iter().enumerate().take(most_rows.unwrap_or(usize::MAX)) {
+        let rewrite = rewrites.choose(random).expect("rows with no rewrite are left out");
+        examples.push(example(source, rewrite, KEPT));
+        examples
+            .extend(losses::any(source, rewrite, random).map(|(damaged, kept)| example(source, &damaged, KEPT * kept)));
+        if index > 0 && random.random_bool(UNRELATED_SHARE) {
+            examples.push(example(source, rows[index - 1].1[0], 0.0));
+        }
+    }
+    let by_source: HashMap<_, _> = rows.into_iter().collect();
+    for path in systems {
+        let table = Table::open(path, &[SOURCE, REWRITE])?;
+        let (source, rewrite) = (table.column(SOURCE)?, table.column(REWRITE)?);
+        for row in table {
+            let row = row?;
+            let (source, rewrite) = (row.text(source), row.text(rewrite));
+            let people =
+                by_source.get(source).ok_or_else(|| row.error("this source is not in --parallel; remove the row"))?;
+            let grades =
+                people.iter().filter(|_| !rewrite.is_empty()).filter_map(|person| grade(source, rewrite, person));
+            examples.extend(grades.reduce(f32::max).map(|kept| example(source, rewrite, KEPT * kept)));
+        }
+    }
+    Ok(examples)
+}
+
+/// How much a system's rewrite keeps, going by a person's. `None` when it has words of its own, which may be right or wrong.
+fn grade(source: &str, system: &str, person: &str) -> Option<f32> {
+    let [source, system, person] = [source, system, person].map(|text| {
+        let words = text::words(text).map(|word| &text[word]);
+        words.filter(|word| losses::carries_content(word)).map(text::stem).collect::<HashSet<_>>()
+    });
+    if !system.iter().all(|word| source.contains(word) || person.contains(word)) {
+        return None;
+    }
+    let dropped = source.intersection(&person).filter(|word| !system.contains(*word)).count();
+    // Where the person found another word for a rude one, that word meant something, and the system has to say it too.
+    let unsaid = if system.is_subset(&person) {
+        person.iter().filter(|word| !source.contains(*word) && !system.contains(*word)).count()
+    } else {
+        0
+    };
+    Some(losses::kept_after(dropped as f32 + unsaid as f32 / 2.0, person.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::grade;
+
+    #[test]
+    fn a_system_is_graded_by_what_the_person_kept() {
+        let (source, person) = ("your damned train leaves Paris late", "your train leaves Paris late");
+        assert_eq!(grade(source, source, person), Some(1.0));
+        assert_eq!(grade(source, "Your train leaves Paris late.", person), Some(1.0));
+        assert!(grade(source, "your train leaves late", person).unwrap() < 0.6);
+        assert_eq!(grade(source, "your train departs Paris late", person), None);
+    }
+}

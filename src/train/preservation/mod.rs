@@ -1,0 +1,126 @@
+//! `evenkeel train preservation`: a cross-encoder from people's judgements, people's rewrites and made-up losses.
+
+mod blend;
+mod examples;
+mod losses;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+
+use self::examples::Judged;
+use super::{Defaults, Example, Options, Task, fit};
+use crate::inference::{self, Engine, Role};
+use crate::similarity::cross_encoder::{self, Blend};
+use crate::similarity::validation::TrainingSet;
+use crate::text::{Language, LanguageChoice};
+use crate::{Error, Result, stats, table};
+
+#[derive(clap::Args)]
+#[group(id = "preservation")]
+pub struct Args {
+    /// A table of source, rewrite and human, on any scale. With a split column, only its train rows are used
+    #[arg(long, value_name = "FILE", required_unless_present = "parallel")]
+    judged: Vec<PathBuf>,
+    /// A table of toxic, neutral1, neutral2..: rewrites that change only the tone
+    #[arg(long, value_name = "FILE")]
+    parallel: Option<PathBuf>,
+    /// Take at most this many rows of --parallel
+    #[arg(long, value_name = "N", requires = "parallel")]
+    parallel_rows: Option<usize>,
+    /// A table of source and rewrite: a system's rewrites of texts in --parallel, which are graded against people's
+    #[arg(long, value_name = "FILE", requires = "parallel")]
+    system: Vec<PathBuf>,
+    /// Chooses the base model and the defaults
+    #[arg(long, value_enum, default_value_t)]
+    language: LanguageChoice,
+    /// Blend the logit with the embeddings' cosine and chrF, which suits an embedding base [default: for Russian]
+    #[arg(long, value_name = "BOOL")]
+    blend: Option<bool>,
+    /// Write the judged pairs that were held out to this TSV file
+    #[arg(long, value_name = "FILE")]
+    held_out: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+const ENGLISH: Defaults =
+    Defaults { base: "cross-encoder/stsb-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
+const RUSSIAN: Defaults = Defaults {
+    base: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    epochs: 2.0,
+    learning_rate: 1e-3,
+    rank: 12,
+};
+
+pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
+    let mut random = StdRng::seed_from_u64(args.options.seed);
+    let judged: Vec<Judged> = args.judged.iter().map(|path| Judged::read(path)).try_collect()?;
+    let mut all = judged.iter().flat_map(|table| table.examples.clone()).collect_vec();
+    all.extend(examples::negated(&all, &mut random));
+    if let Some(path) = &args.parallel {
+        all.extend(examples::parallel(path, args.parallel_rows, &args.system, &mut random)?);
+    }
+    let language = args.language.resolve(&all.iter().map(|example| &example.text).join(" "));
+    let (language, defaults) = if language == Language::En { (language, ENGLISH) } else { (Language::Ru, RUSSIAN) };
+    let task = Task { labels: vec!["preserved".into()], tags: Vec::new(), examples: all, defaults };
+
+    let folder = &args.options.output;
+    let validation = fit(task, &args.options, models)?.validation.into_iter().map(|it| it.example).collect_vec();
+    let held_out_groups: HashSet<u64> = validation.iter().map(|example| example.group).collect();
+    let is_held_out = |example: &&Example| held_out_groups.contains(&example.group);
+    let trained_on = judged
+        .iter()
+        .map(|table| TrainingSet::new(&table.name, table.examples.iter().filter(|it| !is_held_out(it)).map(texts)));
+    save(&folder.join(TrainingSet::FILE), &trained_on.collect_vec())?;
+
+    let adapted = || Engine::new(&models.clone().with_model(language, Role::Preservation, &folder.to_string_lossy()));
+    // A blend left by an earlier run would be applied to weights that it wasn't fitted to.
+    let blend_path = folder.join(Blend::FILE);
+    if blend_path.exists() {
+        std::fs::remove_file(&blend_path).map_err(Error::file(&blend_path))?;
+    }
+    if validation.is_empty() {
+        eprintln!("Nothing was held out, so the adapter is not measured and has no blend; see --validation");
+        return Ok(());
+    }
+    if args.blend.unwrap_or(language == Language::Ru) {
+        let model = adapted()?.job().model(Role::Preservation, language)?;
+        let signals = Blend::signals(&model, &validation.iter().map(texts).collect_vec())?;
+        save(&blend_path, &blend::fit(&signals, &validation.iter().map(target).collect_vec()))?;
+    }
+
+    let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
+    let scores =
+        cross_encoder::preservation(&adapted()?.job(), &held_out.iter().copied().map(texts).collect_vec(), language)?;
+    if let Some(spearman) = stats::spearman(&scores, &held_out.iter().copied().map(target).collect_vec()) {
+        eprintln!("Spearman correlation on {} held-out judged pairs: {spearman:.4}", held_out.len());
+    }
+    args.held_out.map_or(Ok(()), |path| write_pairs(&path, &held_out))
+}
+
+fn texts(example: &Example) -> (&str, &str) {
+    (&example.text, example.pair.as_deref().unwrap_or_default())
+}
+
+fn target(example: &Example) -> f64 {
+    example.targets[0].unwrap_or_default().into()
+}
+
+fn save(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    std::fs::write(path, serde_json::to_vec(value).map_err(Error::internal)?).map_err(Error::file(path))
+}
+
+fn write_pairs(path: &Path, examples: &[&Example]) -> Result<()> {
+    let mut writer = table::Writer::new(File::create(path).map_err(Error::file(path))?, b'\t');
+    writer.row(["source", "rewrite", "human"])?;
+    for example in examples {
+        let (source, rewrite) = texts(example);
+        writer.row([source, rewrite, &format!("{:.6}", target(example))])?;
+    }
+    writer.flush()
+}
