@@ -39,11 +39,9 @@ pub struct CacheFile {
 
 impl CacheFile {
     pub fn new(models_folder: &Path, checkpoint: &Checkpoint) -> Self {
-        let name = format!("{:016x}-{}.bin", xxh3_64(checkpoint.source.to_string().as_bytes()), weight_limit());
-        Self {
-            path: models_folder.join("evenkeel-packed").join(name),
-            made_from: format!("{FORMAT} {}", checkpoint.revision),
-        }
+        let name =
+            format!("{:016x}-{FORMAT}-{}.bin", xxh3_64(checkpoint.source.to_string().as_bytes()), weight_limit());
+        Self { path: models_folder.join("evenkeel-packed").join(name), made_from: checkpoint.revision.clone() }
     }
 
     pub fn read(&self) -> Option<Packed> {

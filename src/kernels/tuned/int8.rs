@@ -5,12 +5,12 @@ use std::ops::Range;
 use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
-use rten_simd::ops::{BitOps, FloatOps, NumOps, ToFloat};
+use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_tensor::Matrix;
 
 use super::matrix::{Floats, Unfilled, tensor};
-use super::quantize::{Factors, Levels, PANEL, QuantizeRows, Quantized};
+use super::quantize::{Factors, PANEL, QuantizeRows, Quantized};
 use crate::kernels::{Activation, Linear};
 
 /// Quantized activations that stay in a core's L2 cache while the weights stream past.
@@ -33,7 +33,7 @@ enum Products {
 pub(super) struct Product<'a> {
     pub input: &'a [u8],
     pub weights: &'a Quantized,
-    levels: &'a [Levels],
+    steps: &'a [f32],
     factors: Factors<'a>,
     activation: Activation,
     output: &'a Unfilled<'a>,
@@ -63,18 +63,18 @@ impl Int8Linear {
         Self { weights, products: Products::Portable(packed) }
     }
 
-    fn quantize(&self, rows: &[f32]) -> (Vec<u8>, Vec<Levels>) {
+    fn quantize(&self, rows: &[f32]) -> (Vec<u8>, Vec<f32>) {
         let (weights, count) = (&self.weights, rows.len() / self.weights.inputs);
-        let mut levels = vec![Levels::default(); count];
+        let mut steps = vec![0.0; count];
         let mut quantized = Vec::with_capacity(count * weights.depth());
         let unwritten = &mut quantized.spare_capacity_mut()[..count * weights.depth()];
         let rows = rows.par_chunks(ROWS_A_TASK * weights.inputs);
-        (rows, unwritten.par_chunks_mut(ROWS_A_TASK * weights.depth()), levels.par_chunks_mut(ROWS_A_TASK))
+        (rows, unwritten.par_chunks_mut(ROWS_A_TASK * weights.depth()), steps.par_chunks_mut(ROWS_A_TASK))
             .into_par_iter()
-            .for_each(|(rows, quantized, levels)| QuantizeRows { rows, weights, quantized, levels }.dispatch());
+            .for_each(|(rows, quantized, steps)| QuantizeRows { rows, weights, quantized, steps }.dispatch());
         // SAFETY: `QuantizeRows` has written every byte of every row.
         unsafe { quantized.set_len(count * weights.depth()) };
-        (quantized, levels)
+        (quantized, steps)
     }
 
     fn multiply(&self, product: &Product, rows: Range<usize>) {
@@ -106,10 +106,10 @@ impl Linear for Int8Linear {
         if inputs != weights.inputs {
             bail!("a linear operation for {} inputs got {inputs}", weights.inputs);
         }
-        let (input, levels) = &self.quantize(&Floats::of(input)?);
+        let (input, steps) = &self.quantize(&Floats::of(input)?);
         let block = rows.div_ceil((rows * inputs).div_ceil(BLOCK_BYTES).max(1)).max(1);
         let fill = |output: &Unfilled| {
-            let product = Product { input, weights, levels, factors: weights.factors(), activation, output };
+            let product = Product { input, weights, steps, factors: weights.factors(), activation, output };
             for start in (0..rows).step_by(block) {
                 self.multiply(&product, start..rows.min(start + block));
             }
@@ -147,20 +147,15 @@ impl Product<'_> {
     ) {
         let ops = isa.f32();
         let columns = panel * PANEL..self.output.width.min((panel + 1) * PANEL);
-        let [scale, weight_sum, bias] = [self.factors.scale, self.factors.weight_sum, self.factors.bias];
-        let (scale, weight_sum, bias) = (
-            &scale.as_chunks::<PANEL>().0[panel],
-            &weight_sum.as_chunks::<PANEL>().0[panel],
-            &bias.as_chunks::<PANEL>().0[panel],
-        );
+        let scale = &self.factors.scale.as_chunks::<PANEL>().0[panel];
+        let zero_sum = &self.factors.zero_sum.as_chunks::<PANEL>().0[panel];
+        let bias = &self.factors.bias.as_chunks::<PANEL>().0[panel];
         for (row, sums) in (first_row..).zip(sums) {
-            let (step, zero) = (ops.splat(self.levels[row].step), ops.splat(self.levels[row].zero));
-            let cells = self.output.cells(row, columns.clone());
+            let (step, cells) = (ops.splat(self.steps[row]), self.output.cells(row, columns.clone()));
             for vector in 0..PANEL / ops.len() {
-                let at = vector * ops.len();
-                let sum = isa.i32().to_float(isa.i32().load(&sums[at..]));
-                let centred = ops.mul_sub_from(zero, ops.load(&weight_sum[at..]), sum);
-                let value = ops.mul_add(centred, ops.mul(step, ops.load(&scale[at..])), ops.load(&bias[at..]));
+                let (at, integers) = (vector * ops.len(), isa.i32());
+                let sum = integers.to_float(integers.sub(integers.load(&sums[at..]), integers.load(&zero_sum[at..])));
+                let value = ops.mul_add(sum, ops.mul(step, ops.load(&scale[at..])), ops.load(&bias[at..]));
                 let value = activation.eval(isa, value);
                 // SAFETY: both stores stay within `columns`, which `cells` has checked and the caller has to itself.
                 unsafe {

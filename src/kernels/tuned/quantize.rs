@@ -1,8 +1,9 @@
-//! Turning weights and activations into 8-bit integers.
+//! Turning weights and activations into 8-bit integers, with a scale for each output channel and for each token.
 //!
-//! Weights get a scale for each output channel, and activations a scale and a zero point for each token. A few channels
-//! of a transformer's activations are far larger than the rest and would take all of a token's 256 levels. So each input
-//! channel is first shifted and scaled, and the weights and bias absorb the inverse (as in SmoothQuant, Xiao et al. 2023).
+//! A few of a transformer's values are far larger than the rest, and would take all 256 levels. Two changes of basis,
+//! whose inverses the weights and bias absorb, even them out. Each input channel is shifted and scaled, which handles
+//! channels that are always large (SmoothQuant, Xiao et al. 2023). Then channels are mixed in sixteens by a Hadamard
+//! matrix, which spreads what is large only now and then (QuaRot, Ashkboos et al. 2024).
 
 use std::mem::MaybeUninit;
 
@@ -10,7 +11,7 @@ use bytes::Bytes;
 use candle_core::{Result, Tensor};
 use rayon::prelude::*;
 use rten_gemm::GemmExecutor;
-use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
 
 use super::matrix::Floats;
@@ -19,6 +20,10 @@ use super::matrix::Floats;
 pub const PANEL: usize = 64;
 /// Inputs that one dot-product instruction takes for each channel.
 pub const QUAD: usize = 4;
+/// Input channels that are mixed with each other. They lie far apart, so that mixing never crosses a vector's lanes.
+const MIXED: usize = 16;
+/// The instructions take unsigned activations, so this level stands for zero.
+const ZERO_LEVEL: u8 = 128;
 
 /// The largest quantized weight. Without VNNI, x86 sums pairs of products in 16 bits, which 8-bit weights would overflow.
 pub fn weight_limit() -> i8 {
@@ -28,17 +33,29 @@ pub fn weight_limit() -> i8 {
 /// What each input channel of a linear operation looked like on sample texts.
 pub struct InputProfile {
     mean: Vec<f32>,
-    /// The usual distance from the mean, with large distances counting for more.
-    reach: Vec<f32>,
+    deviation: Vec<f32>,
 }
 
 impl InputProfile {
     pub fn of(input: &Tensor) -> Result<Self> {
         let mean = input.mean_keepdim(0)?;
-        let reach = input.broadcast_sub(&mean)?.sqr()?.sqr()?.mean(0)?.sqrt()?.sqrt()?.to_vec1::<f32>()?;
+        let deviation = input.broadcast_sub(&mean)?.sqr()?.mean(0)?.sqrt()?.to_vec1::<f32>()?;
         // A channel that was quiet on the samples may not be on other text, so none is taken for smaller than most.
-        let median = median(&reach).max(1e-6);
-        Ok(Self { mean: mean.squeeze(0)?.to_vec1()?, reach: reach.iter().map(|reach| reach.max(median)).collect() })
+        let median = median(&deviation).max(1e-6);
+        Ok(Self {
+            mean: mean.squeeze(0)?.to_vec1()?,
+            deviation: deviation.iter().map(|each| each.max(median)).collect(),
+        })
+    }
+
+    /// For each channel, the factor to move from the activations to the weights so that they share its size equally.
+    fn balance(&self, weight: &[f32]) -> Vec<f32> {
+        let mut squares = vec![0f32; self.mean.len()];
+        for row in weight.chunks(squares.len()) {
+            squares.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight * weight);
+        }
+        let floor = (median(&squares) / 16.0).max(1e-12);
+        self.deviation.iter().zip(&squares).map(|(input, squares)| (input / squares.max(floor).sqrt()).sqrt()).collect()
     }
 }
 
@@ -51,72 +68,81 @@ fn median(values: &[f32]) -> f32 {
 pub struct Quantized {
     pub inputs: usize,
     pub outputs: usize,
-    /// The panels, each ordered by quad of inputs, channel and input; then the f32 vectors of `Factors`.
+    /// The panels, each ordered by quad of inputs, channel and input; then the vectors of `Factors`.
     bytes: Bytes,
 }
 
 pub struct Factors<'a> {
     /// For each output channel, padded to whole panels.
     pub scale: &'a [f32],
-    pub weight_sum: &'a [f32],
+    /// The sum that an input of all zeros gives.
+    pub zero_sum: &'a [i32],
     pub bias: &'a [f32],
-    /// An input is quantized as `input * input_scale + input_shift`.
-    pub input_scale: &'a [f32],
-    pub input_shift: &'a [f32],
+    /// For each input channel, padded to the depth. An input is taken as `input * input_scale + input_shift`.
+    input_scale: &'a [f32],
+    input_shift: &'a [f32],
 }
 
 impl Quantized {
     pub fn new(weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>) -> Result<Self> {
         let (outputs, inputs) = weight.dims2()?;
+        let (depth, channels) = (inputs.next_multiple_of(MIXED), outputs.next_multiple_of(PANEL));
         let (weight, mut bias) = (weight.contiguous()?, bias.to_vec1::<f32>()?);
         let weight: &[f32] = &Floats::of(&weight)?;
-        let (mean, stretch) = match profile {
-            Some(profile) => (profile.mean.clone(), balance(weight, profile)),
-            None => (vec![0.0; inputs], vec![1.0; inputs]),
-        };
-        let (depth, channels) = (inputs.next_multiple_of(QUAD), outputs.next_multiple_of(PANEL));
-        let limit = f32::from(weight_limit());
+        let (mut mean, mut stretch) =
+            profile.map(|profile| (profile.mean.clone(), profile.balance(weight))).unwrap_or_default();
+        mean.resize(depth, 0.0);
+        stretch.resize(depth, 1.0);
         bias.resize(channels, 0.0);
+        // Scattered signs keep values that all lean one way from adding up in one mixed channel.
+        for (channel, stretch) in (0u32..).zip(&mut stretch) {
+            *stretch *= if xxhash_rust::xxh3::xxh3_64(&channel.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
+        }
+
+        let (limit, no_shift) = (f32::from(weight_limit()), vec![0.0; depth]);
         let mut panels = vec![0i8; depth * channels];
-        let (mut scale, mut weight_sum) = (vec![0f32; channels], vec![0f32; channels]);
-        let per_channel = (scale.par_chunks_mut(PANEL), weight_sum.par_chunks_mut(PANEL), bias.par_chunks_mut(PANEL));
-        (panels.par_chunks_mut(depth * PANEL), weight.par_chunks(inputs * PANEL), per_channel)
-            .into_par_iter()
-            .for_each(|(panel, rows, (scale, weight_sum, bias))| {
-                for (channel, row) in rows.chunks(inputs).enumerate() {
-                    let stretched = || row.iter().zip(&stretch).map(|(weight, stretch)| weight * stretch);
-                    scale[channel] = stretched().fold(1e-20, |largest, weight| weight.abs().max(largest)) / limit;
-                    bias[channel] += row.iter().zip(&mean).map(|(weight, mean)| weight * mean).sum::<f32>();
-                    for (input, weight) in stretched().enumerate() {
-                        let level = (weight / scale[channel] + 0.5f32.copysign(weight)) as i8;
-                        panel[Self::place(input, channel)] = level;
-                        weight_sum[channel] += f32::from(level);
-                    }
+        let (mut scale, mut zero_sum) = (vec![0f32; channels], vec![0i32; channels]);
+        let per_channel = (scale.par_chunks_mut(PANEL), zero_sum.par_chunks_mut(PANEL), bias.par_chunks_mut(PANEL));
+        let by_panel = (panels.par_chunks_mut(depth * PANEL), weight.par_chunks(inputs * PANEL), per_channel);
+        by_panel.into_par_iter().for_each(|(panel, rows, (scale, zero_sum, bias))| {
+            let mut mixed = vec![0.0; depth];
+            for (channel, row) in rows.chunks(inputs).enumerate() {
+                let step = Mix { row, scale: &stretch, shift: &no_shift, mixed: &mut mixed }.dispatch() / limit;
+                // Mixing both sides multiplies their product by `MIXED`.
+                scale[channel] = step / MIXED as f32;
+                bias[channel] += row.iter().zip(&mean).map(|(weight, mean)| weight * mean).sum::<f32>();
+                for (input, weight) in mixed.iter().enumerate() {
+                    let level = (weight / step + 0.5f32.copysign(*weight)) as i8;
+                    panel[Self::place(input, channel)] = level;
+                    zero_sum[channel] += i32::from(level) * i32::from(ZERO_LEVEL);
                 }
-            });
+            }
+        });
         let input_scale: Vec<f32> = stretch.iter().map(|stretch| stretch.recip()).collect();
         let input_shift: Vec<f32> = mean.iter().zip(&stretch).map(|(mean, stretch)| -mean / stretch).collect();
-        // Kept as f32 so that the factors are aligned.
-        let mut block: Vec<f32> = bytemuck::pod_collect_to_vec(&panels);
-        block.extend([scale, weight_sum, bias, input_scale, input_shift].iter().flatten());
+        // Kept as words so that the factors are aligned.
+        let mut block: Vec<u32> = bytemuck::pod_collect_to_vec(&panels);
+        for factors in [&scale, bytemuck::cast_slice(&zero_sum), &bias, &input_scale, &input_shift] {
+            block.extend_from_slice(bytemuck::cast_slice::<f32, u32>(factors));
+        }
         Ok(Self { inputs, outputs, bytes: Bytes::from_owner(AsBytes(block)) })
     }
 
     /// `None` if these are not the bytes of such an operation.
     pub fn from_bytes(inputs: usize, outputs: usize, bytes: Bytes) -> Option<Self> {
         let stored = Self { inputs, outputs, bytes };
-        let factors =
-            bytemuck::try_cast_slice::<u8, f32>(stored.bytes.get(stored.depth() * stored.channels()..)?).ok()?;
-        (factors.len() == 3 * stored.channels() + 2 * inputs).then_some(stored)
+        let factors = stored.bytes.get(stored.depth() * stored.channels()..)?;
+        let factors = bytemuck::try_cast_slice::<u8, f32>(factors).ok()?;
+        (factors.len() == 3 * stored.channels() + 2 * stored.depth()).then_some(stored)
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Inputs, padded to whole quads.
+    /// Inputs, padded to whole sixteens.
     pub fn depth(&self) -> usize {
-        self.inputs.next_multiple_of(QUAD)
+        self.inputs.next_multiple_of(MIXED)
     }
 
     /// Outputs, padded to whole panels.
@@ -136,14 +162,14 @@ impl Quantized {
     pub fn factors(&self) -> Factors<'_> {
         let factors: &[f32] = bytemuck::cast_slice(&self.bytes[self.depth() * self.channels()..]);
         let (scale, factors) = factors.split_at(self.channels());
-        let (weight_sum, factors) = factors.split_at(self.channels());
+        let (zero_sum, factors) = factors.split_at(self.channels());
         let (bias, factors) = factors.split_at(self.channels());
-        let (input_scale, input_shift) = factors.split_at(self.inputs);
-        Factors { scale, weight_sum, bias, input_scale, input_shift }
+        let (input_scale, input_shift) = factors.split_at(self.depth());
+        Factors { scale, zero_sum: bytemuck::cast_slice(zero_sum), bias, input_scale, input_shift }
     }
 }
 
-struct AsBytes(Vec<f32>);
+struct AsBytes(Vec<u32>);
 
 impl AsRef<[u8]> for AsBytes {
     fn as_ref(&self) -> &[u8] {
@@ -151,21 +177,57 @@ impl AsRef<[u8]> for AsBytes {
     }
 }
 
-/// For each input channel, the factor to move from the activations to the weights so that they share its size equally.
-fn balance(weight: &[f32], profile: &InputProfile) -> Vec<f32> {
-    let mut reach = vec![0f32; profile.reach.len()];
-    for row in weight.chunks(reach.len()) {
-        reach.iter_mut().zip(row).for_each(|(reach, weight)| *reach += weight.powi(4));
-    }
-    let floor = (median(&reach) / 256.0).max(1e-24);
-    profile.reach.iter().zip(&reach).map(|(input, weight)| (input / weight.max(floor).powf(0.25)).sqrt()).collect()
+/// Scales, shifts and mixes a row, taken as padded with zeros to the length of `mixed`. Gives the largest magnitude.
+struct Mix<'a> {
+    row: &'a [f32],
+    scale: &'a [f32],
+    shift: &'a [f32],
+    mixed: &'a mut [f32],
 }
 
-/// How to read a token's levels: `(level - zero) * step`.
-#[derive(Clone, Copy, Default)]
-pub struct Levels {
-    pub step: f32,
-    pub zero: f32,
+impl SimdOp for Mix<'_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) -> f32 {
+        let (ops, depth) = (isa.f32(), self.mixed.len());
+        let padded;
+        let mut row = self.row;
+        if row.len() < depth {
+            padded = [row, &vec![0.0; depth - row.len()]].concat();
+            row = &padded;
+        }
+        assert!(depth % MIXED == 0 && [row.len(), self.scale.len(), self.shift.len()] == [depth; 3]);
+        let (apart, mut largest) = (depth / MIXED, ops.zero());
+        for first in (0..apart).step_by(ops.len()) {
+            let mask = ops.first_n_mask(ops.len().min(apart - first));
+            let mut values = [ops.zero(); MIXED];
+            for (member, value) in values.iter_mut().enumerate() {
+                let at = member * apart + first;
+                // SAFETY: the mask keeps each access within its sixteenth of the slices, whose lengths are checked.
+                *value = unsafe {
+                    let input = ops.load_ptr_mask(row.as_ptr().add(at), mask);
+                    let scale = ops.load_ptr_mask(self.scale.as_ptr().add(at), mask);
+                    ops.mul_add(input, scale, ops.load_ptr_mask(self.shift.as_ptr().add(at), mask))
+                };
+            }
+            for _ in 0..MIXED.ilog2() {
+                let before = values;
+                for pair in 0..MIXED / 2 {
+                    values[pair] = ops.add(before[2 * pair], before[2 * pair + 1]);
+                    values[pair + MIXED / 2] = ops.sub(before[2 * pair], before[2 * pair + 1]);
+                }
+            }
+            for (member, value) in values.iter().enumerate() {
+                largest = ops.max(largest, ops.abs(*value));
+                // SAFETY: as above.
+                unsafe { ops.store_ptr_mask(*value, self.mixed.as_mut_ptr().add(member * apart + first), mask) };
+            }
+        }
+        // Bits order as magnitudes do, and the largest of integers compiles to a few instructions.
+        let largest = largest.to_array().into_iter().map(f32::to_bits).max().unwrap_or_default();
+        f32::from_bits(largest).max(1e-20)
+    }
 }
 
 /// Quantizes rows of activations. `quantized` has `depth` bytes for each, and is written whole.
@@ -173,7 +235,8 @@ pub struct QuantizeRows<'a> {
     pub rows: &'a [f32],
     pub weights: &'a Quantized,
     pub quantized: &'a mut [MaybeUninit<u8>],
-    pub levels: &'a mut [Levels],
+    /// What one level stands for in each row.
+    pub steps: &'a mut [f32],
 }
 
 impl SimdOp for QuantizeRows<'_> {
@@ -181,39 +244,12 @@ impl SimdOp for QuantizeRows<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let (ops, inputs, depth) = (isa.f32(), self.weights.inputs, self.weights.depth());
-        let Factors { input_scale, input_shift, .. } = self.weights.factors();
-        let (lanes, whole) = (ops.len(), inputs - inputs % (2 * ops.len()));
-        let mut smoothed = vec![0.0; depth];
-        for ((row, quantized), levels) in
-            self.rows.chunks(inputs).zip(self.quantized.chunks_mut(depth)).zip(self.levels)
-        {
-            let (mut lows, mut highs) = (ops.zero(), ops.zero());
-            let factors = input_scale.chunks_exact(2 * lanes).zip(input_shift.chunks_exact(2 * lanes));
-            for ((values, out), (scale, shift)) in
-                row.chunks_exact(2 * lanes).zip(smoothed.chunks_exact_mut(2 * lanes)).zip(factors)
-            {
-                let first = ops.mul_add(ops.load(values), ops.load(scale), ops.load(shift));
-                let second =
-                    ops.mul_add(ops.load(&values[lanes..]), ops.load(&scale[lanes..]), ops.load(&shift[lanes..]));
-                (lows, highs) = (ops.min(lows, ops.min(first, second)), ops.max(highs, ops.max(first, second)));
-                ops.store(first, out);
-                ops.store(second, &mut out[lanes..]);
-            }
-            for at in whole..inputs {
-                smoothed[at] = row[at] * input_scale[at] + input_shift[at];
-            }
-            let (mut low, mut high) = (0f32, 0f32);
-            for &value in lows.to_array().as_ref().iter().chain(&smoothed[whole..]) {
-                low = if value < low { value } else { low };
-            }
-            for &value in highs.to_array().as_ref().iter().chain(&smoothed[whole..]) {
-                high = if value > high { value } else { high };
-            }
-            let step = ((high - low) / 255.0).max(1e-30);
-            let zero = (0.5 - low / step) as u8;
-            rten_vecmath::Quantize::new(&smoothed, quantized, step.recip(), zero).eval(isa);
-            *levels = Levels { step, zero: f32::from(zero) };
+        let Factors { input_scale: scale, input_shift: shift, .. } = self.weights.factors();
+        let mut mixed = vec![0.0; self.weights.depth()];
+        let rows = self.rows.chunks(self.weights.inputs).zip(self.quantized.chunks_mut(mixed.len()));
+        for ((row, quantized), step) in rows.zip(self.steps) {
+            *step = Mix { row, scale, shift, mixed: &mut mixed }.eval(isa) / f32::from(i8::MAX);
+            rten_vecmath::Quantize::new(&mixed, quantized, step.recip(), ZERO_LEVEL).eval(isa);
         }
     }
 }
