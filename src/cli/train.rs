@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::config::Config;
-use crate::train::{spelling, toxicity};
+use crate::train::{entities, preservation, spelling, toxicity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,11 +16,17 @@ enum Model {
     Toxicity(toxicity::Args),
     /// The statistics of words and letters that see through disguised spellings
     Spelling(spelling::Args),
+    /// A cross-encoder that scores how much content a rewrite kept
+    Preservation(preservation::Args),
+    /// A tagger of people, places and organizations
+    Entities(entities::Args),
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
     match args.model {
         Model::Toxicity(args) => toxicity::run(args, &config.inference),
         Model::Spelling(args) => spelling::run(args),
+        Model::Preservation(args) => preservation::run(args, &config.inference),
+        Model::Entities(args) => entities::run(args, &config.inference),
     }
 }
