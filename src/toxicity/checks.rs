@@ -1,9 +1,10 @@
 //! Showing each text to the model of every script that it uses, and joining what they say.
 
-use itertools::Itertools;
+use indexmap::IndexMap;
+use itertools::{Itertools, izip};
 
 use super::classifier::{Classifier, Scores, highest};
-use super::disguise::{Reading, View};
+use super::disguise::{Reading, Respelling, View, Word};
 use super::labels::{self, TOXIC};
 use super::policy::{Criteria, Found, around};
 use super::verdict::{Span, Verdict};
@@ -18,37 +19,41 @@ struct Text<'a> {
     reading: Reading<'a>,
     terms: Found,
     language: Language,
-    /// The check of the text's own language comes first.
-    checks: Vec<Check>,
+    /// What the English and the Russian model see of it.
+    sights: [Option<Sight>; 2],
+    labels: IndexMap<String, f32>,
+    /// One for each word of the reading, if they are wanted.
+    word_scores: Vec<f32>,
 }
 
-struct Check {
-    model: Language,
-    view: View,
-    scores: Scores,
+#[derive(Clone, Copy, PartialEq)]
+enum Sight {
+    Whole,
+    Only(Script),
+    Without(Script),
 }
 
 pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -> Result<Vec<Verdict>> {
     check_labels(job, criteria)?;
     let mut texts: Vec<Text> =
         texts.iter().map(|text| job.check().map(|()| Text::new(text, criteria))).try_collect()?;
-    for language in [Language::En, Language::Ru] {
-        let checks = texts.iter_mut().flat_map(|text| &mut text.checks).filter(|check| check.model == language);
-        let checks = checks.collect_vec();
-        if checks.is_empty() {
+    // English is last, so that it has the say on a Latin word that both models saw.
+    for (model, language) in [Language::En, Language::Ru].into_iter().enumerate().rev() {
+        let seen = texts.iter_mut().filter_map(|text| Some((text.sights[model]?, text))).collect_vec();
+        if seen.is_empty() {
             continue;
         }
-        let classifier = |role| Classifier::new(job, role, language, criteria.window);
+        let load = |role| Classifier::new(job, role, language, criteria.window);
+        let classifier = load(Role::Toxicity)?;
+        let views = seen.iter().map(|(sight, text)| text.view(*sight, classifier.respelling())).collect_vec();
         let scores = if with_words {
-            let tagger = job.has(Role::ToxicWords, language).then(|| classifier(Role::ToxicWords)).transpose()?;
-            classifier(Role::Toxicity)?
-                .score_words(&checks.iter().map(|check| &check.view).collect_vec(), tagger.as_ref())?
+            let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;
+            classifier.score_words(&views, tagger.as_ref())?
         } else {
-            let labels =
-                classifier(Role::Toxicity)?.score(&checks.iter().map(|check| &*check.view.text).collect_vec())?;
+            let labels = classifier.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
             labels.into_iter().map(|labels| Scores { labels, words: Vec::new() }).collect()
         };
-        checks.into_iter().zip(scores).for_each(|(check, scores)| check.scores = scores);
+        izip!(seen, views, scores).for_each(|((_, text), view, scores)| text.take(&view, scores));
     }
     Ok(texts.into_iter().map(|text| text.verdict(criteria, with_words)).collect())
 }
@@ -74,73 +79,56 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
 impl<'a> Text<'a> {
     fn new(text: &'a str, criteria: &Criteria) -> Self {
         let reading = criteria.read(text);
-        let terms = criteria.terms_in(&reading);
         let by_script = reading.letters().language();
         let language = match criteria.language() {
             LanguageChoice::Auto => by_script,
             given => given.resolve(text),
         };
-        let view = |shows: &dyn Fn(Option<Script>) -> bool| {
-            reading.view(|word| shows(word.script) && around(&terms.allowed, &word.source).is_none())
-        };
-        let uses = |script| {
+        let only = |script| {
             let mut words = reading.words.iter().filter(|word| word.script == Some(script));
-            words.any(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD)
+            words.any(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD).then_some(Sight::Only(script))
         };
-        let only = |script| uses(script).then(|| view(&|other| other == Some(script)));
-        // The Russian model is multilingual and may see everything. The English one makes noise of other scripts.
-        let (english, russian) = match (language, by_script) {
-            (Language::En, Language::En) => {
-                (Some(view(&|script| script != Some(Script::Cyrillic))), only(Script::Cyrillic))
-            }
-            (_, Language::En) => (Some(view(&|script| script != Some(Script::Cyrillic))), Some(view(&|_| true))),
-            _ => (only(Script::Latin), Some(view(&|_| true))),
+        // The Russian model is multilingual and may see everything. The English one makes noise of Cyrillic.
+        let sights = match (language, by_script) {
+            (Language::En, Language::En) => [Some(Sight::Without(Script::Cyrillic)), only(Script::Cyrillic)],
+            (_, Language::En) => [Some(Sight::Without(Script::Cyrillic)), Some(Sight::Whole)],
+            _ => [only(Script::Latin), Some(Sight::Whole)],
         };
-        let views = [(Language::En, english), (Language::Ru, russian)].into_iter();
-        let checks = views.filter_map(|(model, view)| Some(Check { model, view: view?, scores: Scores::default() }));
-        let mut checks = checks.collect_vec();
-        if language != Language::En {
-            checks.reverse();
-        }
-        Self { reading, terms, language, checks }
+        let (terms, word_scores) = (criteria.terms_in(&reading), vec![0.0; reading.words.len()]);
+        Self { reading, terms, language, sights, labels: IndexMap::new(), word_scores }
+    }
+
+    fn view(&self, sight: Sight, respelling: Respelling) -> View {
+        let in_sight = |word: &Word| match sight {
+            Sight::Whole => true,
+            Sight::Only(script) => word.script == Some(script),
+            Sight::Without(script) => word.script != Some(script),
+        };
+        self.reading.view(respelling, |word| in_sight(word) && around(&self.terms.allowed, &word.source).is_none())
+    }
+
+    fn take(&mut self, view: &View, scores: Scores) {
+        self.labels = highest(scores.labels, std::mem::take(&mut self.labels));
+        view.words.iter().zip(scores.words).for_each(|(&(word, _), score)| self.word_scores[word] = score);
     }
 
     fn verdict(self, criteria: &Criteria, with_words: bool) -> Verdict {
         let words = if with_words { self.words() } else { Vec::new() };
-        let mut labels = self.checks.into_iter().map(|check| check.scores.labels).reduce(highest).unwrap_or_default();
-        let blocked = !self.terms.blocked.is_empty();
+        let (mut labels, blocked) = (self.labels, !self.terms.blocked.is_empty());
         if blocked {
             labels.insert(TOXIC.to_owned(), 1.0);
         }
         let toxicity = labels[TOXIC];
-        Verdict {
-            language: self.language,
-            toxicity,
-            toxic: blocked || criteria.is_toxic(toxicity, &labels),
-            labels,
-            words,
-        }
+        let toxic = blocked || criteria.is_toxic(toxicity, &labels);
+        Verdict { language: self.language, toxicity, toxic, labels, words }
     }
 
+    /// A blocked term stands as one word, in place of those that it covers.
     fn words(&self) -> Vec<Span> {
-        let mut words =
-            self.reading.words.iter().map(|word| Span { range: word.source.clone(), score: 0.0 }).collect_vec();
-        // Where both models saw a word, the English one, which comes last here, has the say on Latin letters.
-        for check in self.checks.iter().sorted_by_key(|check| check.model == Language::En) {
-            for (&(index, _), &score) in check.view.words.iter().zip(&check.scores.words) {
-                if check.model == Language::Ru
-                    || self.checks.len() == 1
-                    || self.reading.words[index].script == Some(Script::Latin)
-                {
-                    words[index].score = score;
-                }
-            }
-        }
-        if !self.terms.blocked.is_empty() {
-            words.retain(|word| around(&self.terms.blocked, &word.range).is_none());
-            words.extend(self.terms.blocked.iter().map(|term| Span { range: term.clone(), score: 1.0 }));
-            words.sort_by_key(|word| word.range.start);
-        }
-        words
+        let words = self.reading.words.iter().zip(&self.word_scores);
+        let others = words.filter(|(word, _)| around(&self.terms.blocked, &word.source).is_none());
+        let others = others.map(|(word, &score)| Span { range: word.source.clone(), score });
+        let blocked = self.terms.blocked.iter().map(|term| Span { range: term.clone(), score: 1.0 });
+        others.merge_by(blocked, |a, b| a.range.start <= b.range.start).collect()
     }
 }

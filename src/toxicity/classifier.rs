@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::disguise::View;
+use super::disguise::{Respelling, View};
 use super::labels::{self, TOXIC};
 use super::ngrams::{self, Ngrams};
 use super::occlusion;
@@ -69,12 +69,17 @@ impl Classifier {
         Ok(Self { window: window.or(usage.window), model, usage, ngrams })
     }
 
+    /// Only models from `evenkeel train` carry a `Usage`, and they have no published scores to keep.
+    pub fn respelling(&self) -> Respelling {
+        if self.usage.lowercase { Respelling::Everything } else { Respelling::OnlyDisguises }
+    }
+
     pub fn score(&self, texts: &[&str]) -> Result<Vec<IndexMap<String, f32>>> {
         self.run(texts, Model::classify, |text, windows| self.labels(text, &windows))
     }
 
     /// With a score for each word: from `tagger`, or with none, by how far the text's score falls without the word.
-    pub fn score_words(&self, views: &[&View], tagger: Option<&Self>) -> Result<Vec<Scores>> {
+    pub fn score_words(&self, views: &[View], tagger: Option<&Self>) -> Result<Vec<Scores>> {
         let texts = views.iter().map(|view| view.text.as_str()).collect_vec();
         let tagged = match tagger.filter(|tagger| !tagger.model.tags().is_empty()) {
             Some(tagger) if tagger.model.is(&self.model) => {

@@ -17,7 +17,7 @@ mod verdict;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use disguise::{Expected, Reading};
+use disguise::{Expected, Reading, Respelling};
 use policy::Rules;
 pub use policy::{ChoiceArgs, Choices, Criteria, Policy, PolicyChoice};
 pub use verdict::{Report, Span, Verdict};
@@ -75,5 +75,5 @@ impl Toxicity {
 
 /// The text in plain spelling and folded (`мyдaк` and `Bull5h1t` as `мудак` and `bullshit`), for table look-ups.
 pub fn plain_spelling(text: &str) -> String {
-    text::fold(&Reading::new(text, &Expected::default()).view(|_| true).text)
+    text::fold(&Reading::new(text, &Expected::default()).view(Respelling::Everything, |_| true).text)
 }

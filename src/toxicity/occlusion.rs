@@ -32,7 +32,7 @@ impl Passage<'_> {
 }
 
 /// A score for each word of each view. `toxicity` scores a batch of texts.
-pub fn word_scores(views: &[&View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>>) -> Result<Vec<Vec<f32>>> {
+pub fn word_scores(views: &[View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>>) -> Result<Vec<Vec<f32>>> {
     let score_all = |texts: Vec<String>| toxicity(&texts.iter().map(String::as_str).collect_vec()).map(Vec::into_iter);
     let keep_above = |passages: &mut Vec<Passage>, floor: f32| -> Result<()> {
         let mut scores =
@@ -69,8 +69,8 @@ pub fn word_scores(views: &[&View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32
     Ok(scores)
 }
 
-fn passages<'a>(views: &[&'a View]) -> Vec<Passage<'a>> {
-    let of_view = |(index, view): (usize, &&'a View)| {
+fn passages<'a>(views: &'a [View]) -> Vec<Passage<'a>> {
+    let of_view = |(index, view): (usize, &'a View)| {
         let text = view.text.as_str();
         view.words.chunks(PASSAGE_WORDS).enumerate().map(move |(number, words)| Passage {
             view: index,
@@ -89,17 +89,18 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
-    use crate::toxicity::disguise::{Expected, Reading};
+    use crate::toxicity::disguise::{Expected, Reading, Respelling};
 
     /// The toxic words, and how many words the classifier had to read.
     fn search(text: &str) -> (Vec<String>, usize) {
-        let view = Reading::new(text, &Expected::default()).view(|_| true);
+        let view = Reading::new(text, &Expected::default()).view(Respelling::Everything, |_| true);
         let read = Cell::new(0);
         let classify = |text: &&str| {
             read.set(read.get() + text.split(' ').count());
             if ["idiot", "moron", "shut up"].iter().any(|abuse| text.contains(abuse)) { 0.95 } else { 0.01 }
         };
-        let scores = word_scores(&[&view], |texts| Ok(texts.iter().map(classify).collect())).unwrap();
+        let scores =
+            word_scores(std::slice::from_ref(&view), |texts| Ok(texts.iter().map(classify).collect())).unwrap();
         let toxic = view.words.iter().zip(&scores[0]).filter(|&(_, &score)| score >= TOXIC);
         (toxic.map(|((_, word), _)| view.text[word.clone()].to_owned()).collect(), read.get())
     }

@@ -26,11 +26,13 @@ pub struct Word {
     pub plain: String,
     /// `None` for a number.
     pub script: Option<Script>,
+    /// An innocent word that was only stretched or run into another, as happens with no wish to hide anything.
+    casual: bool,
 }
 
 impl Word {
     fn new(source: Range<usize>, plain: String) -> Self {
-        Self { source, script: plain.chars().find_map(Script::of), plain }
+        Self { source, script: plain.chars().find_map(Script::of), plain, casual: false }
     }
 
     fn as_written(glyphs: &[Glyph]) -> Self {
@@ -49,6 +51,13 @@ impl From<Piece> for Word {
 pub struct Reading<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Respelling {
+    Everything,
+    /// `sooo` and `lastnight` stay, so that on ordinary chat a published model gives its published scores.
+    OnlyDisguises,
 }
 
 /// What a model is shown of a reading.
@@ -70,19 +79,22 @@ impl<'a> Reading<'a> {
         Letters::count(&self.words.iter().map(|word| word.plain.as_str()).collect::<String>())
     }
 
-    /// The text with the chosen words in plain spelling and the others left out. An undisguised text is unchanged.
-    pub fn view(&self, shows: impl Fn(&Word) -> bool) -> View {
+    /// The text with the chosen words respelled and the others left out. An undisguised text is unchanged.
+    pub fn view(&self, respelling: Respelling, shows: impl Fn(&Word) -> bool) -> View {
         let mut view = View { text: String::with_capacity(self.text.len()), words: Vec::new() };
         let mut copied = 0;
         for (index, word) in self.words.iter().enumerate() {
             view.push_gap(&self.text[copied..word.source.start]);
             copied = word.source.end;
             if shows(word) {
-                if view.text.ends_with(sticks_to_words) {
+                let as_written = word.casual && respelling == Respelling::OnlyDisguises;
+                let joins = as_written && view.text.ends_with(char::is_alphabetic);
+                if !joins && view.text.ends_with(sticks_to_words) {
                     view.text.push(' ');
                 }
-                view.words.push((index, view.text.len()..view.text.len() + word.plain.len()));
-                view.text.push_str(&word.plain);
+                let shown = if as_written { &self.text[word.source.clone()] } else { &word.plain };
+                view.words.push((index, view.text.len()..view.text.len() + shown.len()));
+                view.text.push_str(shown);
             } else if view.text.ends_with(' ') && self.text[copied..].starts_with(' ') {
                 view.text.pop();
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Word;
-use super::decode::{Decoded, Decoder};
+use super::decode::{Decoded, Decoder, Piece};
 use super::glyphs::{self, Glyph};
 use super::lexicon::{self, Letter, Prefix};
 use super::stand_ins::is_symbol;
@@ -55,7 +55,8 @@ impl<'a> Reader<'a> {
                 .or_else(|| Some((1, self.respelled(at)?)));
             match joined {
                 Some((count, decoded)) => {
-                    read.extend(decoded.pieces.into_iter().map(Word::from));
+                    let casual = count == 1 && self.is_casual(at, &decoded);
+                    read.extend(decoded.pieces.into_iter().map(|piece| Word { casual, ..piece.into() }));
                     at += count;
                 }
                 None => {
@@ -69,6 +70,15 @@ impl<'a> Reader<'a> {
 
     fn word(&self, at: usize) -> &'a [Glyph] {
         &self.glyphs[self.words[at].clone()]
+    }
+
+    /// Whether an innocent reading of one word needed no more than dropping repeats and adding a space.
+    fn is_casual(&self, at: usize, decoded: &Decoded) -> bool {
+        let word = self.word(at);
+        let bytes = decoded.pieces.iter().map(|piece| piece.source.len()).sum::<usize>();
+        let is_plain = word.iter().map(|glyph| glyph.shown.len_utf8()).sum::<usize>() == bytes
+            && lexicon::spell(&word.iter().map(Glyph::lower).collect::<String>()).is_some();
+        is_plain && decoded.pieces.len() <= 2 && !decoded.is_rude()
     }
 
     /// What stands between this word and the one before.
@@ -99,7 +109,7 @@ impl<'a> Reader<'a> {
         let readings = [self.best(&letters), (with_symbols.len() > count).then(|| self.best(&with_symbols)).flatten()];
         let in_russian = self.decoder.decode(&letters, Script::Cyrillic).filter(|read| read.is_rude() && count > 3);
         let decoded = readings.into_iter().chain([in_russian]).flatten().min_by(|a, b| a.cost.total_cmp(&b.cost))?;
-        let is_real = |piece: &super::decode::Piece| {
+        let is_real = |piece: &Piece| {
             piece.word.chars().count() >= 3 && piece.known.is_some_and(|known| known.rude || known.cost < COMMON)
         };
         (count > 4 || decoded.pieces.iter().any(is_real)).then_some((count, decoded))

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 
 fn plain(text: &str) -> String {
-    Reading::new(text, &Expected::default()).view(|_| true).text
+    Reading::new(text, &Expected::default()).view(Respelling::Everything, |_| true).text
 }
 
 fn assert_read(cases: &[(&str, &str)]) {
@@ -81,6 +81,13 @@ fn innocent_words_numbers_and_names_stay() {
 }
 
 #[test]
+fn casual_spelling_can_be_left_alone() {
+    let reading = Reading::new("sooo sleeepy in thestates, you stuuupid", &Expected::default());
+    assert_eq!(reading.view(Respelling::OnlyDisguises, |_| true).text, "sooo sleeepy in thestates, you stupid");
+    assert!(reading.view(Respelling::Everything, |_| true).text.contains(" in the states, you stupid"));
+}
+
+#[test]
 fn words_keep_their_places_in_the_original() {
     let text = "🚀ты м у д а к, тыпростомудак";
     let reading = Reading::new(text, &Expected::default());
@@ -95,7 +102,7 @@ proptest! {
     fn any_text_has_ordered_words_and_a_view(text in "([aksuхуйёİ015 $@*!.'\u{200b}\u{306}🚀]|ass|\\PC){0,40}") {
         let reading = Reading::new(&text, &Expected::default());
         prop_assert!(reading.words.is_sorted_by(|a, b| a.source.end <= b.source.start));
-        let view = reading.view(|_| true);
+        let view = reading.view(Respelling::Everything, |_| true);
         for (word, (_, shown)) in reading.words.iter().zip(&view.words) {
             prop_assert!(text.get(word.source.clone()).is_some_and(|source| !source.is_empty()));
             prop_assert_eq!(&view.text[shown.clone()], &word.plain);
