@@ -12,6 +12,16 @@ use std::ops::Range;
 
 use candle_core::{DType, Device, Result, Tensor};
 
+/// Keeps Candle's elementwise operations on the thread that calls them. Its own pool ignores the cgroup's limit and
+/// waits by spinning, which takes the cores from ours. A variable is its only switch.
+///
+/// # Safety
+/// The process has no other thread yet.
+pub unsafe fn disable_candle_pool() {
+    // SAFETY: no other thread can be reading the environment.
+    unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
     None,

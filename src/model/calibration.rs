@@ -14,12 +14,13 @@ use crate::kernels::{Activation, Form, Linear};
 
 const SAMPLES: &str = include_str!("samples.txt");
 
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Profile,
     Check,
 }
 
-/// Each text alone, and a few in pairs.
+/// Each text alone, and a few in pairs, except to check a model that has no head to read a pair with.
 pub(super) fn samples(tokenizer: &Tokenizer, config: &Config, purpose: Purpose) -> Result<Vec<Sequence>> {
     let room = tokenizer.pair_room(config.max_tokens) / 2;
     let lines: Vec<&str> = SAMPLES.lines().collect();
@@ -28,7 +29,11 @@ pub(super) fn samples(tokenizer: &Tokenizer, config: &Config, purpose: Purpose) 
         texts.push(tokenizer.tokens(line)?.iter().take(room).map(|token| token.id).collect::<Vec<_>>());
     }
     let pairs = [(0, 0), (1, 8), (4, 7), (10, 10)].map(|(first, second)| tokenizer.pair(&texts[first], &texts[second]));
-    Ok(texts.iter().map(|ids| tokenizer.single(ids.iter().copied())).chain(pairs).collect())
+    Ok(texts
+        .iter()
+        .map(|ids| tokenizer.single(ids.iter().copied()))
+        .chain(pairs.into_iter().filter(|_| purpose == Purpose::Profile || !config.labels.is_empty()))
+        .collect())
 }
 
 /// The profile of each projection's input, by the projection's name.

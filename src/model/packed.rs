@@ -15,7 +15,7 @@ use crate::Result;
 use crate::kernels::tuned::{Quantized, weight_limit};
 
 /// Raised with any change to the layout, the quantizing or the sample texts.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const ALIGNMENT: usize = 64;
 
 pub struct Packed {

@@ -2,8 +2,9 @@
 
 use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
-use rten_simd::{Isa, SimdOp};
-use rten_vecmath::{Normalize, NormalizeOptions, Sum, SumSquareSub};
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, Simd, SimdOp};
+use rten_vecmath::{Normalize, NormalizeOptions};
 
 use super::matrix::{Floats, Unfilled, differentiable, tensor};
 use crate::kernels::Norm;
@@ -37,14 +38,35 @@ pub fn add_norm(input: &Tensor, residual: &Tensor, norm: &Norm) -> Result<Tensor
     })
 }
 
-/// Sets `sum`, and gives its mean and the inverse of its standard deviation.
+/// Sets `centred` to the sum less its mean, and gives the inverse of its standard deviation.
 #[inline(always)]
-fn add<I: Isa>(isa: I, sum: &mut [f32], input: &[f32], residual: &[f32], epsilon: f32) -> (f32, f32) {
-    for ((sum, input), residual) in sum.iter_mut().zip(input).zip(residual) {
+fn add_and_centre<I: Isa>(isa: I, centred: &mut [f32], input: &[f32], residual: &[f32], epsilon: f32) -> f32 {
+    for ((sum, input), residual) in centred.iter_mut().zip(input).zip(residual) {
         *sum = input + residual;
     }
-    let mean = Sum::new(sum).eval(isa) / sum.len() as f32;
-    (mean, (SumSquareSub::new(sum, mean).eval(isa) / sum.len() as f32 + epsilon).sqrt().recip())
+    let mean = mean_product(isa, centred, None);
+    for value in &mut *centred {
+        *value -= mean;
+    }
+    (mean_product(isa, centred, Some(centred)) + epsilon).sqrt().recip()
+}
+
+/// The mean of `values`, each times its factor if there are any.
+#[inline(always)]
+fn mean_product<I: Isa>(isa: I, values: &[f32], factors: Option<&[f32]>) -> f32 {
+    let (ops, mut sums) = (isa.f32(), [isa.f32().zero(); 4]);
+    let run = sums.len() * ops.len();
+    let whole = values.len() - values.len() % run;
+    for start in (0..whole).step_by(run) {
+        for (vector, sum) in sums.iter_mut().enumerate() {
+            let at = start + vector * ops.len();
+            let factor = if let Some(factors) = factors { ops.load(&factors[at..]) } else { ops.one() };
+            *sum = ops.mul_add(ops.load(&values[at..]), factor, *sum);
+        }
+    }
+    let lanes = ops.add(ops.add(sums[0], sums[1]), ops.add(sums[2], sums[3])).to_array();
+    let rest = (whole..values.len()).map(|at| values[at] * factors.map_or(1.0, |factors| factors[at]));
+    lanes.into_iter().chain(rest).sum::<f32>() / values.len() as f32
 }
 
 struct AddNorm<'a> {
@@ -67,9 +89,9 @@ impl SimdOp for AddNorm<'_> {
         for (row, (input, residual)) in
             (self.first_row..).zip(self.input.chunks(width).zip(self.residual.chunks(width)))
         {
-            let (mean, scale) = add(isa, &mut sum, input, residual, self.epsilon);
+            let scale = add_and_centre(isa, &mut sum, input, residual, self.epsilon);
             let options = NormalizeOptions {
-                pre_scale_bias: mean,
+                pre_scale_bias: 0.0,
                 scale,
                 element_scale: Some(self.weight),
                 bias: 0.0,
@@ -96,19 +118,17 @@ impl SimdOp for Backward<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> Vec<f32> {
         let width = self.weight.len();
-        let (mut normal, mut along, mut out) = (vec![0.0; width], vec![0.0; width], self.gradient.to_vec());
+        let (mut centred, mut out) = (vec![0.0; width], self.gradient.to_vec());
         for (out, (input, residual)) in
             out.chunks_mut(width).zip(self.input.chunks(width).zip(self.residual.chunks(width)))
         {
-            let (mean, scale) = add(isa, &mut normal, input, residual, self.epsilon);
-            for (((out, weight), normal), along) in out.iter_mut().zip(self.weight).zip(&mut normal).zip(&mut along) {
-                *normal = (*normal - mean) * scale;
+            let scale = add_and_centre(isa, &mut centred, input, residual, self.epsilon);
+            for (out, weight) in out.iter_mut().zip(self.weight) {
                 *out *= weight;
-                *along = *out * *normal;
             }
-            let (shift, stretch) = (Sum::new(out).eval(isa) / width as f32, Sum::new(&along).eval(isa) / width as f32);
-            for (out, normal) in out.iter_mut().zip(&normal) {
-                *out = (*out - shift - normal * stretch) * scale;
+            let (shift, along) = (mean_product(isa, out, None), mean_product(isa, out, Some(&centred)) * scale * scale);
+            for (out, centred) in out.iter_mut().zip(&centred) {
+                *out = (*out - shift - centred * along) * scale;
             }
         }
         out
