@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use super::http::body::BodyReader;
 use super::http::limits::Limits;
+use super::work::Threads;
 use super::{Feature, Settings};
 use crate::config::Config;
 use crate::detox::Detox;
@@ -23,6 +24,7 @@ pub struct AppState(Arc<Services>);
 pub struct Services {
     pub settings: Settings,
     pub bodies: BodyReader,
+    pub threads: Threads,
     pub engine: Engine,
     pub toxicity: Arc<Toxicity>,
     pub detox: Detox,
@@ -42,7 +44,16 @@ impl AppState {
         let engine = config.engine()?;
         engine.load_in_background(&roles)?;
         let bodies = BodyReader::new(&settings.limits, settings.timeouts.body_timeout);
-        Ok(Self(Arc::new(Services { settings, bodies, engine, toxicity, detox, similarity, store })))
+        Ok(Self(Arc::new(Services {
+            settings,
+            bodies,
+            threads: Threads::default(),
+            engine,
+            toxicity,
+            detox,
+            similarity,
+            store,
+        })))
     }
 }
 

@@ -1,9 +1,12 @@
 //! How a route runs models: admitted once, off tokio's threads, and cancelled when its client leaves.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
 use super::http::problem::PANICKED;
@@ -13,6 +16,8 @@ use crate::{Error, Result};
 
 /// The most texts in a request that is interactive by default.
 const CHAT_TEXTS: usize = 16;
+/// About two batches of chat messages.
+const THREADS_A_CORE: usize = 40;
 const INTERACTIVE_TIMEOUT: Duration = Duration::from_secs(5);
 const BULK_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const EVALUATION_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -87,6 +92,21 @@ impl Work {
     }
 }
 
+/// A request holds a thread while it waits for its batches, and a thread costs about a megabyte. So only enough of them
+/// to keep the batches full get one, and the other admitted requests wait their turn. Each route and priority has its
+/// own share, so that chat never waits for bulk work's threads.
+#[derive(Default)]
+pub struct Threads(Mutex<HashMap<(&'static str, bool), Arc<Semaphore>>>);
+
+impl Threads {
+    fn of(&self, work: &Work) -> Arc<Semaphore> {
+        let new =
+            || Semaphore::new(THREADS_A_CORE * std::thread::available_parallelism().map_or(1, usize::from)).into();
+        let mut shares = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        shares.entry((work.kind, work.priority == Priority::Interactive)).or_insert_with(new).clone()
+    }
+}
+
 impl AppState {
     /// Admits the work, then runs `body` and serializes its result on a blocking thread.
     pub async fn run<T: Serialize>(
@@ -102,10 +122,14 @@ impl AppState {
         let job = self.engine.admit(work.kind, work.priority, work.timeout(), work.text_bytes)?;
         // hyper drops this future when the client disconnects.
         let _cancel = job.cancel_on_drop();
-        let state = self.clone();
-        let task = tokio::task::spawn_blocking(move || body(&state, &job));
+        let (state, threads) = (self.clone(), self.threads.of(&work));
+        let task = tokio::spawn(async move {
+            let _thread = threads.acquire().await.map_err(Error::internal)?;
+            job.check()?;
+            tokio::task::spawn_blocking(move || body(&state, &job)).await.map_err(|_| Error::internal(PANICKED))?
+        });
         let finished = tokio::time::timeout(work.timeout(), task).await.map_err(|_| Error::DeadlinePassed)?;
-        finished.map_err(|_| Error::internal(PANICKED))?
+        finished.map_err(Error::internal)?
     }
 }
 

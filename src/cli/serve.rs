@@ -3,8 +3,7 @@
 use crate::config::Config;
 use crate::{Error, Result, api, store};
 
-/// Each admitted request waits for its batches on a thread, so this must exceed what admission lets in. Threads start
-/// on demand and end when idle.
+/// High enough that only each route's own share of threads limits it. Threads start on demand and end when idle.
 const BLOCKING_THREADS: usize = 8192;
 
 #[derive(clap::Args)]
