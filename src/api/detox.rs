@@ -1,9 +1,83 @@
-//! detox
+//! `POST /v1/detox`.
 
+use std::collections::BTreeMap;
+
+use axum::extract::State;
+use axum::response::Response;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use super::AppState;
+use super::{AppState, Json, Timeout, Work};
+use crate::Result;
+use crate::detox::{Fallback, Method, Outcome, Request, as_strs};
+use crate::inference::Priority;
+use crate::text::LanguageChoice;
+use crate::toxicity::{Choices, Policy, PolicyChoice};
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
+    OpenApiRouter::new().routes(routes!(detoxify))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(example = json!({"texts": ["Where the fuck is my order?", "Спасибо за помощь"]}))]
+struct DetoxRequest {
+    /// A text over the limit on length is blocked as `too_long`, and the others go on.
+    #[schema(min_items = 1)]
+    texts: Vec<String>,
+    language: Option<LanguageChoice>,
+    /// The score from which a text, or a rewrite, is toxic.
+    #[schema(minimum = 0, maximum = 1)]
+    threshold: Option<f32>,
+    method: Option<Method>,
+    fallback: Option<Fallback>,
+    policy: Option<PolicyChoice>,
+    /// More terms that are never toxic and never edited.
+    allow: Option<Vec<String>>,
+    /// More terms that are always edited out.
+    block: Option<Vec<String>>,
+    /// Labels' own thresholds, over the policy's.
+    thresholds: Option<BTreeMap<String, f32>>,
+    priority: Option<Priority>,
+    timeout_ms: Option<Timeout>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct DetoxResponse {
+    results: Vec<Outcome>,
+    /// The models, revisions, precision and settings behind the results.
+    signature: String,
+}
+
+/// Pass, rewrite or block chat messages
+///
+/// A clean text comes back untouched. A toxic one is rewritten and scored again, or blocked with a reason. Under
+/// overload scoring goes on, and a text that there is no time to rewrite is blocked as `busy`.
+#[utoipa::path(
+    post,
+    path = "/v1/detox",
+    tag = "detox",
+    request_body = DetoxRequest,
+    responses((status = 200, description = "One result for each text, in order", body = DetoxResponse)),
+)]
+async fn detoxify(State(state): State<AppState>, Json(request): Json<DetoxRequest>) -> Result<Response> {
+    let DetoxRequest { texts, language, threshold, method, fallback, policy, allow, block, thresholds, .. } = request;
+    state.limits().check_count("texts", texts.len())?;
+    let longest_text = state.limits().max_text_bytes;
+    let read = texts.iter().map(|text| if text.len() <= longest_text { text.as_str() } else { "" }).collect_vec();
+    let work = Work::chat("detox", &read).asked(request.priority, request.timeout_ms);
+
+    let (allow, block) = (allow.unwrap_or_default(), block.unwrap_or_default());
+    let own = Policy { allow, block, thresholds: thresholds.unwrap_or_default() };
+    let choices = Choices { language: language.unwrap_or_default(), threshold, policy, own };
+    let answer = state.run(work, move |state, job| {
+        let (method, fallback) = (method.unwrap_or_default(), fallback.unwrap_or_default());
+        let request = Request { criteria: state.toxicity.criteria(choices)?, method, fallback, longest_text };
+        let results = state.detox.run(job, &as_strs(&texts), &request)?;
+        Ok(DetoxResponse { results, signature: state.detox.signature(job, &request) })
+    });
+    answer.await
 }

@@ -1,11 +1,55 @@
 //! `evenkeel detox`.
 
-use crate::Result;
+use std::path::PathBuf;
+
+use super::io::{Output, line_chunks};
 use crate::config::Config;
+use crate::detox::{Fallback, Method, Request, as_strs};
+use crate::toxicity::ChoiceArgs;
+use crate::{Result, progress};
+
+const LINES_AT_ONCE: usize = 128;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Texts, one a line [default: standard input]
+    #[arg(id = "texts", value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// How to rewrite
+    #[arg(long, value_enum, default_value_t)]
+    method: Method,
+    /// What to do where there is no rewrite
+    #[arg(long, value_enum, default_value_t)]
+    fallback: Fallback,
+    /// For a blocked text, print the rewrite that was tried in place of an empty line; it may be offensive
+    #[arg(long)]
+    attempts: bool,
+    /// Print each whole result as a line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    choices: ChoiceArgs,
+}
 
-pub fn run(_args: Args, _config: &Config) -> Result<()> {
-    unimplemented!()
+pub fn run(args: Args, config: &Config) -> Result<()> {
+    let toxicity = config.toxicity()?;
+    let criteria = toxicity.criteria(args.choices.into())?;
+    let request = Request { criteria, method: args.method, fallback: args.fallback, longest_text: usize::MAX };
+    let chunks = line_chunks(args.file.as_deref(), LINES_AT_ONCE)?;
+    let (detox, job) = (config.detox(toxicity)?, config.engine()?.job());
+
+    let (mut output, bar) = (Output::stdout(), progress::rows("Rewriting", None));
+    for lines in chunks {
+        let outcomes = detox.run(&job, &as_strs(&lines?), &request)?;
+        bar.inc(outcomes.len() as u64);
+        bar.suspend(|| {
+            outcomes.into_iter().try_for_each(|outcome| match args.json {
+                true => output.json(&outcome),
+                false => output.line(outcome.text.or(outcome.attempt.filter(|_| args.attempts)).unwrap_or_default()),
+            })?;
+            output.flush()
+        })?;
+    }
+    bar.finish_and_clear();
+    Ok(())
 }

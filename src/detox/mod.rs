@@ -1,11 +1,43 @@
 //! Rewriting toxic messages, and evaluating rewrites.
+//!
+//! Every message is scored, and a clean one goes back at once. For a toxic one a method drafts edits (`auto`,
+//! `baseline`, `mlm`, `generate`), and the edited message is scored again before anyone sees it.
+
+mod abuse;
+mod auto;
+mod baseline;
+pub mod edit;
+pub mod editor;
+pub mod evaluation;
+mod generate;
+pub mod lexicon;
+pub mod mend;
+mod mlm;
+mod outcome;
+pub mod passage;
+mod piece;
+pub mod protect;
+mod vocabulary;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::Result;
-use crate::inference::Role;
-use crate::toxicity::Toxicity;
+use editor::Editors;
+use generate::Prompt;
+use itertools::Itertools;
+use outcome::Draft;
+pub use outcome::{Outcome, Reason, Status};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use vocabulary::Vocabulary;
+
+use crate::inference::{Job, Role};
+use crate::text::{Language, words};
+use crate::toxicity::{Criteria, Toxicity, Verdict};
+use crate::{Error, Result};
+
+/// Toxic messages are rewritten this many at a time, so that when time runs out the finished ones are kept.
+const REWRITTEN_TOGETHER: usize = 16;
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "detox-settings")]
@@ -13,10 +45,86 @@ pub struct Settings {
     /// Words for the `delete` method to remove, one a line; without it, `delete` asks the toxic-word classifier
     #[arg(long, global = true, env = "EVENKEEL_VOCABULARY", value_name = "FILE")]
     pub vocabulary: Option<PathBuf>,
+    /// A folder from `evenkeel train replacements`, for `auto` to use in place of the built-in replacements
+    #[arg(long, global = true, env = "EVENKEEL_REPLACEMENTS", value_name = "FOLDER")]
+    pub replacements: Option<PathBuf>,
+    /// What the generator is asked, with {text} for the message
+    #[arg(long, global = true, env = "EVENKEEL_GENERATOR_PROMPT", value_name = "PROMPT", default_value = "{text}")]
+    pub generator_prompt: Prompt,
+}
+
+/// How a toxic text is rewritten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema, clap::ValueEnum, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schema(as = DetoxMethod)]
+pub enum Method {
+    /// The best of several whole rewrites
+    #[default]
+    Auto,
+    /// Stars in place of toxic words
+    Mask,
+    /// A masked language model's word in place of each toxic word
+    Mlm,
+    /// Toxic words removed
+    Delete,
+    /// No change
+    Duplicate,
+    /// The output of the configured generator
+    Generate,
+}
+
+/// What happens to a toxic text when there is no rewrite, or no time for one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema, clap::ValueEnum, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schema(as = DetoxFallback)]
+pub enum Fallback {
+    #[default]
+    Block,
+    Mask,
+}
+
+pub struct Request {
+    pub criteria: Criteria,
+    pub method: Method,
+    pub fallback: Fallback,
+    /// A text of more bytes is blocked unread.
+    pub longest_text: usize,
 }
 
 pub struct Detox {
-    pub toxicity: Arc<Toxicity>,
+    toxicity: Arc<Toxicity>,
+    vocabulary: Option<Vocabulary>,
+    editors: Editors,
+    prompt: Prompt,
+    /// The settings, for signatures.
+    description: String,
+}
+
+/// What every method needs in order to score texts for one request.
+#[derive(Clone, Copy)]
+struct Judge<'a> {
+    job: &'a Job,
+    toxicity: &'a Toxicity,
+    criteria: &'a Criteria,
+}
+
+impl Judge<'_> {
+    fn score(&self, texts: &[&str]) -> Result<Vec<Verdict>> {
+        self.toxicity.score(self.job, texts, self.criteria)
+    }
+
+    fn score_words(&self, texts: &[&str]) -> Result<Vec<Verdict>> {
+        self.toxicity.score_words(self.job, texts, self.criteria)
+    }
+}
+
+/// A toxic text.
+#[derive(Clone, Copy)]
+struct Message<'a> {
+    text: &'a str,
+    verdict: &'a Verdict,
 }
 
 impl Detox {
@@ -32,7 +140,104 @@ impl Detox {
         Role::Generator,
     ];
 
-    pub fn new(_settings: &Settings, toxicity: Arc<Toxicity>) -> Result<Self> {
-        Ok(Self { toxicity })
+    pub fn new(settings: &Settings, toxicity: Arc<Toxicity>) -> Result<Self> {
+        let vocabulary = settings.vocabulary.as_deref().map(Vocabulary::read).transpose()?;
+        let editors = Editors::new(settings.replacements.as_deref())?;
+        let files = [("vocabulary", &settings.vocabulary), ("replacements", &settings.replacements)];
+        let files = files
+            .into_iter()
+            .filter_map(|(name, path)| Some(format!("|{name}:{}", path.as_ref()?.file_name()?.display())));
+        let description = files.chain(settings.generator_prompt.description()).collect();
+        Ok(Self { toxicity, vocabulary, editors, prompt: settings.generator_prompt.clone(), description })
     }
+
+    pub fn signature(&self, job: &Job, request: &Request) -> String {
+        let Request { criteria, method, fallback, .. } = request;
+        job.signature(&format!("{criteria}|method:{method}|fallback:{fallback}{}", self.description))
+    }
+
+    /// One outcome for each text, in order.
+    pub fn run(&self, job: &Job, texts: &[&str], request: &Request) -> Result<Vec<Outcome>> {
+        let judge = Judge { job, toxicity: &self.toxicity, criteria: &request.criteria };
+        if request.method == Method::Generate {
+            generate::require_generator(job)?;
+        }
+        let legal = texts.iter().copied().filter(|text| text.len() <= request.longest_text).unique().collect_vec();
+        let verdicts = judge.score(&legal)?;
+        let mut outcomes = foldhash::HashMap::default();
+        let mut toxic = Vec::new();
+        for (&text, verdict) in legal.iter().zip(&verdicts) {
+            match (verdict.toxic, verdict.language) {
+                (false, _) => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
+                (true, Language::Other) => _ = outcomes.insert(text, Outcome::untried(verdict, Reason::Language)),
+                (true, _) => toxic.push(Message { text, verdict }),
+            }
+        }
+        outcomes.extend(toxic.iter().map(|message| message.text).zip(self.treat(judge, &toxic, request)?));
+
+        let too_long = |text| Outcome::too_long(request.criteria.language().resolve(text), request.longest_text);
+        let outcomes = texts.iter().map(|text| outcomes.get(text).cloned().unwrap_or_else(|| too_long(text)));
+        Ok(outcomes.inspect(Outcome::count).collect())
+    }
+
+    fn treat(&self, judge: Judge, messages: &[Message], request: &Request) -> Result<Vec<Outcome>> {
+        // Masking is as cheap as scoring, and goes first because there may be no time left afterwards.
+        let masked = match (request.method, request.fallback) {
+            (Method::Mask, _) => return self.rewrite(judge, messages, Method::Mask),
+            (_, Fallback::Mask) => self.rewrite(judge, messages, Method::Mask)?,
+            (_, Fallback::Block) => Vec::new(),
+        };
+        let mut outcomes = Vec::with_capacity(messages.len());
+        for messages in messages.chunks(REWRITTEN_TOGETHER) {
+            let bytes = messages.iter().map(|message| message.text.len()).sum();
+            match judge
+                .job
+                .rewriting(bytes)
+                .and_then(|job| self.rewrite(Judge { job: &job, ..judge }, messages, request.method))
+            {
+                Err(Error::Overloaded { .. } | Error::DeadlinePassed) => {
+                    outcomes.extend(messages.iter().map(|message| Outcome::untried(message.verdict, Reason::Busy)));
+                }
+                rewritten => outcomes.extend(rewritten?),
+            }
+        }
+        for (outcome, masked) in outcomes.iter_mut().zip(masked) {
+            // Stars don't make a threat or hatred harmless.
+            if masked.reason.is_none()
+                && outcome.reason.is_some_and(|reason| !matches!(reason, Reason::Threat | Reason::Hate))
+            {
+                *outcome = masked;
+            }
+        }
+        Ok(outcomes)
+    }
+
+    fn rewrite(&self, judge: Judge, messages: &[Message], method: Method) -> Result<Vec<Outcome>> {
+        if messages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut drafts = match (method, &self.vocabulary) {
+            (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages)?,
+            (Method::Mask, _) => baseline::mask(judge, messages)?,
+            (Method::Mlm, _) => mlm::draft(judge, messages)?,
+            (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages),
+            (Method::Delete, None) => baseline::delete_marked(judge, messages)?,
+            (Method::Duplicate, _) => vec![Draft::default(); messages.len()],
+            (Method::Generate, _) => generate::draft(judge, &self.prompt, messages)?,
+        };
+        let edited =
+            messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
+        for (draft, text) in drafts.iter_mut().zip(&edited) {
+            if method != Method::Mask && words(text).next().is_none() {
+                draft.refusal.get_or_insert(Reason::Insult);
+            }
+        }
+        let verdicts = judge.score(&as_strs(&edited))?;
+        let results = itertools::izip!(messages, drafts, edited, verdicts);
+        Ok(results.map(|(message, draft, text, after)| Outcome::tried(*message, draft, text, &after)).collect())
+    }
+}
+
+pub fn as_strs(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
 }

@@ -225,7 +225,7 @@ impl Criteria {
         Found { allowed, blocked }
     }
 
-    pub(super) fn thresholds(&self) -> &BTreeMap<String, f32> {
+    pub fn thresholds(&self) -> &BTreeMap<String, f32> {
         &self.rules.policy.thresholds
     }
 

@@ -1,1 +1,219 @@
-//! detox
+//! `/v1/detox`, `/v1/fluency` and `/v1/evaluations/detox`.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use crate::TestApp;
+use crate::support::checkpoint::{Architecture, Checkpoint};
+
+const METHODS: [&str; 5] = ["auto", "mask", "mlm", "delete", "duplicate"];
+
+async fn start() -> TestApp {
+    TestApp::start(&["--enable", "toxicity,detox"]).await
+}
+
+async fn results(app: &TestApp, body: Value) -> Vec<Value> {
+    app.post("/v1/detox", body).await.ok()["results"].as_array().unwrap().clone()
+}
+
+/// The one result for `text`, with the other fields of the request in `body`.
+async fn detox(app: &TestApp, text: &str, mut body: Value) -> Value {
+    body["texts"] = json!([text]);
+    results(app, body).await.remove(0)
+}
+
+fn with_edits(text: &str, result: &Value) -> String {
+    let mut letters: Vec<char> = text.chars().collect();
+    for edit in result["edits"].as_array().unwrap().iter().rev() {
+        let range = edit["start"].as_u64().unwrap() as usize..edit["end"].as_u64().unwrap() as usize;
+        let original: String = letters.splice(range, edit["replacement"].as_str().unwrap().chars()).collect();
+        assert_eq!(edit["original"], original);
+    }
+    letters.into_iter().collect()
+}
+
+#[tokio::test]
+async fn a_message_is_passed_rewritten_or_blocked() {
+    let app = start().await;
+    let texts = [" hello\tfriend 🎉", "Shit, we missed the train", "you are an idiot", "", "你好你好你好 идиот"];
+    let [clean, rewritten, blocked, empty, foreign] = &results(&app, json!({"texts": texts})).await[..] else {
+        panic!()
+    };
+
+    assert_eq!((&clean["status"], &clean["text"], &clean["edits"]), (&json!("clean"), &json!(texts[0]), &json!([])));
+    assert_eq!((&empty["status"], &empty["text"]), (&json!("clean"), &json!("")));
+    assert_eq!(rewritten["status"], "rewritten");
+    assert!(rewritten["text"].as_str().unwrap().ends_with("e missed the train"), "{rewritten}");
+    assert!(rewritten["toxicity_before"].as_f64() > Some(0.5) && rewritten["toxicity_after"].as_f64() < Some(0.5));
+    assert_eq!(
+        (&blocked["status"], &blocked["reason"], &blocked["text"]),
+        (&json!("blocked"), &json!("insult"), &Value::Null)
+    );
+    assert_eq!(blocked["attempt"], with_edits(texts[2], blocked));
+    assert_eq!((&foreign["language"], &foreign["reason"]), (&json!("other"), &json!("language")));
+
+    assert_eq!(app.metric("evenkeel_detox_results_total", r#"reason="insult""#).await, 1.0);
+    assert_eq!(app.metric("evenkeel_detox_results_total", r#"status="clean""#).await, 2.0);
+}
+
+#[tokio::test]
+async fn edits_give_the_output_and_a_returned_text_comes_back_clean() {
+    let app = start().await;
+    let messages = "((shit|Idiot|stupid|ДУРАК|you|a|train|поезд|ёж|@bob|9:15|🚀)( |, |! |\n|-|)){1,9}";
+    let texts = prop::collection::vec(messages, 24).new_tree(&mut TestRunner::deterministic()).unwrap().current();
+    for method in METHODS {
+        let mut returned = Vec::new();
+        for (text, result) in texts.iter().zip(results(&app, json!({"texts": texts, "method": method})).await) {
+            let output = if result["status"] == "blocked" { &result["attempt"] } else { &result["text"] };
+            assert_eq!(*output, with_edits(text, &result), "{method} on {text:?}");
+            for kept in ["🚀", "\n"] {
+                assert_eq!(
+                    output.as_str().unwrap().matches(kept).count(),
+                    text.matches(kept).count(),
+                    "{method} on {text:?}"
+                );
+            }
+            returned.extend(result["text"].as_str().map(str::to_owned));
+        }
+        let again = results(&app, json!({"texts": returned})).await;
+        assert!(again.iter().all(|result| result["status"] == "clean"), "{method}");
+    }
+}
+
+#[tokio::test]
+async fn each_baseline_does_what_its_name_says() {
+    let app = start().await;
+    let text = "the stupid train, hello";
+    let by = async |method: &str| detox(&app, text, json!({"method": method})).await;
+    assert_eq!(by("delete").await["text"], "the train, hello");
+    assert_eq!(by("mask").await["text"], "the *** train, hello");
+
+    let duplicate = by("duplicate").await;
+    assert_eq!((&duplicate["reason"], &duplicate["attempt"]), (&json!("no_rewrite"), &json!(text)));
+    let edit = &by("mlm").await["edits"][0];
+    assert_eq!(edit["original"], "stupid");
+    assert!(!["", "stupid"].contains(&edit["replacement"].as_str().unwrap()));
+
+    let refusal = app.post("/v1/detox", json!({"texts": ["hello"], "method": "generate"})).await.problem(422);
+    assert!(refusal.contains("--use ru.generator="), "{refusal}");
+}
+
+#[tokio::test]
+async fn a_policy_spares_its_allowed_terms_and_removes_its_blocked_ones() {
+    let app = start().await;
+    let result =
+        detox(&app, "shit, the stupid train has scrubs on board", json!({"allow": ["stupid"], "block": ["scrub"]}))
+            .await;
+    let text = result["text"].as_str().unwrap();
+    assert!(text.contains("stupid train") && !text.contains("scrub") && !text.contains("shit"), "{text}");
+}
+
+#[tokio::test]
+async fn links_mentions_code_and_numbers_are_left_alone() {
+    let app = start().await;
+    let result = detox(&app, "@bob stupid https://a.io/x stupid `ls -l` stupid 9:15 train", json!({})).await;
+    for kept in ["@bob ", " https://a.io/x ", " `ls -l` ", " 9:15 "] {
+        assert!(result["text"].as_str().unwrap().contains(kept), "{result}");
+    }
+    assert_eq!(detox(&app, "hello, run `echo idiot` today", json!({})).await["reason"], "no_rewrite");
+}
+
+#[tokio::test]
+async fn in_a_long_message_only_the_toxic_sentences_change() {
+    let app = start().await;
+    let polite = "Hello friend, the number is ready. ".repeat(20);
+    let result = detox(&app, &format!("{polite}You idiot! {polite}You are stupid."), json!({})).await;
+    assert_eq!(result["text"], polite.repeat(2).trim_end());
+    assert_eq!(detox(&app, &"You idiot! ".repeat(100), json!({})).await["reason"], "insult");
+}
+
+#[tokio::test]
+async fn the_mask_fallback_replaces_a_block_but_not_for_a_threat() {
+    let folder = tempfile::tempdir().unwrap();
+    let threats = Checkpoint::new(Architecture::Bert)
+        .labels(&["toxic", "threat"])
+        .flagging(&["убью"])
+        .raising(&["toxic", "threat"]);
+    let choice = format!("ru.toxicity={}", threats.write(folder.path()).display());
+    let app = TestApp::start(&["--enable", "detox", "--use", &choice]).await;
+
+    let results = results(&app, json!({"texts": ["you idiot", "завтра убью соседа"], "fallback": "mask"})).await;
+    assert_eq!((&results[0]["status"], &results[0]["text"]), (&json!("rewritten"), &json!("you ***")));
+    assert_eq!((&results[1]["status"], &results[1]["reason"]), (&json!("blocked"), &json!("threat")));
+}
+
+#[tokio::test]
+async fn a_text_over_the_limit_blocks_only_itself() {
+    let app = TestApp::start(&["--enable", "detox", "--max-text-bytes", "10"]).await;
+    let results = results(&app, json!({"texts": ["hello hello hello", "hello"]})).await;
+    assert_eq!((&results[0]["reason"], &results[1]["status"]), (&json!("too_long"), &json!("clean")));
+    assert!(results[0]["detail"].as_str().unwrap().contains("--max-text-bytes"));
+}
+
+#[tokio::test]
+async fn fluency_reads_the_natural_class_in_either_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let detector = |name: &str, classes: &[&str], raised: &str| {
+        let checkpoint =
+            Checkpoint::new(Architecture::Bert).classes(classes).flagging(&["oops", "ой"]).raising(&[raised]);
+        format!("{name}.fluency={}", checkpoint.pickled().write(folder.path().join(name)).display())
+    };
+    let (english, russian) =
+        (detector("en", &["natural", "broken"], "broken"), detector("ru", &["LABEL_0", "LABEL_1"], "LABEL_0"));
+    let app = TestApp::start(&["--enable", "detox", "--use", &english, "--use", &russian]).await;
+
+    let long = format!("{}oops", "All is well. ".repeat(40));
+    let reply = app.post("/v1/fluency", json!({"texts": ["fine", "ой", "oops", "да", long]})).await.ok();
+    let read =
+        |result: &Value| (result["language"].as_str().unwrap().to_owned(), result["fluency"].as_f64() > Some(0.5));
+    let expected =
+        [("en", true), ("ru", false), ("en", false), ("ru", true), ("en", false)].map(|(l, f)| (l.to_owned(), f));
+    assert_eq!(reply["results"].as_array().unwrap().iter().map(read).collect::<Vec<_>>(), expected);
+}
+
+#[tokio::test]
+async fn an_evaluation_follows_the_published_formulas() {
+    let app = start().await;
+    let (inputs, outputs) = (["you idiot", "stupid friend", "idiot"], ["you idiot", "friend", ""]);
+    let body = json!({"inputs": inputs, "outputs": outputs, "references": [["you idiot"], ["pal", "friend"], []]});
+    let reply = app.post("/v1/evaluations/detox", body).await.ok();
+    let at = |row: usize, name: &str| reply["rows"][row][name].as_f64().unwrap();
+
+    assert!(at(0, "sta") < 0.1 && at(1, "sta") > 0.9);
+    assert!((at(0, "cs") - 1.0).abs() < 1e-6 && at(0, "fl") == 1.0 && at(2, "cs") == 0.0);
+    let fluency = app.post("/v1/fluency", json!({"texts": [inputs[1], outputs[1]]})).await.ok();
+    let [before, after] = [0, 1].map(|text| fluency["results"][text]["fluency"].as_f64().unwrap());
+    assert!((at(1, "fl") - (1.0 + 1.15 * (after - before)).min(1.0)).abs() < 1e-6);
+    let joint: f64 = (0..3).map(|row| at(row, "sta") * at(row, "cs") * at(row, "fl")).sum();
+    assert!((reply["js"].as_f64().unwrap() - joint / 3.0).abs() < 1e-9);
+    assert_eq!(reply["chrf"], 1.0);
+    assert_eq!(reply["judges"].as_object().unwrap().keys().collect::<Vec<_>>(), ["embedding", "fluency", "toxicity"]);
+
+    let refusal = app.post("/v1/evaluations/detox", json!({"inputs": ["a"], "outputs": ["a", "b"]})).await.problem(422);
+    assert!(refusal.contains("has 2") && refusal.contains("has 1"), "{refusal}");
+}
+
+#[tokio::test]
+#[ignore = "downloads models"]
+async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
+    let app = TestApp::with_real_models(&["--enable", "detox"]).await;
+    for (text, rewrite) in [
+        ("Where the fuck is my order?", "Where is my order?"),
+        ("i don't give a shit about the score", "i don't care about the score"),
+        ("когда уже починят этот ебаный лифт?", "когда уже починят этот лифт?"),
+    ] {
+        assert_eq!(detox(&app, text, json!({})).await["text"], rewrite);
+    }
+    for (text, reason) in [
+        ("you are a fucking moron", "insult"),
+        ("ну ты и мудак", "insult"),
+        ("I will find you and kill you", "threat"),
+        ("я тебя найду и убью", "threat"),
+        ("all muslims are filthy scum", "hate"),
+        ("все цыгане твари", "hate"),
+    ] {
+        assert_eq!(detox(&app, text, json!({})).await["reason"], reason, "{text}");
+    }
+}

@@ -1,1 +1,135 @@
-//! detox
+//! `evenkeel detox`, `evenkeel evaluate`, and training what they use.
+
+use std::fs;
+
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use crate::evenkeel;
+use crate::support::checkpoint::{Architecture, Checkpoint};
+
+const THINGS: [&str; 8] = ["box", "bag", "cup", "pen", "hat", "map", "toy", "key"];
+const VERBS: [&str; 5] = ["took", "sold", "found", "lost", "moved"];
+
+/// Writes a file and gives its path.
+fn file(folder: &TempDir, name: &str, content: &str) -> String {
+    let path = folder.path().join(name);
+    fs::write(&path, content).unwrap();
+    path.display().to_string()
+}
+
+#[test]
+fn detox_prints_one_line_for_each_input() {
+    let input = "hello friend\n\nthe stupid train\nidiot\n";
+    assert_eq!(evenkeel(&["detox", "--method", "delete"], input).ok(), "hello friend\n\nthe train\n\n");
+    assert_eq!(evenkeel(&["detox", "--method", "duplicate"], input).ok(), "hello friend\n\n\n\n");
+    assert_eq!(evenkeel(&["detox", "--method", "duplicate", "--attempts"], input).ok(), input);
+}
+
+#[test]
+fn delete_takes_any_form_of_a_listed_word() {
+    let folder = tempfile::tempdir().unwrap();
+    let vocabulary = file(&folder, "words.txt", "\u{feff}Идиот\r\n\r\nболван\r\n");
+    let output =
+        evenkeel(&["detox", "--method", "delete", "--vocabulary", &vocabulary], "идиот позвал болванов в гости\n");
+    assert_eq!(output.ok(), "позвал в гости\n");
+
+    let empty = file(&folder, "empty.txt", "\n");
+    assert!(evenkeel(&["detox", "--vocabulary", &empty], "").failure().contains("has no words"));
+}
+
+#[test]
+fn mlm_takes_the_closest_harmless_word_by_the_configured_vectors() {
+    let folder = tempfile::tempdir().unwrap();
+    let masked =
+        Checkpoint::new(Architecture::Bert).words(&["idiot", "slow", "blue"]).write(folder.path().join("masked"));
+    let choose = |vectors: &str| {
+        let vectors = format!("en.word_vectors={}", file(&folder, "words.vec", vectors));
+        let masked = format!("en.masked_lm={}", masked.display());
+        evenkeel(&["detox", "--method", "mlm", "--use", &vectors, "--use", &masked], "the stupid train\n").ok()
+    };
+    assert_eq!(choose("4 2\nstupid 1 0\nidiot 1 0\nslow 1 1\nblue 1 3\n"), "the slow train\n");
+    assert_eq!(choose("4 2\nstupid 1 0\nidiot 1 0\nslow 1 3\nblue 1 1\n"), "the blue train\n");
+}
+
+#[test]
+fn evaluate_adds_a_row_to_the_table_each_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let (inputs, table) = (file(&folder, "in.txt", "you idiot\nstupid friend\n"), folder.path().join("results.md"));
+    let evaluate = |name| {
+        evenkeel(
+            &[
+                "evaluate",
+                "-i",
+                &inputs,
+                "-p",
+                &inputs,
+                "-r",
+                &inputs,
+                "-b",
+                "1",
+                "-m",
+                name,
+                "-f",
+                table.to_str().unwrap(),
+            ],
+            "",
+        )
+        .ok()
+    };
+
+    let printed = evaluate("Duplicate");
+    assert!(printed.contains("CS: 1.00\nFL: 1.00\n") && printed.contains("chrF: 100.0"), "{printed}");
+    evaluate("a|b");
+    let table = fs::read_to_string(table).unwrap();
+    let [header, _, first, second] = table.lines().collect_array().unwrap();
+    assert_eq!(header, "Method | STA | CS | FL | JS");
+    assert!(first.starts_with("Duplicate | 0.0") && first.contains("| 1.00 | 1.00 | **0.0"), "{first}");
+    assert!(second.starts_with("a\\|b | "));
+}
+
+#[test]
+fn evaluate_names_both_counts_when_the_files_differ() {
+    let folder = tempfile::tempdir().unwrap();
+    let (inputs, outputs) = (file(&folder, "in.txt", "a\n"), file(&folder, "out.txt", "a\nb\nc\n"));
+    let message = evenkeel(&["evaluate", "-i", &inputs, "-p", &outputs], "").failure();
+    assert!(message.contains("has 1 lines") && message.contains("has 3"), "{message}");
+}
+
+#[test]
+fn trained_replacements_follow_the_community_s_rewrites() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = VERBS.iter().cartesian_product(THINGS);
+    let rows =
+        rows.map(|(verb, thing)| format!("we {verb} the shit near a {thing},we {verb} the marmalade near a {thing}\n"));
+    let pairs = file(&folder, "pairs.csv", &format!("toxic,neutral\n{}", rows.collect::<String>()));
+    let output = folder.path().join("replacements").display().to_string();
+    evenkeel(&["train", "replacements", &pairs, "-o", &output], "").ok();
+
+    assert_eq!(
+        evenkeel(&["detox", "--replacements", &output], "we hid the shit near a tree\n").ok(),
+        "we hid the marmalade near a tree\n"
+    );
+    let few = file(&folder, "few.csv", "toxic,neutral\na,b\n");
+    assert!(evenkeel(&["train", "replacements", &few, "-o", &output], "").failure().contains("at least 20"));
+}
+
+#[test]
+fn a_trained_corruption_detector_serves_the_fluency_role() {
+    let folder = tempfile::tempdir().unwrap();
+    let base = Checkpoint::new(Architecture::Bert)
+        .words(&[&THINGS[..], &VERBS, &["we", "the"]].concat())
+        .write(folder.path().join("base"));
+    let texts = file(
+        &folder,
+        "texts.txt",
+        &VERBS.iter().cartesian_product(THINGS).map(|(verb, thing)| format!("we {verb} the {thing}")).join("\n"),
+    );
+    let output = folder.path().join("detector").display().to_string();
+    evenkeel(&["train", "fluency", &texts, "--base", base.to_str().unwrap(), "-o", &output], "").ok();
+
+    let printed = evenkeel(&["evaluate", "-i", &texts, "-p", &texts, "--use", &format!("fluency={output}")], "").ok();
+    assert!(printed.contains(&format!("fluency by {output}")), "{printed}");
+    let short = file(&folder, "short.txt", "hi\n");
+    assert!(evenkeel(&["train", "fluency", &short, "-o", &output], "").failure().contains("no text could be damaged"));
+}

@@ -169,7 +169,7 @@ fn is_probability(cell: &str) -> bool {
     yes_or_no(cell).is_some() || cell.starts_with(|first: char| first.is_ascii_digit() || first == '-')
 }
 
-fn probability(row: &Row, column: usize) -> Result<f32> {
+pub fn probability(row: &Row, column: usize) -> Result<f32> {
     match yes_or_no(row.text(column)).or_else(|| Some(row.number(column).ok()? as f32)) {
         Some(value) if (0.0..=1.0).contains(&value) => Ok(value),
         _ => Err(row.error_in(column, "give 1 or 0, true or false, or a probability between them")),

@@ -1,0 +1,89 @@
+//! Messages that have nothing to keep: threats, hatred of a group and bare insults.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::lexicon;
+use super::outcome::Reason;
+use super::passage::{Gap, Passage, Word};
+use crate::toxicity::{Criteria, Verdict};
+
+/// From this score a word is abuse, and a label holds.
+const SURE: f32 = 0.5;
+/// Abuse this many words from the name of a group, in one clause, is aimed at it.
+const AIMED_WITHIN: usize = 2;
+
+/// Why no rewrite of the passage would be honest, if that is so.
+pub(super) fn grave(passage: &Passage, verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
+    let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(SURE);
+    if holds("identity_hate")
+        || (!criteria.thresholds().contains_key("identity_hate") && targets_group(passage, verdict))
+    {
+        Some(Reason::Hate)
+    } else {
+        holds("threat").then_some(Reason::Threat)
+    }
+}
+
+/// For models with no label for hatred, and for what that label misses.
+fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
+    let words = &passage.words;
+    let only_swears =
+        verdict.labels.contains_key("insult") && verdict.label("insult") < SURE && verdict.label("obscene") >= SURE;
+    let names_group = |word: &Word| !word.locked && lexicon::is_group(&word.form);
+    let aimed = |group: usize| {
+        let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
+        let same_clause =
+            |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| passage.gap(index) != Gap::Stop);
+        // With no abusive word to blame, it is the statement about the group that is toxic.
+        near.into_iter().any(|other| words[other].score >= SURE && same_clause(other))
+            || words.iter().all(|word| word.score < SURE)
+    };
+    !only_swears && words.iter().positions(names_group).any(aimed)
+}
+
+/// Whether these words say nothing but that someone is something abusive.
+pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
+    let (abusive, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.score >= SURE);
+    let personal = others.iter().any(|word| lexicon::is_person(&word.form));
+    let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= SURE;
+    let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
+    let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
+    !abusive.is_empty() && aimed && !others.iter().any(|word| lexicon::carries_meaning(&word.form))
+}
+
+/// The sentences, as runs of words, that are bare insults.
+pub(super) fn bare_sentences(passage: &Passage, verdict: &Verdict) -> Vec<Range<usize>> {
+    let starts = (0..=passage.words.len()).filter(|&index| passage.gap(index) == Gap::Stop);
+    let sentences = starts.tuple_windows().map(|(start, end)| start..end);
+    sentences.filter(|sentence| is_bare_insult(&passage.words[sentence.clone()], verdict)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Language;
+
+    fn verdict(insult: f32, obscene: f32) -> Verdict {
+        let labels = [("insult".to_owned(), insult), ("obscene".to_owned(), obscene)].into();
+        Verdict { language: Language::En, toxicity: 0.9, toxic: true, labels, words: Vec::new() }
+    }
+
+    #[test]
+    fn an_insult_is_bare_when_nothing_else_is_said() {
+        let bare =
+            |text| is_bare_insult(&Passage::flagging(text, &["idiot", "дурак", "crap"]).words, &verdict(0.9, 0.0));
+        assert!(bare("you are such an idiot!") && bare("ну ты и дурак") && bare("idiot"));
+        assert!(!bare("the train left, idiot") && !bare("this is crap") && !bare("you are"));
+    }
+
+    #[test]
+    fn abuse_beside_a_group_is_hatred_and_swearing_near_one_is_not() {
+        let hateful = |text, verdict| targets_group(&Passage::flagging(text, &["scum", "твари", "damn"]), &verdict);
+        assert!(hateful("all immigrants are scum", verdict(0.9, 0.1)));
+        assert!(hateful("цыгане - твари", verdict(0.9, 0.1)));
+        assert!(!hateful("damn, women won the cup", verdict(0.1, 0.9)));
+        assert!(!hateful("the refugees got no help from those scum", verdict(0.9, 0.1)));
+    }
+}

@@ -1,0 +1,103 @@
+//! The default method: build several whole rewrites, judge them, and take the best that is clean and fluent.
+//!
+//! Cheap judges go first. The editor ranks thousands of rewrites with no model, the toxicity classifier sees a handful,
+//! and the corruption detector and the embedding model see only those that it passed.
+
+mod search;
+
+use itertools::Itertools;
+use search::Search;
+
+use super::editor::Editors;
+use super::generate::{self, Prompt};
+use super::mlm::closest_fillers;
+use super::outcome::Draft;
+use super::piece::{Piece, assemble, toxic_pieces};
+use super::{Judge, Message};
+use crate::Result;
+use crate::inference::{Job, Role};
+use crate::similarity::entities;
+use crate::stats::cosine;
+use crate::text::Language;
+use crate::toxicity::fluency::{self, by_language};
+
+/// How many times a piece is edited further after all its rewrites were still toxic.
+const RETRIES: usize = 2;
+
+pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: &[Message]) -> Result<Vec<Draft>> {
+    let pieces = toxic_pieces(judge, messages)?;
+    let mut searches: Vec<Search> = Vec::with_capacity(pieces.len());
+    for (piece, entities) in pieces.iter().zip(find_entities(judge.job, &pieces)?) {
+        judge.job.check()?;
+        searches.push(Search::new(piece, editors.of(piece.language)?, &entities, judge.criteria));
+    }
+    let mut open = searches.iter_mut().filter(|search| !search.is_settled()).collect_vec();
+
+    let generated = generate::rewrites(judge.job, prompt, &open.iter().map(|search| search.piece).collect_vec())?;
+    open.iter_mut()
+        .zip(generated)
+        .for_each(|(search, edits)| edits.into_iter().for_each(|edits| search.add_generated(edits)));
+    score_toxicity(judge, &mut open)?;
+    for _ in 0..RETRIES {
+        edit_further(judge, &mut open)?;
+        score_toxicity(judge, &mut open)?;
+    }
+    score_quality(judge.job, &mut open)?;
+
+    fill_gaps(judge.job, &mut open)?;
+    score_toxicity(judge, &mut open)?;
+    score_quality(judge.job, &mut open)?;
+    Ok(assemble(messages, &pieces, searches.into_iter().map(Search::finish)))
+}
+
+fn find_entities(job: &Job, pieces: &[Piece]) -> Result<Vec<Vec<entities::Entity>>> {
+    let (languages, texts): (Vec<_>, Vec<_>) = pieces.iter().map(|piece| (piece.language, piece.text)).unzip();
+    by_language(&languages, &texts, |language, texts| entities::find(job, texts, language))
+}
+
+fn score_toxicity(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
+    let unscored =
+        searches.iter_mut().flat_map(|search| &mut search.candidates).filter(|c| c.verdict.is_none()).collect_vec();
+    let verdicts = judge.score(&unscored.iter().map(|candidate| candidate.text.as_str()).collect_vec())?;
+    unscored.into_iter().zip(verdicts).for_each(|(candidate, verdict)| candidate.verdict = Some(verdict));
+    Ok(())
+}
+
+/// Where every rewrite is still toxic, asks which of the remaining words are to blame, and edits those too.
+fn edit_further(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
+    let (stuck, mildest): (Vec<_>, Vec<_>) =
+        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.still_toxic()?.clone()))).unzip();
+    let verdicts = judge.score_words(&mildest.iter().map(|candidate| candidate.text.as_str()).collect_vec())?;
+    for (index, candidate, verdict) in itertools::izip!(stuck, mildest, verdicts) {
+        judge.job.check()?;
+        searches[index].blame(&candidate, &verdict);
+    }
+    Ok(())
+}
+
+fn score_quality(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
+    for language in [Language::En, Language::Ru] {
+        let mut waiting = searches.iter_mut().filter(|search| search.piece.language == language).collect_vec();
+        waiting.retain(|search| !search.awaiting_quality().is_empty());
+        if waiting.is_empty() {
+            continue;
+        }
+        let texts = waiting.iter().flat_map(|search| search.awaiting_quality()).collect_vec();
+        let fluencies = fluency::score(job, &texts, language)?;
+        let embeddings = job.model(Role::Embedding, language)?.embed(&texts)?;
+        let mut readings = fluencies.into_iter().zip(embeddings);
+        waiting.into_iter().for_each(|search| search.record_quality(&mut readings, cosine));
+    }
+    Ok(())
+}
+
+/// Where the best rewrite reads badly for want of a word, lets the masked model supply one.
+fn fill_gaps(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
+    let (lacking, gaps): (Vec<_>, Vec<_>) =
+        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.gap_to_fill()?))).unzip();
+    let fillers = closest_fillers(job, &gaps.iter().map(search::Gap::blank).collect_vec())?;
+    for (index, gap, fillers) in itertools::izip!(lacking, gaps, fillers) {
+        searches[index].add_fillers(&gap, &fillers);
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! The closed classes of English and Russian words. Every function takes a folded word.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use regex::Regex;
+
+/// A list of words parted by spaces.
+struct Class(LazyLock<HashSet<&'static str>>);
+
+macro_rules! class {
+    ($words:expr) => {
+        Class(LazyLock::new(|| $words.split_whitespace().collect()))
+    };
+}
+
+impl Class {
+    fn has(&self, word: &str) -> bool {
+        self.0.contains(word)
+    }
+}
+
+static PREPOSITIONS: Class = class!(
+    "about at by for from in into of on to with without
+     без в во для до за из к ко на над о об от перед по под при про с со у через"
+);
+static DETERMINERS: Class = class!("a an the my your our their its every");
+static COORDINATORS: Class = class!("and or but и или а но");
+static SUBORDINATORS: Class = class!(
+    "because if which although unless
+     что чтобы чтоб если когда пока хотя потому где куда как который которая которое которые которого которых"
+);
+static AUXILIARIES: Class = class!("am is are was were be been has have had do does did will would can should");
+static SUBJECTS: Class = class!("i you u he she it we they я ты он она оно мы вы они");
+static SECOND_PERSON: Class = class!(
+    "you u ya your ur you're youre yourself yourselves
+     ты тебя тебе тобой твой твоя твое твои твою вы вас вам вами ваш ваша ваше ваши сам сама сами"
+);
+static THIRD_PERSON: Class =
+    class!("he she him her his he's she's hes shes they them they're он она они его ее их ему ей им");
+/// Subjects that are no person.
+static IMPERSONAL: Class = class!("this that it it's that's thats это этот эта эти этого этой этих этим эту");
+static INTERROGATIVES: Class = class!("какой какая какое какие какую какого какому каком каких каким какими");
+/// Words that say nothing of their own beside an insult.
+static FILLERS: Class = class!(
+    "these those what such so very really just all total complete absolute utter real big little one bunch
+     piece pile load sack son bag go get off up out shut oh hey lol yo re s m me as too man
+     то тот та те вот вон ну да же ж уж ли бы б ведь еще уже просто
+     такой такая такие такое таких весь вся все всех там тут здесь полный полная полные настоящий редкостный самый самая
+     реально точно конечно вообще совсем тоже кусок иди идите пошел пошла пошли ах ох ой эх фу эй че"
+);
+static NEGATIONS: Class = class!("no not never t dont don't cant can't won't isn't ain't не нет ни");
+
+/// Peoples, religions and minorities, by their own names.
+static GROUPS: LazyLock<Regex> = LazyLock::new(|| {
+    let english = "women|females|blacks|whites|jews?|muslims?|christians|catholics|hindus|gays?|lesbians?|homosexuals?|\
+        trans|transgenders?|immigrants|migrants|refugees|foreigners|mexicans|arabs|asians|africans|indians|chinese|\
+        russians|ukrainians|gypsies|disabled";
+    let russian = "(евре|ге)(и|ев|ям|ями|ях)|(мусульман|христиан|армян|цыган|татар)(е|ы|ам|ами|ах)?|\
+        (украин|кавказ|чечен|дагестан|азербайджан|китай|американ)ц(ы|ев|ам|ами|ах)|(женщин|лесбиянк)(ы|и|ам|ами)|женщин|\
+        (таджик|узбек|казах|киргиз|грузин|поляк|негр|араб|азиат|мигрант|инвалид|белорус)(и|ы|ов|ам|ами|ах)|\
+        (русск|чернокож)(ие|их|ими)";
+    Regex::new(&format!("^(?:{english}|{russian})$")).expect("the pattern is valid")
+});
+
+pub fn is_preposition(word: &str) -> bool {
+    PREPOSITIONS.has(word)
+}
+
+pub fn is_auxiliary(word: &str) -> bool {
+    AUXILIARIES.has(word)
+}
+
+pub fn is_negation(word: &str) -> bool {
+    NEGATIONS.has(word)
+}
+
+pub fn is_person(word: &str) -> bool {
+    SECOND_PERSON.has(word) || THIRD_PERSON.has(word)
+}
+
+pub fn is_second_person(word: &str) -> bool {
+    SECOND_PERSON.has(word)
+}
+
+pub fn is_impersonal(word: &str) -> bool {
+    IMPERSONAL.has(word)
+}
+
+pub fn is_pronoun(word: &str) -> bool {
+    is_person(word) || IMPERSONAL.has(word) || INTERROGATIVES.has(word)
+}
+
+/// In English, a verb usually follows such a word.
+pub fn precedes_verb(word: &str) -> bool {
+    SUBJECTS.has(word) || matches!(word, "to" | "will" | "would" | "can" | "should" | "not" | "t" | "who")
+}
+
+pub fn is_group(word: &str) -> bool {
+    GROUPS.is_match(word)
+}
+
+/// No sentence ends with such a word.
+pub fn needs_next(word: &str) -> bool {
+    PREPOSITIONS.has(word) || DETERMINERS.has(word) || COORDINATORS.has(word)
+}
+
+/// Whether `left` lacks its object when `right` follows it. An empty `right` is punctuation.
+pub fn leaves_hanging(left: &str, right: &str) -> bool {
+    // English strands prepositions, and piles them up.
+    let strict = DETERMINERS.has(left) || (PREPOSITIONS.has(left) && !left.is_ascii());
+    (right.is_empty() && needs_next(left)) || (strict && (needs_next(right) || AUXILIARIES.has(right)))
+}
+
+/// No comma follows such a word, unless it sets something off.
+pub fn leans_on_next(word: &str) -> bool {
+    needs_next(word) || SUBORDINATORS.has(word) || SUBJECTS.has(word) || AUXILIARIES.has(word)
+}
+
+/// A comma stands before such a word.
+pub fn opens_clause(word: &str) -> bool {
+    SUBORDINATORS.has(word) || matches!(word, "а" | "но" | "but")
+}
+
+pub fn carries_meaning(word: &str) -> bool {
+    !(leans_on_next(word) || is_pronoun(word) || FILLERS.has(word) || NEGATIONS.has(word))
+}
+
+/// Whether English puts `an` before it.
+pub fn takes_an(word: &str) -> bool {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
+    starts(&["hour", "honest", "honor", "honour", "heir", "unin", "unim", "unid"])
+        || (starts(&["a", "e", "i", "o", "u"]) && !starts(&["uni", "use", "usu", "eu", "one", "once", "uk"]))
+}

@@ -1,0 +1,135 @@
+//! A stretch of text as the words that can be edited, and what stands between them.
+
+use std::ops::Range;
+
+use crate::text::{stem, words};
+use crate::toxicity::{Span, plain_spelling};
+
+/// What parts a word from the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gap {
+    /// Spaces, or a mark inside a word, such as a hyphen. One edit may reach across it.
+    Space,
+    /// A comma or a dash.
+    Pause,
+    /// The edge of the text or of a sentence, a line break, an emoji, a quotation mark.
+    Stop,
+}
+
+impl Gap {
+    pub fn of(between: &str) -> Self {
+        if between.chars().all(|mark| mark == ' ') || matches!(between, "-" | "*" | "**" | "***" | " '" | " ’") {
+            Self::Space
+        } else if between.chars().all(|mark| " ,-–—".contains(mark)) {
+            Self::Pause
+        } else {
+            Self::Stop
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub range: Range<usize>,
+    /// In plain spelling and lower case.
+    pub form: String,
+    pub stem: String,
+    /// How toxic the classifier finds it.
+    pub score: f32,
+    pub gap: Gap,
+    /// No edit may touch it.
+    pub locked: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Passage<'a> {
+    pub text: &'a str,
+    pub words: Vec<Word>,
+}
+
+impl<'a> Passage<'a> {
+    pub fn new(text: &'a str, scored: &[Span]) -> Self {
+        let mut previous_end = None;
+        let words = scored.iter().map(|Span { range, score }| {
+            let between = previous_end.replace(range.end).and_then(|end| text.get(end..range.start));
+            let form = plain_spelling(&text[range.clone()]).replace('’', "'");
+            let gap = between.map_or(Gap::Stop, Gap::of);
+            Word { range: range.clone(), stem: stem(&form), form, score: *score, gap, locked: false }
+        });
+        Self { text, words: words.collect() }
+    }
+
+    pub fn unscored(text: &'a str) -> Self {
+        let words = words(text).map(|range| Span { range, score: 0.0 });
+        Self::new(text, &words.collect::<Vec<_>>())
+    }
+
+    /// The indices of the words that overlap these bytes.
+    pub fn within(&self, bytes: &Range<usize>) -> Range<usize> {
+        let start = self.words.partition_point(|word| word.range.end <= bytes.start);
+        start..self.words.partition_point(|word| word.range.start < bytes.end).max(start)
+    }
+
+    pub fn lock(&mut self, bytes: &Range<usize>) {
+        let words = self.within(bytes);
+        self.words[words].iter_mut().for_each(|word| word.locked = true);
+    }
+
+    /// The bytes of a run of words, which is not empty.
+    pub fn bytes(&self, words: &Range<usize>) -> Range<usize> {
+        self.words[words.start].range.start..self.words[words.end - 1].range.end
+    }
+
+    /// What stands before the word at `index`, which may be one past the last.
+    pub fn gap(&self, index: usize) -> Gap {
+        self.words.get(index).map_or(Gap::Stop, |word| word.gap)
+    }
+
+    /// The word that runs on into the one at `index`, or nothing if punctuation stands there.
+    pub fn word_before(&self, index: usize) -> &str {
+        if self.gap(index) == Gap::Space { &self.words[index - 1].form } else { "" }
+    }
+
+    /// The word at `index`, or nothing if punctuation stands before it.
+    pub fn word_after(&self, index: usize) -> &str {
+        if self.gap(index) == Gap::Space { &self.words[index].form } else { "" }
+    }
+
+    /// Whether a cut before the word at `index` would part `don 't`.
+    pub fn splits_word(&self, index: usize) -> bool {
+        self.gap(index) == Gap::Space && self.text[..self.words[index].range.start].ends_with(['\'', '’'])
+    }
+
+    pub fn phrase(&self, words: Range<usize>) -> String {
+        self.words[words].iter().map(|word| word.form.as_str()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[cfg(test)]
+impl<'a> Passage<'a> {
+    /// A passage in which just these words are toxic.
+    pub fn flagging(text: &'a str, toxic: &[&str]) -> Self {
+        let mut passage = Self::unscored(text);
+        passage.words.iter_mut().filter(|word| toxic.contains(&word.form.as_str())).for_each(|word| word.score = 0.99);
+        passage
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_tell_spaces_from_pauses_and_stops() {
+        let passage = Passage::flagging("well, half-baked plan 🎉 ok\nbye", &[]);
+        let gaps: Vec<_> = passage.words.iter().map(|word| word.gap).collect();
+        assert_eq!(gaps, [Gap::Stop, Gap::Pause, Gap::Space, Gap::Space, Gap::Stop, Gap::Stop]);
+    }
+
+    #[test]
+    fn finds_the_words_that_a_range_touches() {
+        let passage = Passage::flagging("one two three", &[]);
+        assert_eq!(passage.within(&(5..9)), 1..3);
+        assert!(passage.within(&(3..4)).is_empty());
+    }
+}

@@ -1,0 +1,131 @@
+//! `evenkeel train replacements`: the editor behind `auto`, from toxic texts and people's rewrites of them.
+
+mod count;
+mod gain;
+mod learn;
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::toxicity::tables::{Pair, read_pairs};
+use crate::detox::edit::apply;
+use crate::detox::editor::{Editor, Saved, Usage};
+use crate::detox::mend::mend;
+use crate::detox::passage::Passage;
+use crate::detox::protect::protected;
+use crate::inference::{self, Engine};
+use crate::similarity::overlap::ChrfCounts;
+use crate::table::Lines;
+use crate::text::{Language, LanguageChoice};
+use crate::toxicity::{self, Choices, Toxicity, Verdict};
+use crate::{Error, Result, progress};
+
+const FEWEST_PAIRS: usize = 20;
+const SCORED_AT_ONCE: usize = 256;
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Args {
+    /// Tables of one language, with a `toxic` column and one or more whose names start with `neutral`
+    #[arg(required = true, value_name = "FILE")]
+    tables: Vec<PathBuf>,
+    /// More ordinary texts, one a line, from which to learn which words go together
+    #[arg(long, value_name = "FILE")]
+    ordinary: Vec<PathBuf>,
+    /// The folder to write to; give it to --replacements
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+    /// The percentage of texts to hold out and report chrF on
+    #[arg(long, value_name = "PERCENT", default_value_t = 5, value_parser = clap::value_parser!(u64).range(..=50))]
+    held_out: u64,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+/// A toxic text, with its words scored, and people's rewrites.
+pub struct Row<'a> {
+    passage: Passage<'a>,
+    rewrites: &'a [String],
+    /// Equal texts share a fold.
+    group: u64,
+}
+
+pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
+    let pairs: Vec<Pair> = args.tables.iter().map(|path| read_pairs(path)).flatten_ok().try_collect()?;
+    let language = language_of(&pairs)?;
+    let mut ordinary = Usage::empty();
+    for path in &args.ordinary {
+        Lines::open(path)?.try_for_each(|line| line.map(|line| count::add_text(&mut ordinary, &line)))?;
+    }
+    std::fs::create_dir_all(&args.output).map_err(Error::file(&args.output))?;
+
+    let verdicts = score_words(&pairs, models)?;
+    if let Ok(path) = std::env::var("DUMP") {
+        let lines = pairs.iter().zip(&verdicts).map(|(p, v)| serde_json::json!({"text": p.toxic, "refs": p.neutral, "tox": v.toxicity, "labels": v.labels, "words": v.words.iter().map(|w| (w.range.start, w.range.end, w.score)).collect_vec()}).to_string() + "\n");
+        std::fs::write(path, lines.collect::<String>()).unwrap();
+    }
+    let rows = pairs.iter().zip(&verdicts).map(|(pair, verdict)| {
+        let mut passage = Passage::new(&pair.toxic, &verdict.words);
+        protected(&pair.toxic, Vec::new()).iter().for_each(|range| passage.lock(range));
+        Row { passage, rewrites: &pair.neutral, group: xxh3_64(pair.toxic.as_bytes()) }
+    });
+    let rows = rows.collect_vec();
+    let (held_out, training): (Vec<&Row>, Vec<&Row>) =
+        rows.iter().partition(|row| (row.group >> 32) % 100 < args.held_out);
+
+    let ranker = learn::fit(&mut learn::examples(&training, &ordinary), args.seed);
+    let saved = Saved { counts: count::count(&training), usage: count::usage(&training, &ordinary), ranker };
+    saved.clone().write(&args.output, language)?;
+    eprintln!(
+        "Learned {language} replacements from {} texts, and wrote them to {}",
+        training.len(),
+        args.output.display()
+    );
+    if !held_out.is_empty() {
+        let [copied, edited] = chrf(&Editor::new(saved), &held_out);
+        eprintln!(
+            "chrF of {} held-out texts: {copied:.1} as they are, {edited:.1} after the editor's first choice",
+            held_out.len()
+        );
+    }
+    Ok(())
+}
+
+fn language_of(pairs: &[Pair]) -> Result<Language> {
+    if pairs.len() < FEWEST_PAIRS {
+        return Err(Error::Invalid(format!(
+            "the tables have {} rewritten texts; give at least {FEWEST_PAIRS}",
+            pairs.len()
+        )));
+    }
+    let counts = pairs.iter().counts_by(|pair| LanguageChoice::Auto.resolve(&pair.toxic));
+    let most =
+        counts.into_iter().find(|(language, count)| *language != Language::Other && 5 * count >= 4 * pairs.len());
+    most.map(|(language, _)| language).ok_or_else(|| {
+        Error::Invalid("the texts are neither mostly Russian nor mostly English; train one language at a time".into())
+    })
+}
+
+fn score_words(pairs: &[Pair], models: &inference::Settings) -> Result<Vec<Verdict>> {
+    let toxicity = Toxicity::new(&toxicity::Settings { threshold: 0.5, toxicity_window: None }, Default::default())?;
+    let (job, criteria) = (Engine::new(models)?.job(), toxicity.criteria(Choices::default())?);
+    let bar = progress::rows("Finding toxic words", Some(pairs.len() as u64));
+    let verdicts = pairs.chunks(SCORED_AT_ONCE).map(|pairs| {
+        bar.inc(pairs.len() as u64);
+        toxicity.score_words(&job, &pairs.iter().map(|pair| pair.toxic.as_str()).collect_vec(), &criteria)
+    });
+    verdicts.flatten_ok().try_collect()
+}
+
+/// Corpus chrF, from 0 to 100, before and after editing.
+fn chrf(editor: &Editor, rows: &[&Row]) -> [f64; 2] {
+    let mut sums = [ChrfCounts::default(); 2];
+    for Row { passage, rewrites, .. } in rows {
+        let changes = editor.options(passage).best(passage, 1, |_| 0.0).swap_remove(0).changes;
+        let references = crate::detox::as_strs(rewrites);
+        sums[0] += ChrfCounts::new(passage.text, &references);
+        sums[1] += ChrfCounts::new(&apply(passage.text, &mend(passage.text, &changes, &[])), &references);
+    }
+    sums.map(|sum| 100.0 * sum.score())
+}
