@@ -82,12 +82,12 @@ impl Head<'_> {
         (self.keys.columns as f32).sqrt().recip()
     }
 
-    /// Sets `scratch.weights` to the attention of these queries, and gives the length of its rows.
-    fn weigh(&self, queries: View, scratch: &mut Scratch) -> usize {
+    /// Sets `weights` to the attention of these queries, and gives the length of its rows.
+    fn weigh(&self, queries: View, transposed: &mut Vec<f32>, weights: &mut Vec<f32>) -> usize {
         let padded = queries.rows.next_multiple_of(LANES);
-        queries.transposed().copy_to(&mut scratch.transposed, padded);
-        product(&mut scratch.weights, self.keys, View::new(&scratch.transposed, padded));
-        SoftmaxColumns { scores: &mut scratch.weights, width: padded, scale: self.scale() }.dispatch();
+        queries.transposed().copy_to(transposed, padded);
+        product(weights, self.keys, View::new(transposed, padded));
+        SoftmaxColumns { scores: weights, width: padded, scale: self.scale() }.dispatch();
         padded
     }
 
@@ -95,13 +95,21 @@ impl Head<'_> {
     /// No other thread writes this head's cells.
     unsafe fn forward(&self, scratch: &mut Scratch, out: &Unfilled) {
         let (length, width) = (self.keys.rows, self.keys.columns);
-        // Rows far apart would evict each other from the cache.
-        self.values.copy_to(&mut scratch.values, width);
+        let mut values = self.values;
+        if length > QUERY_BLOCK {
+            // Many rows so far apart would evict each other from the cache.
+            values.copy_to(&mut scratch.values, width);
+            values = View::new(&scratch.values, width);
+        }
+        self.queries.prefetch_next();
         for first in (0..length).step_by(QUERY_BLOCK) {
             let count = QUERY_BLOCK.min(length - first);
-            let padded = self.weigh(self.queries.block((first, 0), (count, width)), scratch);
+            let queries = self.queries.block((first, 0), (count, width));
+            let padded = self.weigh(queries, &mut scratch.transposed, &mut scratch.weights);
+            self.keys.prefetch_next();
             let weights = View::new(&scratch.weights, padded).block((0, 0), (length, count));
-            product(&mut scratch.result, weights.transposed(), View::new(&scratch.values, width));
+            product(&mut scratch.result, weights.transposed(), values);
+            self.values.prefetch_next();
             // SAFETY: as the caller promises.
             unsafe { out.write(self.row + first, self.column, &scratch.result, width) };
         }
@@ -112,7 +120,7 @@ impl Head<'_> {
     unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &Unfilled) {
         let (length, width) = (self.keys.rows, self.keys.columns);
         let gradient = gradient.block((self.row, self.column), (length, width));
-        let padded = self.weigh(self.queries, scratch);
+        let padded = self.weigh(self.queries, &mut scratch.transposed, &mut scratch.weights);
         let mut scores = Vec::new();
         gradient.transposed().copy_to(&mut scratch.transposed, padded);
         product(&mut scores, self.values, View::new(&scratch.transposed, padded));

@@ -9,7 +9,8 @@ use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_tensor::Matrix;
 
-use super::matrix::{Floats, Unfilled, tensor};
+use super::activation::QuickGelu;
+use super::matrix::{Floats, Unfilled, prefetch, tensor};
 use super::quantize::{Factors, PANEL, QuantizeRows, Quantized};
 use crate::kernels::{Activation, Linear};
 
@@ -120,6 +121,14 @@ impl Linear for Int8Linear {
 }
 
 impl Product<'_> {
+    /// Asks for the cells that `finish` will write, so that they arrive while the sums are computed.
+    #[inline(always)]
+    pub fn prefetch_output(&self, rows: Range<usize>, panel: usize) {
+        for row in rows {
+            prefetch(self.output.cells(row, 0..0).wrapping_add(panel * PANEL), PANEL);
+        }
+    }
+
     /// Turns one panel's sums for the rows from `first_row` on into outputs.
     ///
     /// # Safety
@@ -130,7 +139,7 @@ impl Product<'_> {
         unsafe {
             match self.activation {
                 Activation::None => self.finish_with(isa, first_row, panel, sums, Activation::None),
-                Activation::Gelu => self.finish_with(isa, first_row, panel, sums, Activation::Gelu),
+                Activation::Gelu => self.finish_with(isa, first_row, panel, sums, QuickGelu),
                 other => self.finish_with(isa, first_row, panel, sums, other),
             }
         }
@@ -143,7 +152,7 @@ impl Product<'_> {
         first_row: usize,
         panel: usize,
         sums: &[[i32; PANEL]],
-        activation: Activation,
+        activation: impl SimdUnaryOp<f32>,
     ) {
         let ops = isa.f32();
         let columns = panel * PANEL..self.output.width.min((panel + 1) * PANEL);

@@ -77,6 +77,20 @@ impl Unfilled<'_> {
     }
 }
 
+/// Asks for `count` values to be brought to the nearest cache. A batch's activations outgrow the second level, and rows
+/// are too short for the hardware to learn their order. Any address will do, since a prefetch never faults.
+#[inline(always)]
+pub fn prefetch(start: *const f32, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..count).step_by(16) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has the instruction.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(line).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (start, count);
+}
+
 pub fn tensor(values: Vec<f32>, width: usize) -> Result<Tensor> {
     let rows = values.len() / width;
     Tensor::from_vec(values, (rows, width), &Device::Cpu)

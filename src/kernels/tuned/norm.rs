@@ -6,7 +6,7 @@ use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
 use rten_vecmath::{Normalize, NormalizeOptions};
 
-use super::matrix::{Floats, Unfilled, differentiable, tensor};
+use super::matrix::{Floats, Unfilled, differentiable, prefetch, tensor};
 use crate::kernels::Norm;
 
 const ROWS_A_TASK: usize = 32;
@@ -44,7 +44,9 @@ fn add_and_centre<I: Isa>(isa: I, centred: &mut [f32], input: &[f32], residual: 
     for ((sum, input), residual) in centred.iter_mut().zip(input).zip(residual) {
         *sum = input + residual;
     }
+    prefetch(input.as_ptr_range().end, input.len());
     let mean = mean_product(isa, centred, None);
+    prefetch(residual.as_ptr_range().end, residual.len());
     for value in &mut *centred {
         *value -= mean;
     }
@@ -65,8 +67,15 @@ fn mean_product<I: Isa>(isa: I, values: &[f32], factors: Option<&[f32]>) -> f32 
         }
     }
     let lanes = ops.add(ops.add(sums[0], sums[1]), ops.add(sums[2], sums[3])).to_array();
-    let rest = (whole..values.len()).map(|at| values[at] * factors.map_or(1.0, |factors| factors[at]));
-    lanes.into_iter().chain(rest).sum::<f32>() / values.len() as f32
+    let mut quarters = [0.0; 4];
+    for four in lanes.as_ref().as_chunks::<4>().0 {
+        quarters = std::array::from_fn(|at| quarters[at] + four[at]);
+    }
+    let mut total = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    for at in whole..values.len() {
+        total += values[at] * factors.map_or(1.0, |factors| factors[at]);
+    }
+    total / values.len() as f32
 }
 
 struct AddNorm<'a> {

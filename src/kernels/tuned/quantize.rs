@@ -11,10 +11,11 @@ use bytes::Bytes;
 use candle_core::{Result, Tensor};
 use rayon::prelude::*;
 use rten_gemm::GemmExecutor;
+use rten_simd::isa::GenericIsa;
 use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
 
-use super::matrix::Floats;
+use super::matrix::{Floats, prefetch};
 
 /// Output channels that are stored and computed together.
 pub const PANEL: usize = 64;
@@ -59,6 +60,11 @@ impl InputProfile {
     }
 }
 
+/// Whole sixteenths, each at least as long as the shortest vector.
+fn depth_for(inputs: usize) -> usize {
+    inputs.next_multiple_of(MIXED).max(MIXED * 4)
+}
+
 fn median(values: &[f32]) -> f32 {
     *values.to_vec().select_nth_unstable_by(values.len() / 2, f32::total_cmp).1
 }
@@ -86,7 +92,7 @@ pub struct Factors<'a> {
 impl Quantized {
     pub fn new(weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>) -> Result<Self> {
         let (outputs, inputs) = weight.dims2()?;
-        let (depth, channels) = (inputs.next_multiple_of(MIXED), outputs.next_multiple_of(PANEL));
+        let (depth, channels) = (depth_for(inputs), outputs.next_multiple_of(PANEL));
         let (weight, mut bias) = (weight.contiguous()?, bias.to_vec1::<f32>()?);
         let weight: &[f32] = &Floats::of(&weight)?;
         let (mut mean, mut stretch) =
@@ -140,9 +146,9 @@ impl Quantized {
         &self.bytes
     }
 
-    /// Inputs, padded to whole sixteens.
+    /// Inputs with their padding.
     pub fn depth(&self) -> usize {
-        self.inputs.next_multiple_of(MIXED)
+        depth_for(self.inputs)
     }
 
     /// Outputs, padded to whole panels.
@@ -190,25 +196,31 @@ impl SimdOp for Mix<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) -> f32 {
-        let (ops, depth) = (isa.f32(), self.mixed.len());
-        let padded;
-        let mut row = self.row;
-        if row.len() < depth {
-            padded = [row, &vec![0.0; depth - row.len()]].concat();
-            row = &padded;
-        }
-        assert!(depth % MIXED == 0 && [row.len(), self.scale.len(), self.shift.len()] == [depth; 3]);
-        let (apart, mut largest) = (depth / MIXED, ops.zero());
-        for first in (0..apart).step_by(ops.len()) {
-            let mask = ops.first_n_mask(ops.len().min(apart - first));
+        let (padded, depth) = (self.row.len() < self.mixed.len(), self.mixed.len());
+        let padded = padded.then(|| [self.row, &vec![0.0; depth - self.row.len()]].concat());
+        let whole = Mix { row: padded.as_deref().unwrap_or(self.row), ..self };
+        if depth / MIXED >= isa.f32().len() { whole.mix(isa) } else { whole.mix(GenericIsa::new()) }
+    }
+}
+
+impl Mix<'_> {
+    #[inline(always)]
+    fn mix<I: Isa>(self, isa: I) -> f32 {
+        let (ops, depth, apart) = (isa.f32(), self.mixed.len(), self.mixed.len() / MIXED);
+        assert!(apart >= ops.len() && [self.row.len(), self.scale.len(), self.shift.len()] == [depth; 3]);
+        let mut largest = ops.zero();
+        for vector in 0..apart.div_ceil(ops.len()) {
+            // The last vector may overlap the one before, and then writes the same values again.
+            let first = (vector * ops.len()).min(apart - ops.len());
             let mut values = [ops.zero(); MIXED];
             for (member, value) in values.iter_mut().enumerate() {
                 let at = member * apart + first;
-                // SAFETY: the mask keeps each access within its sixteenth of the slices, whose lengths are checked.
+                prefetch(self.row.as_ptr().wrapping_add(depth + first * MIXED + member * ops.len()), 1);
+                // SAFETY: each vector lies within its sixteenth of the slices, whose lengths are checked.
                 *value = unsafe {
-                    let input = ops.load_ptr_mask(row.as_ptr().add(at), mask);
-                    let scale = ops.load_ptr_mask(self.scale.as_ptr().add(at), mask);
-                    ops.mul_add(input, scale, ops.load_ptr_mask(self.shift.as_ptr().add(at), mask))
+                    let (input, scale) =
+                        (ops.load_ptr(self.row.as_ptr().add(at)), ops.load_ptr(self.scale.as_ptr().add(at)));
+                    ops.mul_add(input, scale, ops.load_ptr(self.shift.as_ptr().add(at)))
                 };
             }
             for _ in 0..MIXED.ilog2() {
@@ -221,7 +233,7 @@ impl SimdOp for Mix<'_> {
             for (member, value) in values.iter().enumerate() {
                 largest = ops.max(largest, ops.abs(*value));
                 // SAFETY: as above.
-                unsafe { ops.store_ptr_mask(*value, self.mixed.as_mut_ptr().add(member * apart + first), mask) };
+                unsafe { ops.store_ptr(*value, self.mixed.as_mut_ptr().add(member * apart + first)) };
             }
         }
         // Bits order as magnitudes do, and the largest of integers compiles to a few instructions.

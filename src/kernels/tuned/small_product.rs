@@ -3,6 +3,8 @@
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
+use super::matrix::prefetch;
+
 /// A matrix within a slice.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -23,9 +25,18 @@ impl<'a> View<'a> {
     }
 
     /// The block of this size with its corner at `row` and `column`.
+    #[inline(always)]
     pub fn block(self, (row, column): (usize, usize), (rows, columns): (usize, usize)) -> Self {
         assert!(row + rows <= self.rows && column + columns <= self.columns);
         Self { values: &self.values[row * self.row_step + column * self.column_step..], rows, columns, ..self }
+    }
+
+    /// Asks for the first rows of the block that lies to the right of this one.
+    #[inline(always)]
+    pub fn prefetch_next(self) {
+        for row in 0..self.rows.min(32) {
+            prefetch(self.values.as_ptr().wrapping_add(row * self.row_step + self.columns), self.columns);
+        }
     }
 
     /// Copies the matrix into `out`, with each row padded with zeros to `width`.
@@ -95,7 +106,7 @@ impl AddProduct<'_> {
         column: usize,
     ) -> usize {
         let (ops, left, right) = (isa.f32(), self.left, self.right);
-        let mask = ops.first_n_mask(ops.len().min(right.columns - column));
+        let mask = ops.first_n_mask(if PARTIAL { right.columns - column } else { 0 });
         for first_row in (0..left.rows).step_by(ROWS) {
             // A tile that hangs over the last row computes that row again, and stores it once.
             let mut left_rows = [left.values.as_ptr(); ROWS];

@@ -45,6 +45,7 @@ fn multiply(isa: Avx512Isa, product: &Product, rows: Range<usize>, panel: usize)
         let input = &product.input[row * depth..(row + height) * depth];
         let ahead =
             Ahead { next: weights.as_ptr_range().end.wrapping_add(tile * share), step: QUAD * PANEL / 2 / tiles + 1 };
+        product.prefetch_output(row..row + height, panel);
         match height {
             1 => sum_tile::<1>(input, weights, ahead, &mut sums),
             2 => sum_tile::<2>(input, weights, ahead, &mut sums),
