@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::{Source, not_utf8, read_failed};
-use crate::{Error, Result};
+use super::{Source, not_utf8, read_failed, record_too_long};
+use crate::Result;
 
 /// Each line without its end (LF, CRLF or CR). Empty lines are kept, so that outputs stay aligned with inputs.
 pub struct Lines {
@@ -56,10 +56,7 @@ impl Lines {
             self.after_carriage_return = buffer.get(length) == Some(&b'\r');
             self.reader.consume(length + usize::from(end.is_some()));
             if text.len() > self.max_record {
-                return Err(Error::TooLarge(format!(
-                    "{}, line {}: the line is longer than {} bytes; put each text on its own line",
-                    self.name, self.line, self.max_record
-                )));
+                return Err(record_too_long(&self.name, self.line, self.max_record));
             }
             if done {
                 return String::from_utf8(text).map(Some).map_err(|_| not_utf8(&self.name, self.line));

@@ -56,13 +56,13 @@ impl Source {
             Err(cause) => Err(read_failed(&self.name, cause)),
         }
     }
+}
 
-    pub fn record_too_long(&self, line: u64) -> Error {
-        Error::TooLarge(format!(
-            "{}, line {line}: a record is longer than the limit of {} bytes; put each record on its own line",
-            self.name, self.max_record
-        ))
-    }
+pub fn record_too_long(name: &str, line: u64, limit: usize) -> Error {
+    Error::TooLarge(format!(
+        "{name}, line {line}: a record is longer than the limit of {limit} bytes; put each record on its own line \
+         (for a log or catalog, --max-record-bytes raises the limit)"
+    ))
 }
 
 /// A reader may fail with one of our errors, such as a limit on size, which then keeps its kind.
@@ -70,7 +70,7 @@ pub fn read_failed(name: &str, cause: io::Error) -> Error {
     cause.downcast::<Error>().unwrap_or_else(|cause| Error::Unreadable(format!("{name} can't be read: {cause}")))
 }
 
-fn not_utf8(name: &str, line: u64) -> Error {
+pub fn not_utf8(name: &str, line: u64) -> Error {
     Error::Unreadable(format!("{name}, line {line}: this is not UTF-8 text; save the file as UTF-8"))
 }
 
@@ -231,8 +231,11 @@ impl Row {
     }
 
     pub fn error_in(&self, column: usize, cause: impl Display) -> Error {
-        let Layout { source, header, .. } = &*self.layout;
-        Error::Invalid(format!("{source}, line {}, column {}: {cause}", self.line, header[column]))
+        Error::Invalid(format!("{}: {cause}", self.place_of(column)))
+    }
+
+    pub fn place_of(&self, column: usize) -> String {
+        format!("{}, line {}, column {}", self.layout.source, self.line, self.layout.header[column])
     }
 }
 

@@ -5,7 +5,7 @@
 
 use memchr::{memchr, memchr2_iter, memchr3};
 
-use super::{Source, not_utf8};
+use super::{Source, not_utf8, record_too_long};
 use crate::Result;
 
 const READ_SIZE: usize = 64 << 10;
@@ -51,7 +51,7 @@ impl Records {
             }
             let length = split(waiting, separator, self.ended, &mut text, &mut cells.ends);
             if length.unwrap_or(waiting.len()) > self.source.max_record {
-                return Err(self.source.record_too_long(self.line));
+                return Err(record_too_long(&self.source.name, self.line, self.source.max_record));
             }
             if length.is_some() {
                 cells.text = String::from_utf8(text).map_err(|_| not_utf8(&self.source.name, self.line))?;

@@ -1,9 +1,0 @@
-//! recsys
-
-use utoipa_axum::router::OpenApiRouter;
-
-use super::AppState;
-
-pub fn routes() -> OpenApiRouter<AppState> {
-    OpenApiRouter::new()
-}

@@ -1,0 +1,206 @@
+//! The bias report, its rows, and comparisons.
+
+use axum::extract::{FromRequestParts, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Uri};
+use axum::response::{IntoResponse, Response};
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Name, answer_format, media_type_of};
+use crate::api::{AppState, Json, Path, Query};
+use crate::recsys::Ties;
+use crate::recsys::analysis::{self, Comparison, Metric, Report, RowsQuery, Scoring, TimeRange};
+use crate::recsys::input::Format;
+use crate::{Error, Result};
+
+const MAX_ROWS: usize = 250_000;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(bias_report))
+        .routes(routes!(bias_rows))
+        .routes(routes!(compare_bias))
+        .routes(routes!(bias_metrics))
+}
+
+/// The parameters that all three routes take. Dashboards send an unset one as empty, so an empty one is left out.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Common {
+    /// Lists are cut after this many items.
+    #[param(minimum = 1, default = 50)]
+    k: Option<usize>,
+    /// The share of the catalog, by count, that is popular.
+    #[param(exclusive_minimum = 0, maximum = 1, default = 0.1)]
+    popular: Option<f64>,
+    #[param(inline)]
+    ties: Option<Ties>,
+    /// Only turns from this time on: RFC 3339, epoch seconds or milliseconds, or like `now-15m`.
+    from: Option<String>,
+    /// Only turns before this time.
+    to: Option<String>,
+    /// Only this model's turns.
+    model: Option<String>,
+}
+
+const COMMON_NAMES: [&str; 6] = ["k", "popular", "ties", "from", "to", "model"];
+
+/// The common parameters and a route's own. serde's `flatten` can neither read numbers from a query nor refuse a typo.
+struct Selection<T>(analysis::Query, T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Selection<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self> {
+        let given = parts.uri.query().unwrap_or_default().split('&').filter(|pair| !pair.ends_with('='));
+        let is_common = |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| COMMON_NAMES.contains(&name));
+        let (common, own): (Vec<_>, Vec<_>) = given.partition(is_common);
+        let with_query = |pairs: Vec<&str>| {
+            let mut parts = parts.clone();
+            parts.uri = Uri::try_from(format!("/?{}", pairs.join("&"))).map_err(Error::internal)?;
+            Ok::<_, Error>(parts)
+        };
+        let (mut common, mut own) = (with_query(common)?, with_query(own)?);
+        let Query(common) = Query::<Common>::from_request_parts(&mut common, state).await?;
+        let query = analysis::Query {
+            scoring: Scoring::new(common.k, common.popular, common.ties)?,
+            range: TimeRange::parse(common.from.as_deref(), common.to.as_deref())?,
+            model: common.model,
+        };
+        Ok(Self(query, Query::from_request_parts(&mut own, state).await?.0))
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct ReportParameters {
+    /// Add each mean's `histogram`, and `popularity_bands`.
+    distributions: Option<bool>,
+}
+
+fn definitions() -> String {
+    let rows = Metric::ALL.iter().map(|metric| format!("| `{metric}` | {} |", metric.definition())).join("\n");
+    format!(
+        "An item's popularity score is `1 - rank / N` by training count, and 0 outside the catalog. A turn's values come \
+         from its whole conversation, before any filter. A repeated item takes a slot and earns nothing.\n\n\
+         | metric | definition |\n|---|---|\n{rows}"
+    )
+}
+
+#[utoipa::path(get, path = "/v1/logs/{name}/bias", tag = "bias", summary = "Report a log's bias", description = definitions(),
+    params(("name" = inline(Name), Path), Common, ReportParameters),
+    responses((status = 200, description = "The report", body = Report)))]
+async fn bias_report(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Selection(query, own): Selection<ReportParameters>,
+) -> Result<Json<Report>> {
+    let distributions = own.distributions.unwrap_or_default();
+    state.store()?.analyse(&name, move |log| Ok(log.report(&query, distributions))).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct RowsParameters {
+    /// Any of `turn`, `time`, `model`, `conversation` and `item`, set apart by commas. Without it there is one row.
+    by: Option<String>,
+    /// The period of a row by time, counted from 1970 in UTC.
+    #[param(default = "1h")]
+    interval: Option<String>,
+    /// Names set apart by commas. By default, those that are means over turns or targets.
+    metrics: Option<String>,
+    /// Leave out rows with fewer turns.
+    min_turns: Option<u32>,
+    /// A column, after `-` for a falling order. By default the `by` columns rise, and items fall by `turns`.
+    sort: Option<String>,
+    /// Only the first so many rows.
+    limit: Option<usize>,
+    /// Without it, the first type in `Accept`, or else JSON.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+/// Break a log's bias down into rows
+///
+/// A row has its `by` columns, `turns`, `conversations` and the metrics. `turn` is the turn's number, or where it has
+/// none its place in the conversation from 1. With `by=item` a row has `turns` (the lists that hold the item), `title`,
+/// `count`, `popularity` (its score), `popular` (its weight), `exposure_share`, `training_share` and `over_exposure`
+/// (the first share less the second).
+#[utoipa::path(get, path = "/v1/logs/{name}/bias/rows", tag = "bias", params(("name" = inline(Name), Path), Common, RowsParameters),
+    responses((status = 200, description = "The rows",
+        content((Vec<Object> = "application/json"), (String = "text/csv"), (String = "text/tab-separated-values")))))]
+async fn bias_rows(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Selection(query, own): Selection<RowsParameters>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let mut rows =
+        RowsQuery::parse(own.by.as_deref(), own.metrics.as_deref(), own.interval.as_deref(), own.sort.as_deref())?;
+    rows.min_turns = own.min_turns.unwrap_or(1).try_into().unwrap_or(i32::MAX);
+    (rows.limit, rows.max_rows) = (own.limit, MAX_ROWS);
+    let format = answer_format(own.format, &headers);
+    let respond = move |log: &mut analysis::Analysis| {
+        let rows = log.rows(&query, &rows)?;
+        Ok(match format.separator() {
+            Some(separator) => ([(CONTENT_TYPE, media_type_of(format))], rows.to_table(separator)?).into_response(),
+            None => Json(rows).into_response(),
+        })
+    };
+    state.store()?.analyse(&name, respond).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct CompareParameters {
+    /// Two logs set apart by a comma, or one with two `models`.
+    logs: String,
+    /// Two models set apart by a comma: the first side's and the second's.
+    models: Option<String>,
+}
+
+/// Compare two logs, or two models of one log
+#[utoipa::path(get, path = "/v1/bias/compare", tag = "bias", params(CompareParameters, Common),
+    responses((status = 200, description = "Each metric on both sides", body = Comparison)))]
+async fn compare_bias(
+    State(state): State<AppState>,
+    Selection(query, own): Selection<CompareParameters>,
+) -> Result<Json<Comparison>> {
+    let models =
+        own.models.as_deref().map(|models| models.split(',').map(|model| Some(model.trim().to_owned())).collect_vec());
+    let sides = match (own.logs.split(',').collect_vec().as_slice(), models.as_deref(), &query.model) {
+        (&[first, second], None, model) => [(first, model.clone()), (second, model.clone())],
+        (&([first @ second] | [first, second]), Some([a, b]), None) => [(first, a.clone()), (second, b.clone())],
+        _ => return Err(Error::Invalid("name two sides, as logs=a,b or as logs=a&models=x,y".into())),
+    };
+    let report = async |(name, model): (&str, Option<String>)| {
+        let Name(name) = name.trim().to_owned().try_into().map_err(|cause| Error::Invalid(format!("logs: {cause}")))?;
+        let query = analysis::Query { model, ..query.clone() };
+        let report = state.store()?.analyse(&name, move |log| Ok(log.report(&query, false))).await?;
+        Ok::<_, Error>((name, report))
+    };
+    let [first, second] = sides;
+    Ok(Json(Comparison::new([report(first).await?, report(second).await?])))
+}
+
+#[derive(Serialize, ToSchema)]
+struct MetricDefinition {
+    name: Metric,
+    definition: &'static str,
+}
+
+/// Define the bias metrics
+#[utoipa::path(get, path = "/v1/bias/metrics", tag = "bias",
+    responses((status = 200, description = "In the order of a report", body = Vec<MetricDefinition>)))]
+async fn bias_metrics() -> Json<Vec<MetricDefinition>> {
+    Json(Metric::ALL.iter().map(|&name| MetricDefinition { name, definition: name.definition() }).collect())
+}

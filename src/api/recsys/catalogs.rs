@@ -1,0 +1,83 @@
+//! `/v1/catalogs`.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Name;
+use super::upload::{Upload, UploadedFile};
+use crate::Result;
+use crate::api::{AppState, Json, Path, Problem, Query};
+use crate::recsys::input::Format;
+use crate::store::CatalogInfo;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(list_catalogs))
+        .routes(routes!(put_catalog, get_catalog, delete_catalog))
+        .routes(routes!(put_item_order))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct CatalogUpload {
+    /// Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+/// List the catalogs
+#[utoipa::path(get, path = "/v1/catalogs", tag = "catalogs", responses((status = 200, description = "By name", body = Vec<CatalogInfo>)))]
+async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<CatalogInfo>>> {
+    state.store()?.catalog_infos().await.map(Json)
+}
+
+/// Create or replace a catalog
+///
+/// The items that can be recommended, each with its count in the training data: a table or JSON Lines with `item_id`,
+/// `count` and perhaps `title`; a JSON object of counts; ReDial's `movies_with_mentions.csv`; or ReDial dialogues, whose
+/// mentions are counted. The body is the file, or a multipart form with one file, and may be gzipped.
+#[utoipa::path(put, path = "/v1/catalogs/{name}", tag = "catalogs",
+    params(("name" = inline(Name), Path), CatalogUpload),
+    request_body(content((UploadedFile = "application/octet-stream", example = "item_id,count\nm1,120\nm2,7\nm3,0\n"))),
+    responses((status = 200, description = "Stored", body = CatalogInfo)))]
+async fn put_catalog(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Query(query): Query<CatalogUpload>,
+    upload: Upload,
+) -> Result<Json<CatalogInfo>> {
+    state.store()?.put_catalog(&name, upload.into_input(query.format)).await.map(Json)
+}
+
+/// Describe a catalog
+#[utoipa::path(get, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
+    responses((status = 200, description = "The catalog", body = CatalogInfo)))]
+async fn get_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<Json<CatalogInfo>> {
+    state.store()?.catalog_info(&name).await.map(Json)
+}
+
+/// Delete a catalog
+#[utoipa::path(delete, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
+    responses((status = 204, description = "Deleted"), (status = 409, description = "A log uses it", body = Problem)))]
+async fn delete_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode> {
+    state.store()?.delete_catalog(&name).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Set a catalog's item order
+///
+/// A JSON array of item ids, such as Bias-CRS's `movie_ids.json`: what each position in that project's logs stands for.
+#[utoipa::path(put, path = "/v1/catalogs/{name}/order", tag = "catalogs", params(("name" = inline(Name), Path)),
+    request_body(content((UploadedFile = "application/octet-stream", example = "[\"m2\", \"m1\", \"m3\"]"))),
+    responses((status = 200, description = "Stored", body = CatalogInfo)))]
+async fn put_item_order(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    upload: Upload,
+) -> Result<Json<CatalogInfo>> {
+    state.store()?.put_item_order(&name, upload.into_input(None)).await.map(Json)
+}

@@ -1,0 +1,104 @@
+//! `/v1/logs`.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Name;
+use super::upload::{Upload, UploadedFile};
+use crate::Result;
+use crate::api::{AppState, Json, Path, Problem, Query};
+use crate::recsys::input::Format;
+use crate::recsys::time;
+use crate::store::{LogInfo, Stored};
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(list_logs))
+        .routes(routes!(put_log, get_log, delete_log))
+        .routes(routes!(put_retention))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct LogUpload {
+    /// The catalog to score the log against. A new log needs one.
+    #[param(inline)]
+    catalog: Option<Name>,
+    /// Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
+    #[param(inline)]
+    format: Option<Format>,
+    /// How long to keep turns, such as `30d`. Left out, the log keeps the period that it has.
+    retention: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(example = json!({"retention": "30d"}))]
+struct RetentionRequest {
+    /// How long to keep turns, or null for ever.
+    #[serde(deserialize_with = "Option::deserialize")]
+    #[schema(required)]
+    retention: Option<String>,
+}
+
+/// List the logs
+#[utoipa::path(get, path = "/v1/logs", tag = "logs", responses((status = 200, description = "By name", body = Vec<LogInfo>)))]
+async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>> {
+    state.store()?.log_infos().await.map(Json)
+}
+
+/// Create or replace a log
+///
+/// All or nothing. A turn in JSON Lines is
+/// `{"conversation_id", "recommended": [ids, best first], "targets"?, "turn"?, "timestamp"?, "model"?, "user_id"?, "id"?}`.
+/// A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
+/// `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
+/// and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.
+#[utoipa::path(put, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path), LogUpload),
+    request_body(content((UploadedFile = "application/octet-stream",
+        example = r#"{"conversation_id": "c1", "recommended": ["m1", "m2"], "targets": ["m2"]}"#))),
+    responses((status = 200, description = "Stored", body = Stored),
+        (status = 409, description = "The upload paused for over an hour", body = Problem)))]
+async fn put_log(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Query(query): Query<LogUpload>,
+    upload: Upload,
+) -> Result<Json<Stored>> {
+    let retention = query.retention.map(|text| time::parse_period("retention", &text)).transpose()?;
+    let catalog = query.catalog.map(|Name(catalog)| catalog);
+    state.store()?.put_log(name, catalog, retention, upload.into_input(query.format)).await.map(Json)
+}
+
+/// Describe a log
+#[utoipa::path(get, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path)),
+    responses((status = 200, description = "The log", body = LogInfo)))]
+async fn get_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<Json<LogInfo>> {
+    state.store()?.log_info(&name).await.map(Json)
+}
+
+/// Delete a log
+#[utoipa::path(delete, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode> {
+    state.store()?.delete_log(&name).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Set how long a log keeps its turns
+///
+/// Turns that are older are deleted now, and others as they grow old. A turn with no time is kept.
+#[utoipa::path(put, path = "/v1/logs/{name}/retention", tag = "logs", params(("name" = inline(Name), Path)),
+    request_body = RetentionRequest, responses((status = 200, description = "The log", body = LogInfo)))]
+async fn put_retention(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Json(request): Json<RetentionRequest>,
+) -> Result<Json<LogInfo>> {
+    let retention = request.retention.map(|text| time::parse_period("retention", &text)).transpose()?;
+    state.store()?.set_retention(&name, retention).await.map(Json)
+}

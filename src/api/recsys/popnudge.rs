@@ -1,0 +1,74 @@
+//! `POST /v1/catalogs/{name}/popnudge`.
+
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Name;
+use crate::api::{AppState, Json, Path};
+use crate::recsys::augment::PopNudge;
+use crate::recsys::input::id_from_json;
+use crate::recsys::{Catalog, Ties};
+use crate::{Error, Result};
+
+const MAX_DRAWS: usize = 1_000_000;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new().routes(routes!(popnudge))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(example = json!({"targets": ["m1"], "k": 5, "seed": 1}))]
+struct PopNudgeRequest {
+    /// The item ids of a training batch, as strings or integers.
+    targets: Vec<Value>,
+    /// The items drawn for each target.
+    #[schema(minimum = 1)]
+    k: usize,
+    /// The same seed gives the same draws, so give each batch its own. Random if left out.
+    seed: Option<u64>,
+    ties: Option<Ties>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct PopNudgeResponse {
+    /// For each target `k` item ids, or none if no mentioned item ranks below it.
+    samples: Vec<Vec<String>>,
+    /// How many targets the catalog lacks. They draw nothing.
+    unknown_targets: usize,
+}
+
+/// Draw less popular items for a training batch
+///
+/// PopNudge: for each target, `k` items drawn with replacement from those ranked below it, weighted by count.
+#[utoipa::path(post, path = "/v1/catalogs/{name}/popnudge", tag = "catalogs", params(("name" = inline(Name), Path)),
+    request_body = PopNudgeRequest, responses((status = 200, description = "The draws", body = PopNudgeResponse)))]
+async fn popnudge(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Json(request): Json<PopNudgeRequest>,
+) -> Result<Json<PopNudgeResponse>> {
+    if request.k == 0 {
+        return Err(Error::Invalid("k is 0; draw at least 1 item for each target".into()));
+    }
+    if request.targets.len().saturating_mul(request.k) > MAX_DRAWS {
+        return Err(Error::TooLarge(format!("targets times k is over {MAX_DRAWS} draws; send smaller batches")));
+    }
+    let catalog = state.store()?.catalog(&name).await?;
+    tokio::task::spawn_blocking(move || draw(&catalog, &request).map(Json)).await.map_err(Error::internal)?
+}
+
+fn draw(catalog: &Catalog, request: &PopNudgeRequest) -> Result<PopNudgeResponse> {
+    let mut nudge = PopNudge::new(catalog, request.ties.unwrap_or_default(), request.seed.unwrap_or_else(rand::random));
+    let mut response = PopNudgeResponse { samples: Vec::new(), unknown_targets: 0 };
+    for (at, target) in request.targets.iter().enumerate() {
+        let target = id_from_json(target).map_err(|cause| Error::Invalid(format!("targets[{at}]: {cause}")))?;
+        response.unknown_targets += usize::from(catalog.place(&target).is_none());
+        response.samples.push(nudge.draw(&target, request.k).into_iter().map(|item| item.id.clone()).collect());
+    }
+    Ok(response)
+}
