@@ -14,7 +14,7 @@ use crate::{Reply, TestApp, until};
 const TURN: &str = "{\"conversation_id\": \"c\", \"recommended\": [\"a\", \"b\"]}\n";
 
 /// A new database on the server that `EVENKEEL_TEST_POSTGRES` names.
-async fn new_database() -> Url {
+pub async fn new_database() -> Url {
     let mut url: Url = std::env::var("EVENKEEL_TEST_POSTGRES").expect("set EVENKEEL_TEST_POSTGRES").parse().unwrap();
     let name = format!("evenkeel_{}", rand::random::<u64>());
     let mut server = PgConnection::connect(url.as_str()).await.unwrap();

@@ -1,1 +1,152 @@
-//! recsys
+//! `evenkeel bias` and `evenkeel augment`.
+
+use std::sync::{Arc, Mutex};
+
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::evenkeel;
+
+const LOG: &str = "tests/fixtures/recsys/log.jsonl";
+const CATALOG: &str = "tests/fixtures/recsys/catalog.tsv";
+
+fn file(folder: &TempDir, name: &str, text: &str) -> String {
+    std::fs::write(folder.path().join(name), text).unwrap();
+    folder.path().join(name).display().to_string()
+}
+
+#[test]
+fn bias_prints_a_table_json_or_rows() {
+    let bias = |flags: &[&str]| {
+        evenkeel(&[&["bias", LOG, "--catalog", CATALOG, "-k", "5", "--popular", "0.25"], flags].concat(), "")
+    };
+    let expected: Value = include_str!("../fixtures/recsys/report.json").parse().unwrap();
+    let cep = |report: &Value| report["metrics"]["cep"]["value"].as_f64().unwrap();
+    assert!((cep(&bias(&["--json"]).json()[0]) - cep(&expected)).abs() < 1e-9);
+    let table = bias(&[]).ok();
+    assert!(
+        table.lines().any(|line| line.contains("| cep ") && line.contains(&format!("{:.4}", cep(&expected)))),
+        "{table}"
+    );
+    assert!(bias(&["--by", "model", "--metrics", "hit"]).ok().starts_with("model,turns,conversations,hit\na,"));
+}
+
+#[test]
+fn bias_refuses_a_log_that_would_pass_for_unbiased() {
+    let bias = |log| evenkeel(&["bias", "-", "--catalog", CATALOG], log).failure();
+    assert!(bias("conversation_id,recommended\n1,5|6\n").contains("hardly matches its catalog"));
+    assert!(bias("").contains("has no turns"));
+}
+
+/// In each, the seeker names a film and the recommender the next one. The films numbered from 0 are ever rarer.
+fn dialogues(count: usize) -> String {
+    let dialogue = |at: usize| {
+        let film = 100_000 + (at + 1).trailing_zeros();
+        let messages = [
+            json!({"senderWorkerId": 8, "text": format!("I liked @{film}")}),
+            json!({"senderWorkerId": 9, "text": format!("Try @{}.", film + 1)}),
+        ];
+        format!(
+            "{}\n",
+            json!({"conversationId": at.to_string(), "initiatorWorkerId": 8, "respondentWorkerId": 9, "movieMentions": [], "messages": messages})
+        )
+    };
+    (0..count).map(dialogue).collect()
+}
+
+fn recommended(dialogue: &Value) -> &str {
+    dialogue["movieMentions"].as_object().unwrap().keys().next().unwrap()
+}
+
+#[test]
+fn once_adds_a_dialogue_for_each_item_in_either_format() {
+    let training = dialogues(3);
+    let redial = evenkeel(&["augment", "once", "-"], &training).json();
+    assert_eq!(redial[..3].iter().map(|dialogue| format!("{dialogue}\n")).collect::<String>(), training);
+    assert_eq!(redial[3..].iter().map(recommended).collect::<Vec<_>>(), ["100001", "100000", "100002"]);
+    assert_eq!(redial[3]["conversationId"], "3");
+
+    let topic_guided = evenkeel(&["augment", "once", "-", "--format", "tgredial"], &training).ok();
+    let added = &topic_guided.parse::<Value>().unwrap()[3];
+    assert_eq!((&added["user_id"], &added["messages"][3]["role"]), (&json!(8), &json!("Recommender")));
+    assert_eq!(added["messages"][3]["movie"], json!(["100001"]));
+    assert_eq!(evenkeel(&["augment", "once", "-"], &topic_guided).json()[0].as_array().unwrap().len(), 9);
+}
+
+#[test]
+fn popnudge_adds_less_popular_items_after_each_dialogue() {
+    let epoch = |seed| evenkeel(&["augment", "popnudge", "-", "-k", "10", "--seed", seed], &dialogues(4)).json();
+    // The counts are 2, 3, 2 and 1, and the targets 1, 2, 1 and 3.
+    let written = epoch("1");
+    assert_eq!(written.len(), 4 + 3 * 10);
+    assert!(written[1..11].iter().all(|dialogue| recommended(dialogue) != "100001"));
+    assert!(written[12..22].iter().all(|dialogue| recommended(dialogue) == "100003"));
+    assert_ne!(epoch("2"), written);
+}
+
+#[test]
+fn a_trial_reports_each_method() {
+    let outcomes = evenkeel(
+        &["augment", "trial", "-", "-k", "1,50", "--cutoff", "1", "--epochs", "30", "--json"],
+        &dialogues(100),
+    )
+    .json();
+    let methods: Vec<_> = outcomes.iter().map(|outcome| outcome["method"].as_str().unwrap()).collect();
+    assert_eq!(methods, ["none", "Once-Aug", "PopNudge k=1", "PopNudge k=50"]);
+    assert!(outcomes[0]["report"]["metrics"]["hit"]["value"].as_f64().unwrap() > 0.7, "{}", outcomes[0]);
+}
+
+/// The first request for each title fails in its own way. `Hopeless` gets no dialogue before its fourth.
+async fn mock_endpoint() -> (String, Arc<Mutex<Vec<String>>>) {
+    let asked = Arc::new(Mutex::new(Vec::new()));
+    let seen = asked.clone();
+    let complete = move |headers: HeaderMap, Json(request): Json<Value>| async move {
+        let title = request["messages"][0]["content"].as_str().unwrap().split('"').nth(1).unwrap().to_owned();
+        let mut seen = seen.lock().unwrap();
+        seen.push(title.clone());
+        let says = |text: String| {
+            (StatusCode::OK, json!({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}))
+        };
+        let (status, body) = match (title.as_str(), seen.iter().filter(|earlier| **earlier == title).count()) {
+            _ if headers["authorization"] != "Bearer secret" => {
+                (StatusCode::UNAUTHORIZED, json!({"error": {"message": "wrong key"}}))
+            }
+            ("Crowded", 1) => (StatusCode::TOO_MANY_REQUESTS, json!({})),
+            ("Rambling", 1) | ("Hopeless", ..=3) => says("I would rather not.".into()),
+            _ => says(format!("Seeker: Any ideas?\nRecommender: Watch \"{title}\" tonight.")),
+        };
+        (status, [("retry-after", "0")], Json(body))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, Router::new().route("/v1/chat/completions", post(complete))).into_future());
+    (url, asked)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn synthesize_retries_checks_replies_and_resumes() {
+    let ((url, asked), folder) = (mock_endpoint().await, tempfile::tempdir().unwrap());
+    let catalog = file(&folder, "catalog.csv", "item_id,count,title\n1,3,Crowded\n2,2,Rambling\n3,1,Hopeless\n");
+    let output = file(&folder, "dialogues.jsonl", "");
+    let flags = ["--catalog", &catalog, "-o", &output, "--endpoint", &url, "--model", "m", "--retries", "2"];
+    let synthesize = |key| evenkeel(&[&["augment", "synthesize", "--endpoint-key", key], &flags[..]].concat(), "");
+
+    let refusal = synthesize("secret").failure();
+    assert!(refusal.contains("2 dialogues were written, and 1 items got no usable reply (3: "), "{refusal}");
+    let cut_off = std::fs::read_to_string(&output).unwrap() + r#"{"conversationId": "1"#;
+    std::fs::write(&output, cut_off).unwrap();
+    asked.lock().unwrap().retain(|title| title == "Hopeless");
+    synthesize("secret").ok();
+    assert_eq!(*asked.lock().unwrap(), ["Hopeless"; 4]);
+
+    let written = std::fs::read_to_string(&output).unwrap();
+    let last: Vec<Value> =
+        written.lines().map(|line| line.parse::<Value>().unwrap()["messages"][1]["text"].take()).collect();
+    assert_eq!((last.len(), &last[2]), (3, &json!("Watch @3 tonight.")));
+
+    std::fs::remove_file(&output).unwrap();
+    assert!(synthesize("other").failure().contains("401 Unauthorized (wrong key)"));
+}

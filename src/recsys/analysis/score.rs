@@ -1,4 +1,4 @@
-//! Each turn's values, from its whole conversation. `tests/reference/bias.py` defines them.
+//! Each turn's values, from its whole conversation. `benches/peers/bias.py` defines them.
 
 use std::sync::Arc;
 

@@ -1,0 +1,133 @@
+// What each chart shows.
+
+import { count, figure, percent } from "./format.js";
+import { titleOf } from "./metrics.js";
+import { axis } from "./panel.js";
+
+/**
+ * @typedef {import("./panel.js").Panel} Panel
+ * @typedef {import("./metrics.js").Report} Report
+ * @typedef {Record<string, any>} Row
+ */
+
+const PLAIN = { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 16 } };
+const LINE = { borderWidth: 2, pointRadius: 2 };
+const MOST_MODELS = 6;
+
+/**
+ * @param {Panel} panel
+ * @param {Report} report
+ * @param {string} metric
+ */
+export function distribution(panel, report, metric) {
+  const title = `${titleOf(metric)}: distribution`;
+  const { histogram, quantiles, count: values } = report.metrics[metric];
+  if (!histogram || !quantiles) {
+    const why = values === 0 ? "These turns give it no values." : "It is one figure for all turns together.";
+    return panel.explain(title, why);
+  }
+  const edge = (/** @type {number} */ bin) => count(Number((bin * histogram.width).toPrecision(3)));
+  const labels = histogram.counts.map((_, bin) => `${edge(bin)}–${edge(bin + 1)}`);
+  const datasets = [{ label: "values", data: histogram.counts, categoryPercentage: 1 }];
+  panel.draw(
+    title,
+    `Half of the values lie from ${figure(quantiles.p25)} to ${figure(quantiles.p75)}; the median is ${figure(quantiles.p50)}.`,
+    { type: "bar", labels, datasets, x: axis(metric, PLAIN), y: axis("values") },
+    [metric, "values"],
+    labels.map((label, bin) => [label, count(histogram.counts[bin])]),
+  );
+}
+
+/**
+ * @param {Panel} panel
+ * @param {Row[]} rows
+ * @param {string} metric
+ */
+export function byTurn(panel, rows, metric) {
+  const labels = rows.map((row) => String(row.turn));
+  const datasets = [{ label: metric, data: rows.map((row) => row[metric]), ...LINE }];
+  panel.draw(
+    `${titleOf(metric)}: over a conversation`,
+    "Later turns are fewer, so their figures are less sure.",
+    { type: "line", labels, datasets, x: axis("turn", PLAIN), y: axis(metric, { beginAtZero: true }) },
+    ["turn", "turns", metric],
+    rows.map((row) => [String(row.turn), count(row.turns), figure(row[metric])]),
+  );
+}
+
+/**
+ * @param {Panel} panel
+ * @param {Row[]} rows by time and model
+ * @param {string} metric
+ * @param {number} seconds the period of a row
+ */
+export function byTime(panel, rows, metric, seconds) {
+  const title = `${titleOf(metric)}: over time`;
+  const timed = rows.filter((row) => row.time);
+  if (timed.length === 0) return panel.explain(title, "These turns have no timestamps.");
+
+  const [first, step] = [Date.parse(timed[0].time), 1000 * seconds];
+  const slot = (/** @type {Row} */ row) => Math.round((Date.parse(row.time) - first) / step);
+  const label = (/** @type {number} */ at) =>
+    new Date(first + at * step).toISOString().slice(...(seconds < 86_400 ? [5, 16] : [0, 10])).replace("T", " ");
+  const labels = Array.from({ length: slot(timed[timed.length - 1]) + 1 }, (_, at) => label(at));
+  const modelOf = (/** @type {Row} */ row) => row.model ?? "no model";
+  const models = [...new Set(timed.map(modelOf))];
+  const datasets = models.slice(0, MOST_MODELS).map((model) => {
+    const data = labels.map(() => null);
+    timed.filter((row) => modelOf(row) === model).forEach((row) => (data[slot(row)] = row[metric]));
+    return { label: model, data, ...LINE };
+  });
+  panel.draw(
+    title,
+    models.length > MOST_MODELS ? `The first ${MOST_MODELS} of ${models.length} models.` : "A line for each model.",
+    { type: "line", labels, datasets, x: axis("UTC", PLAIN), y: axis(metric, { beginAtZero: true }) },
+    ["time", "model", "turns", metric],
+    timed.map((row) => [label(slot(row)), modelOf(row), count(row.turns), figure(row[metric])]),
+  );
+}
+
+/**
+ * @param {Panel} panel
+ * @param {Report} report
+ */
+export function bands(panel, { popularity_bands: tenths }) {
+  const labels = tenths.map((_, at) => String(at + 1));
+  const datasets = [
+    { label: "recommendations", data: tenths.map((tenth) => 100 * tenth.exposure_share) },
+    { label: "training data", data: tenths.map((tenth) => 100 * tenth.training_share) },
+  ];
+  panel.draw(
+    "Exposure against popularity",
+    `The most popular tenth of the catalog has ${percent(tenths[0].training_share)} of the training data and gets ` +
+      `${percent(tenths[0].exposure_share)} of the recommendations.`,
+    { type: "bar", labels, datasets, x: axis("tenth of the catalog, most popular first", PLAIN), y: axis("share, %") },
+    ["tenth", "recommendations", "training data"],
+    tenths.map((tenth, at) => [labels[at], percent(tenth.exposure_share), percent(tenth.training_share)]),
+  );
+}
+
+/**
+ * @param {Panel} panel
+ * @param {Row[]} rows the most recommended items
+ */
+export function items(panel, rows) {
+  const title = "Item by item";
+  const counted = rows.filter((row) => row.training_share > 0);
+  if (counted.length === 0) return panel.explain(title, "No recommended item occurs in the training data.");
+
+  const data = counted.map((row) => ({ x: 100 * row.training_share, y: 100 * row.exposure_share, name: row.title ?? row.item }));
+  const ends = [Math.min(...data.map(({ x }) => x)), Math.max(...data.map(({ x }) => x))];
+  const even = { type: "line", label: "as often as in training", data: ends.map((x) => ({ x, y: x })), pointRadius: 0 };
+  const datasets = [{ label: "items", data, pointRadius: 2, borderWidth: 0, order: 1 }, { ...even, borderWidth: 1.5 }];
+  const label = (/** @type {{ raw: Row }} */ { raw }) => raw.name ?? even.label;
+  const scale = { type: "logarithmic", ticks: { maxTicksLimit: 7, maxRotation: 0 } };
+  const [x, y] = [axis("share of the training data, %", scale), axis("share of recommendations, %", scale)];
+  panel.draw(
+    title,
+    `The ${count(counted.length)} most recommended items. Those above the line are over-recommended.`,
+    { type: "scatter", datasets, x, y, tooltip: { callbacks: { label } } },
+    ["item", "recommendations", "training data"],
+    counted.map((row) => [row.title ?? row.item, percent(row.exposure_share), percent(row.training_share)]),
+  );
+}
