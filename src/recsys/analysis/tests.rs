@@ -122,7 +122,7 @@ proptest! {
 
     #[test]
     fn following_appends_and_a_moving_range_equals_starting_anew(
-        steps in prop::collection::vec((prop::collection::vec((0..6_usize, 0..5, 0..100, "[a-fp]{0,5}", "[a-c]{0,2}", "[xy]"), 0..12), 0..12_i64, 88..100_i64), 1..5),
+        steps in prop::collection::vec((prop::collection::vec((0..6_usize, 0..5_u8, 0..100_u8, "[a-fp]{0,5}", "[a-c]{0,2}", "[xy]"), 0..12), 0..12_i64, 88..100_i64), 1..5),
         model in prop::option::of("[xy]"),
     ) {
         let counts = [9.0, 4.0, 4.0, 1.0, 0.0];
@@ -132,7 +132,7 @@ proptest! {
             let start = all.len();
             for (conversation, number, time, list, targets, model) in turns {
                 let mut turn = turn(conversation, &list, &targets);
-                (turn["turn"], turn["timestamp"], turn["model"]) = (number.into(), time.into(), model.into());
+                (turn["turn"], turn["timestamp"], turn["model"]) = (json!(number), json!(time), json!(model));
                 all.push(turn);
             }
             let mut fresh = letters(&counts);
