@@ -4,7 +4,7 @@ import globals from "globals";
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
 
 export default [
-  { ignores: ["target/", ".venv/"] },
+  { ignores: ["target/", ".venv/", "web/dashboard/vendor/"] },
   js.configs.recommended,
   {
     rules: {

@@ -38,7 +38,8 @@ export class Api {
   }
 
   /**
-   * Gives the response's JSON, or null for none. When the server wants a key, it asks for one and tries again.
+   * Gives the response's JSON, a Blob for another body, or null for none.
+   * When the server wants a key, it asks for one and tries again.
    *
    * @param {string} method
    * @param {string} path
@@ -59,7 +60,7 @@ export class Api {
         throw new ApiError(0, "The server can't be reached. Is it still running?");
       });
       const json = response.headers.get("content-type")?.includes("json") ? await response.json() : null;
-      if (response.ok) return json;
+      if (response.ok) return json ?? (response.status === 204 ? null : await response.blob());
       if (response.status === 401) {
         sessionStorage.setItem("key", await this.#askForKey(key ? "That key was refused." : "This server needs a key."));
       } else if (response.status === 403 && key) {
