@@ -133,7 +133,7 @@ pub struct Ticket {
     ledger: Arc<Ledger>,
     id: u64,
     issued: Instant,
-    /// What an unfinished request took says nothing of its route's cost.
+    /// What an unfinished request took, like one that ran no model, says nothing of its route's cost.
     cut_short: AtomicBool,
 }
 
@@ -192,7 +192,7 @@ impl Ticket {
 impl Drop for Ticket {
     fn drop(&mut self) {
         let mut books = self.ledger.books();
-        if let Some(account) = books.open.remove(&self.id).filter(|_| !*self.cut_short.get_mut()) {
+        if let Some(account) = books.open.remove(&self.id).filter(|account| account.spent > 0.0 && !*self.cut_short.get_mut()) {
             let (seconds, bytes) = books.costs.entry(self.terms.kind).or_default();
             *seconds = *seconds * MEMORY + account.spent;
             *bytes = *bytes * MEMORY + (self.terms.text_bytes + REQUEST_BYTES) as f64;

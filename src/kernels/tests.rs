@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use super::plain::PlainLinear;
-use super::tuned::{InputProfile, Int8Linear, LowRankLinear, Quantized};
+use super::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, Quantized};
 use super::*;
 
 const PLAIN: Form = Form::Plain(Device::Cpu, DType::F32);
@@ -116,8 +116,8 @@ proptest! {
         let frozen = random.linear(inputs, outputs);
         let (input, down, up) = (random.var(&[rows, inputs]), random.var(&[inputs, rank]), random.var(&[rank, outputs]));
         let tuned = LowRankLinear {
-            frozen: Form::Tuned.linear(&frozen.weight, &frozen.bias).unwrap(),
-            transposed: Arc::from(Form::Tuned.linear(&frozen.weight.t().unwrap(), &Tensor::zeros(inputs, DType::F32, &Device::Cpu).unwrap()).unwrap()),
+            frozen: Arc::new(FloatLinear::new(&frozen.weight, &frozen.bias).unwrap()),
+            transposed: Arc::new(FloatLinear::new(&frozen.weight.t().unwrap(), &Tensor::zeros(inputs, DType::F32, &Device::Cpu).unwrap()).unwrap()),
             down: down.as_tensor().clone(),
             up: up.as_tensor().clone(),
             scale: 0.25,

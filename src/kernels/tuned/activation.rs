@@ -3,7 +3,7 @@
 use candle_core::{Result, Tensor};
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Erf, Exp, Gelu, Tanh};
+use rten_vecmath::{ApproxGelu, Erf, Exp, ExtendInit, Gelu, Tanh};
 
 use super::matrix::{Floats, differentiable, tensor};
 use crate::kernels::{Activation, plain};
@@ -46,15 +46,19 @@ pub fn activate(input: &Tensor, activation: Activation) -> Result<Tensor> {
         return plain::activate(input, activation);
     }
     let width = input.dim(1)?;
-    let mut values = Floats::of(input)?.to_vec();
-    Gelu {}.map_mut(&mut values);
+    let values = mapped(&Gelu {}, &Floats::of(input)?);
     let before = input.detach();
     differentiable([input], values, width, move |gradient| {
-        let mut slopes = Floats::of(&before)?.to_vec();
-        GeluSlope.map_mut(&mut slopes);
+        let mut slopes = mapped(&GeluSlope, &Floats::of(&before)?);
         slopes.iter_mut().zip(gradient).for_each(|(slope, gradient)| *slope *= gradient);
         Ok([Some(tensor(slopes, width)?)])
     })
+}
+
+fn mapped(function: &impl SimdUnaryOp<f32>, values: &[f32]) -> Vec<f32> {
+    let mut out = Vec::with_capacity(values.len());
+    out.extend_init(|unwritten| function.map(values, &mut unwritten[..values.len()]));
+    out
 }
 
 struct GeluSlope;

@@ -5,10 +5,12 @@ use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, P
 use rten_simd::SimdUnaryOp;
 use rten_tensor::Matrix;
 
-use super::matrix::{Floats, tensor};
-use crate::kernels::{Activation, Linear};
+use super::PackedLinear;
+use super::matrix::Floats;
+use crate::kernels::Activation;
 
 pub struct FloatLinear {
+    inputs: usize,
     weight: PackedBMatrix<f32>,
     bias: Vec<f32>,
 }
@@ -19,23 +21,24 @@ impl FloatLinear {
         let weight = weight.contiguous()?;
         let values = Floats::of(&weight)?;
         let weight = GemmExecutor::<f32>::new().prepack_b(Matrix::from_data([outputs, inputs], &*values).transposed());
-        Ok(Self { weight, bias: bias.to_vec1()? })
+        Ok(Self { inputs, weight, bias: bias.reshape(outputs)?.to_vec1()? })
     }
 }
 
-impl Linear for FloatLinear {
-    fn apply(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
-        let (rows, inputs) = input.dims2()?;
-        let values = Floats::of(input)?;
+impl PackedLinear for FloatLinear {
+    fn shape(&self) -> (usize, usize) {
+        (self.inputs, self.bias.len())
+    }
+
+    fn compute(&self, input: &[f32], activation: Activation) -> Vec<f32> {
+        let rows = input.len() / self.inputs;
         let mut output = vec![0.0; rows * self.bias.len()];
-        let input = GemmInputA::Unpacked(Matrix::from_data([rows, inputs], &*values));
+        let input = GemmInputA::Unpacked(Matrix::from_data([rows, self.inputs], input));
         let options = GemmOptions { bias: Some(BiasVector::Row(&self.bias)), ..GemmOptions::default() };
-        GemmExecutor::<f32>::new()
-            .gemm(&mut output, input, GemmInputB::Packed(&self.weight), options)
-            .map_err(candle_core::Error::msg)?;
+        GemmExecutor::<f32>::new().gemm(&mut output, input, GemmInputB::Packed(&self.weight), options).expect("the shapes agree");
         if activation != Activation::None {
             activation.map_mut(&mut output);
         }
-        tensor(output, self.bias.len())
+        output
     }
 }

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_tensor::Matrix;
 
+use super::PackedLinear;
 use super::activation::QuickGelu;
-use super::matrix::{Floats, Unfilled, prefetch, tensor};
+use super::matrix::{Unfilled, prefetch};
 use super::quantize::{Factors, PANEL, QuantizeRows, Quantized};
-use crate::kernels::{Activation, Linear};
+use crate::kernels::Activation;
 
 /// Quantized activations that stay in a core's L2 cache while the weights stream past.
 const BLOCK_BYTES: usize = 384 * 1024;
@@ -101,13 +101,16 @@ impl Int8Linear {
     }
 }
 
-impl Linear for Int8Linear {
-    fn apply(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
-        let ((rows, inputs), weights) = (input.dims2()?, &self.weights);
-        if inputs != weights.inputs {
-            bail!("a linear operation for {} inputs got {inputs}", weights.inputs);
-        }
-        let (input, steps) = &self.quantize(&Floats::of(input)?);
+impl PackedLinear for Int8Linear {
+    fn shape(&self) -> (usize, usize) {
+        (self.weights.inputs, self.weights.outputs)
+    }
+
+    fn compute(&self, input: &[f32], activation: Activation) -> Vec<f32> {
+        let (weights, inputs) = (&self.weights, self.weights.inputs);
+        assert_eq!(input.len() % inputs, 0);
+        let (input, steps) = &self.quantize(input);
+        let rows = steps.len();
         let block = rows.div_ceil((rows * inputs).div_ceil(BLOCK_BYTES).max(1)).max(1);
         let fill = |output: &Unfilled| {
             let product = Product { input, weights, steps, factors: weights.factors(), activation, output };
@@ -116,7 +119,7 @@ impl Linear for Int8Linear {
             }
         };
         // SAFETY: the blocks cover the rows, and `multiply` finishes every panel of each.
-        tensor(unsafe { Unfilled::fill(rows, weights.outputs, fill) }, weights.outputs)
+        unsafe { Unfilled::fill(rows, weights.outputs, fill) }
     }
 }
 
@@ -159,7 +162,8 @@ impl Product<'_> {
         let scale = &self.factors.scale.as_chunks::<PANEL>().0[panel];
         let zero_sum = &self.factors.zero_sum.as_chunks::<PANEL>().0[panel];
         let bias = &self.factors.bias.as_chunks::<PANEL>().0[panel];
-        for (row, sums) in (first_row..).zip(sums) {
+        for tile_row in 0..sums.len() {
+            let (row, sums) = (first_row + tile_row, &sums[tile_row]);
             let (step, cells) = (ops.splat(self.steps[row]), self.output.cells(row, columns.clone()));
             for vector in 0..PANEL / ops.len() {
                 let (at, integers) = (vector * ops.len(), isa.i32());

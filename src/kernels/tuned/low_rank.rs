@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use candle_core::{Result, Tensor};
 
+use super::PackedLinear;
 use super::activation::activate;
 use super::matrix::{Floats, differentiable, tensor};
 use super::small_product::{View, add_product, product};
@@ -14,9 +15,9 @@ use crate::kernels::{Activation, Linear};
 
 /// `frozen(input) + scale * input · down · up`.
 pub struct LowRankLinear {
-    pub frozen: Box<dyn Linear>,
+    pub frozen: Arc<dyn PackedLinear>,
     /// The frozen weights transposed, with no bias.
-    pub transposed: Arc<dyn Linear>,
+    pub transposed: Arc<dyn PackedLinear>,
     /// Shaped (inputs, rank).
     pub down: Tensor,
     /// Shaped (rank, outputs).
@@ -34,7 +35,7 @@ impl Linear for LowRankLinear {
             narrow
         };
         let reduced = narrow(View::new(&Floats::of(input)?, inputs), View::new(&Floats::of(&self.down)?, rank));
-        let mut values = Floats::of(&self.frozen.apply(&input.detach(), Activation::None)?)?.to_vec();
+        let mut values = self.frozen.compute(&Floats::of(input)?, Activation::None);
         add_product(&mut values, View::new(&reduced, rank), View::new(&Floats::of(&self.up)?, outputs));
 
         let (saved, down, up) = (input.detach(), self.down.detach(), self.up.detach());
@@ -48,7 +49,7 @@ impl Linear for LowRankLinear {
             product(&mut down_gradient, reduced_gradient.transposed(), View::new(&Floats::of(&saved)?, inputs));
             if let Some(transposed) = &transposed {
                 let mut values =
-                    Floats::of(&transposed.apply(&tensor(gradient.to_vec(), outputs)?, Activation::None)?)?.to_vec();
+                    transposed.compute(gradient, Activation::None);
                 add_product(&mut values, reduced_gradient, View::new(&Floats::of(&down.t()?.contiguous()?)?, inputs));
                 input_gradient = Some(tensor(values, inputs)?);
             }

@@ -237,8 +237,11 @@ impl Mix<'_> {
             }
         }
         // Bits order as magnitudes do, and the largest of integers compiles to a few instructions.
-        let largest = largest.to_array().into_iter().map(f32::to_bits).max().unwrap_or_default();
-        f32::from_bits(largest).max(1e-20)
+        let mut bits = 0;
+        for lane in largest.to_array().as_ref() {
+            bits = lane.to_bits().max(bits);
+        }
+        f32::from_bits(bits).max(1e-20)
     }
 }
 
@@ -261,7 +264,12 @@ impl SimdOp for QuantizeRows<'_> {
         let rows = self.rows.chunks(self.weights.inputs).zip(self.quantized.chunks_mut(mixed.len()));
         for ((row, quantized), step) in rows.zip(self.steps) {
             *step = Mix { row, scale, shift, mixed: &mut mixed }.eval(isa) / f32::from(i8::MAX);
-            rten_vecmath::Quantize::new(&mixed, quantized, step.recip(), ZERO_LEVEL).eval(isa);
+            // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the lowest bits, on any vector unit.
+            let (per_step, offset) = (step.recip(), 12_582_912.0 + f32::from(ZERO_LEVEL));
+            let quantized = &mut quantized[..mixed.len()];
+            for at in 0..mixed.len() {
+                quantized[at].write((mixed[at] * per_step + offset).to_bits() as u8);
+            }
         }
     }
 }

@@ -123,10 +123,10 @@ impl AddProduct<'_> {
                         let cells = right.values.as_ptr().add(inner * right.row_step + column + at * ops.len());
                         *vector = if PARTIAL { ops.load_ptr_mask(cells, mask) } else { ops.load_ptr(cells) };
                     }
-                    for (sums, start) in sums.iter_mut().zip(&left_rows) {
-                        let factor = ops.splat(*start.add(inner * left.column_step));
-                        for (sum, vector) in sums.iter_mut().zip(&vectors) {
-                            *sum = ops.mul_add(factor, *vector, *sum);
+                    for row in 0..ROWS {
+                        let factor = ops.splat(*left_rows[row].add(inner * left.column_step));
+                        for at in 0..VECTORS {
+                            sums[row][at] = ops.mul_add(factor, vectors[at], sums[row][at]);
                         }
                     }
                 }

@@ -78,18 +78,18 @@ fn sum_tile<const ROWS: usize>(input: &[u8], weights: &[i8], mut ahead: Ahead, o
         ahead.next = ahead.next.wrapping_add(2 * ahead.step);
         // SAFETY: the chunk is as long as the vectors.
         let weights = unsafe { weights.as_ptr().cast::<[__m512i; VECTORS]>().read_unaligned() };
-        for (row, sums) in sums.iter_mut().enumerate() {
+        for row in 0..ROWS {
             // SAFETY: `row < ROWS` and `(quad + 1) * QUAD <= depth`, so these four bytes are in `input`.
             let inputs = _mm512_set1_epi32(unsafe {
                 input.as_ptr().add(row * depth + quad * QUAD).cast::<i32>().read_unaligned()
             });
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                *sum = _mm512_dpbusd_epi32(*sum, inputs, weights);
+            for vector in 0..VECTORS {
+                sums[row][vector] = _mm512_dpbusd_epi32(sums[row][vector], inputs, weights[vector]);
             }
         }
     }
-    for (out, sums) in out.iter_mut().zip(sums) {
+    for row in 0..ROWS {
         // SAFETY: both are 256 bytes of plain integers.
-        *out = unsafe { std::mem::transmute::<[__m512i; VECTORS], [i32; PANEL]>(sums) };
+        out[row] = unsafe { std::mem::transmute::<[__m512i; VECTORS], [i32; PANEL]>(sums[row]) };
     }
 }

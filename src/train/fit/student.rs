@@ -14,8 +14,8 @@ use serde_json::json;
 use super::Options;
 use super::examples::Encoded;
 use crate::kernels::plain::PlainLinear;
-use crate::kernels::tuned::{InputProfile, Int8Linear, LowRankLinear, Quantized};
-use crate::kernels::{Form, Linear};
+use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
+use crate::kernels::Form;
 use crate::model::adapter::{self, HeadNames, PeftConfig};
 use crate::model::{
     Architecture, Batch, Checkpoint, Config, Encoder, HeadLayout, Heads, Precision, Tokenizer, Weights, profile_inputs,
@@ -112,8 +112,8 @@ impl Student {
             .then(|| profile_inputs(&base.config, &base.weights, &base.tokenizer))
             .transpose()?;
         let frozen = |weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>| match profiles {
-            Some(_) => Ok::<Box<dyn Linear>, Error>(Box::new(Int8Linear::new(Quantized::new(weight, bias, profile)?))),
-            None => Ok(Form::Tuned.linear(weight, bias)?),
+            Some(_) => Ok::<Arc<dyn PackedLinear>, Error>(Arc::new(Int8Linear::new(Quantized::new(weight, bias, profile)?))),
+            None => Ok(Arc::new(FloatLinear::new(weight, bias)?) as _),
         };
         let mut variables = Variables { random: StdRng::seed_from_u64(options.seed), all: Vec::new() };
         let (mut layers, mut factors, mut width) = (BTreeSet::new(), Vec::new(), 0);
@@ -136,9 +136,9 @@ impl Student {
                 }
             }
             if !trained {
-                return Ok(forward);
+                return Ok(Box::new(forward));
             }
-            let transposed = Arc::from(frozen(&weight.t()?, &zeros(inputs)?, None)?);
+            let transposed = frozen(&weight.t()?, &zeros(inputs)?, None)?;
             Ok(Box::new(LowRankLinear { frozen: forward, transposed, down, up, scale: SCALE }))
         })?;
 
