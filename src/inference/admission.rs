@@ -192,7 +192,9 @@ impl Ticket {
 impl Drop for Ticket {
     fn drop(&mut self) {
         let mut books = self.ledger.books();
-        if let Some(account) = books.open.remove(&self.id).filter(|account| account.spent > 0.0 && !*self.cut_short.get_mut()) {
+        if let Some(account) =
+            books.open.remove(&self.id).filter(|account| account.spent > 0.0 && !*self.cut_short.get_mut())
+        {
             let (seconds, bytes) = books.costs.entry(self.terms.kind).or_default();
             *seconds = *seconds * MEMORY + account.spent;
             *bytes = *bytes * MEMORY + (self.terms.text_bytes + REQUEST_BYTES) as f64;

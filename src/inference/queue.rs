@@ -5,9 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak, mpsc};
 use std::time::{Duration, Instant};
 
-use super::admission::Ticket;
+use super::admission::{Rank, Ticket};
 use crate::Result;
 use crate::model::{Readout, Sequence};
+
+/// More than this many waiting sequences are simply plenty.
+const SEQUENCES_COUNTED: usize = 4096;
 
 type Run = dyn Fn(usize, &[Sequence], Readout) -> Result<Vec<Vec<f32>>> + Send + Sync;
 
@@ -79,12 +82,17 @@ pub struct Queue {
 }
 
 impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
     }
 
-    /// Fills a batch to `budget` tokens, from the lane and rank of whoever is first. A longer sequence goes alone.
-    pub fn next_batch(&mut self, budget: impl Fn(&Lane) -> usize) -> Option<Batch> {
+    /// Fills a batch from the lane and rank of whoever is first. `budget` gives its tokens, from the lane and about how
+    /// many wait in it. A longer sequence goes alone.
+    pub fn next_batch(&mut self, budget: impl FnOnce(&Lane, usize) -> usize) -> Option<Batch> {
         let mut waiting: Vec<_> = self
             .entries
             .drain(..)
@@ -94,39 +102,45 @@ impl Queue {
         waiting.sort_by_key(|(place, _)| *place);
         let batch = waiting.first().map(|((rank, _), head)| (*rank, head.lane.clone(), head.readout)).map(
             |(rank, lane, readout)| {
-                let mut room = budget(&lane);
-                let mut batch = Batch { lane, readout, sequences: Vec::new(), parts: Vec::new() };
-                for (_, entry) in waiting.iter_mut().take_while(|((other, _), _)| *other == rank) {
-                    if !Arc::ptr_eq(&entry.lane, &batch.lane) || entry.readout != readout {
-                        continue;
-                    }
-                    let before = batch.sequences.len();
-                    while let Some(sequence) =
-                        entry.sequences.pop_front_if(|next| next.ids.len() <= room || batch.sequences.is_empty())
-                    {
-                        room = room.saturating_sub(sequence.ids.len());
-                        batch.sequences.push(sequence);
-                    }
-                    let count = batch.sequences.len() - before;
-                    if count > 0 {
-                        batch.parts.push(Part { caller: entry.caller.clone(), first: entry.first, count });
-                        entry.first += count;
-                        if let Some(since) = entry.waiting_since.take() {
-                            metrics::histogram!("evenkeel_queue_wait_seconds", "priority" => <&str>::from(rank))
-                                .record(since.elapsed());
-                        }
-                    }
-                    if !entry.sequences.is_empty() {
-                        break;
-                    }
-                }
-                batch
+                let same_rank = waiting.iter_mut().take_while(|((other, _), _)| *other == rank).map(|(_, entry)| entry);
+                let entries: Vec<&mut Entry> =
+                    same_rank.filter(|entry| Arc::ptr_eq(&entry.lane, &lane) && entry.readout == readout).collect();
+                let sequences = entries.iter().flat_map(|entry| &entry.sequences).take(SEQUENCES_COUNTED);
+                let room = budget(&lane, sequences.map(|sequence| sequence.ids.len()).sum());
+                Batch { lane, readout, sequences: Vec::new(), parts: Vec::new() }.filled(entries, room, rank)
             },
         );
         self.entries.extend(waiting.into_iter().map(|(_, entry)| entry).filter(|entry| !entry.sequences.is_empty()));
         metrics::gauge!("evenkeel_queue_depth")
             .set(self.entries.iter().map(|entry| entry.sequences.len()).sum::<usize>() as f64);
         batch
+    }
+}
+
+impl Batch {
+    fn filled(mut self, entries: Vec<&mut Entry>, mut room: usize, rank: Rank) -> Self {
+        for entry in entries {
+            let before = self.sequences.len();
+            while let Some(sequence) =
+                entry.sequences.pop_front_if(|next| next.ids.len() <= room || self.sequences.is_empty())
+            {
+                room = room.saturating_sub(sequence.ids.len());
+                self.sequences.push(sequence);
+            }
+            let count = self.sequences.len() - before;
+            if count > 0 {
+                self.parts.push(Part { caller: entry.caller.clone(), first: entry.first, count });
+                entry.first += count;
+                if let Some(since) = entry.waiting_since.take() {
+                    metrics::histogram!("evenkeel_queue_wait_seconds", "priority" => <&str>::from(rank))
+                        .record(since.elapsed());
+                }
+            }
+            if !entry.sequences.is_empty() {
+                break;
+            }
+        }
+        self
     }
 }
 
@@ -182,7 +196,7 @@ mod tests {
 
         fn next(&mut self) -> Vec<u32> {
             self.queue
-                .next_batch(|_| 10)
+                .next_batch(|_, _| 10)
                 .iter()
                 .flat_map(|batch| &batch.sequences)
                 .map(|sequence| sequence.ids[0])

@@ -1,4 +1,7 @@
-//! The threads that run batches, one loop for each device. There is no timer: a batch is what waited while the last ran.
+//! The threads that run batches. There is no timer: a batch is what waited while the last one ran.
+//!
+//! Each GPU has a worker, and so has each CPU thread. Under load the CPU's workers run batches of their own and never
+//! wait for each other. When they are all idle and little has arrived, they run it together, which answers it sooner.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
@@ -22,35 +25,45 @@ const SUBMIT_RUN: usize = 64;
 
 pub struct Scheduler {
     shared: Arc<Shared>,
-    _threads: rayon::ThreadPool,
+    /// One thread each, so that the kernels, which share work on the current pool, keep to it.
+    _workers: Vec<rayon::ThreadPool>,
 }
 
 struct Shared {
     /// `None` once the scheduler has stopped.
-    queue: Mutex<Option<Queue>>,
+    state: Mutex<Option<State>>,
     work_arrived: Condvar,
-    token_bounds: [usize; 2],
+    workers: usize,
+    /// The threads that run a batch together. GPUs have none.
+    team: Option<rayon::ThreadPool>,
+}
+
+#[derive(Default)]
+struct State {
+    queue: Queue,
+    /// A batch that is run together takes all workers.
+    busy_workers: usize,
 }
 
 impl Scheduler {
-    /// `cpu_threads` is `None` for GPUs, which take a thread each.
+    /// `cpu_threads` is `None` for GPUs.
     pub fn start(devices: usize, cpu_threads: Option<usize>) -> Result<Self> {
-        let token_bounds = cpu_threads.map_or(GPU_TOKENS, |threads| THREAD_TOKENS.map(|tokens| tokens * threads));
+        let pool = |threads| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .thread_name(|_| "inference".into())
+                .build()
+                .map_err(Error::internal)
+        };
+        let (workers, team) = (cpu_threads.unwrap_or(devices), cpu_threads.map(pool).transpose()?);
         let shared =
-            Arc::new(Shared { queue: Mutex::new(Some(Queue::default())), work_arrived: Condvar::new(), token_bounds });
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(cpu_threads.unwrap_or(devices))
-            .thread_name(|thread| format!("inference-{thread}"));
-        let threads = pool.build().map_err(Error::internal)?;
-        for device in 0..devices {
-            let shared = shared.clone();
-            threads.spawn(move || {
-                while let Some(batch) = shared.next_batch() {
-                    run(batch, device);
-                }
-            });
-        }
-        Ok(Self { shared, _threads: threads })
+            Arc::new(Shared { state: Mutex::new(Some(State::default())), work_arrived: Condvar::new(), workers, team });
+        let start = |worker| {
+            let (shared, thread) = (shared.clone(), pool(1)?);
+            thread.spawn(move || shared.work(worker % devices));
+            Ok(thread)
+        };
+        Ok(Self { _workers: (0..workers).map(start).collect::<Result<_>>()?, shared })
     }
 
     /// Queues the sequences as they are made, and waits for an output for each.
@@ -79,7 +92,7 @@ impl Scheduler {
             count += entry.sequences.len();
             tokens += entry.sequences.iter().map(|sequence| sequence.ids.len()).sum::<usize>();
             ticket.expect_at_least(lane.time_of(tokens));
-            self.shared.queue().as_mut().expect("only dropping stops the scheduler").push(entry);
+            self.shared.state().as_mut().expect("only dropping stops the scheduler").queue.push(entry);
             self.shared.work_arrived.notify_one();
         }
         let mut outputs = vec![Vec::new(); count];
@@ -98,38 +111,61 @@ impl Scheduler {
 
 impl Drop for Scheduler {
     fn drop(&mut self) {
-        *self.shared.queue() = None;
+        *self.shared.state() = None;
         self.shared.work_arrived.notify_all();
     }
 }
 
 impl Shared {
-    fn queue(&self) -> MutexGuard<'_, Option<Queue>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, Option<State>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn next_batch(&self) -> Option<Batch> {
-        let [fewest, most] = self.token_bounds;
-        let budget = |lane: &Lane| {
-            BATCH_TIME
-                .as_nanos()
-                .checked_div(lane.time_of(1).as_nanos())
-                .map_or(fewest, |tokens| (tokens as usize).clamp(fewest, most))
-        };
-        let mut queue = self.queue();
-        loop {
-            if let Some(batch) = queue.as_mut()?.next_batch(budget) {
-                // Another device can take what is left.
+    fn work(&self, device: usize) {
+        let mut guard = self.state();
+        while let Some(state) = guard.as_mut() {
+            let Some((batch, workers)) = self.claim(state) else {
+                guard = self.work_arrived.wait(guard).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            };
+            if state.busy_workers < self.workers && !state.queue.is_empty() {
                 self.work_arrived.notify_one();
-                return Some(batch);
             }
-            queue = self.work_arrived.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            drop(guard);
+            match &self.team {
+                Some(team) if workers > 1 => team.install(|| run(batch, device, 1.0)),
+                Some(_) => run(batch, device, 1.0 / self.workers as f64),
+                None => run(batch, device, 1.0),
+            }
+            guard = self.state();
+            guard.iter_mut().for_each(|state| state.busy_workers -= workers);
         }
+    }
+
+    /// The next batch, with how many workers it takes.
+    fn claim(&self, state: &mut State) -> Option<(Batch, usize)> {
+        if state.busy_workers == self.workers {
+            return None;
+        }
+        let ([fewest, most], sharers) =
+            if self.team.is_some() { (THREAD_TOKENS, self.workers) } else { (GPU_TOKENS, 1) };
+        let all_idle = state.busy_workers == 0;
+        let batch = state.queue.next_batch(|lane, waiting| {
+            if all_idle && waiting <= fewest * sharers {
+                return waiting;
+            }
+            let in_time = BATCH_TIME.as_nanos().checked_div(lane.time_of(sharers).as_nanos()).unwrap_or(0) as usize;
+            // Batches shrink towards the end of the work, so that the workers finish together.
+            in_time.min(waiting.div_ceil(self.workers)).clamp(fewest, most)
+        })?;
+        let workers = if all_idle && state.queue.is_empty() { sharers } else { 1 };
+        state.busy_workers += workers;
+        Some((batch, workers))
     }
 }
 
-/// A panic, or a device out of memory, fails this batch and nothing else.
-fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize) {
+/// `share` is how much of the device the batch has. A panic, or a device out of memory, fails this batch and nothing else.
+fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f64) {
     let started = Instant::now();
     let outputs = catch_unwind(AssertUnwindSafe(|| (lane.run)(device, &sequences, readout)));
     let outputs =
@@ -137,14 +173,14 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize) {
     let time = started.elapsed();
     let tokens_of = |sequences: &[Sequence]| sequences.iter().map(|sequence| sequence.ids.len()).sum::<usize>();
     let tokens = tokens_of(&sequences);
-    lane.measured(tokens, time);
+    lane.measured(tokens, time.mul_f64(share));
 
     let (mut outputs, mut rest) =
         (outputs.map(Vec::into_iter).map_err(|cause| cause.prefixed(&lane.name)), &sequences[..]);
     for part in parts {
         let own = rest.split_off(..part.count).unwrap_or_default();
         if let Some(ticket) = part.caller.ticket.upgrade() {
-            ticket.spend(time.mul_f64(tokens_of(own) as f64 / tokens.max(1) as f64));
+            ticket.spend(time.mul_f64(share * tokens_of(own) as f64 / tokens.max(1) as f64));
         }
         let reply = outputs
             .as_mut()

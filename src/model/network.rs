@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, RwLock};
 
 use candle_core::{DType, Device, Tensor};
-use rayon::prelude::*;
 
 use super::config::Pooling;
 use super::heads::{MaskedHead, missing};
@@ -13,9 +12,6 @@ use crate::kernels::tuned::{InputProfile, Int8Linear, Quantized};
 use crate::kernels::{Activation, Form, Linear};
 use crate::text::Script;
 use crate::{Error, Result};
-
-/// Below this many tokens each, threads do better to share every product than to read all the weights themselves.
-const TOKENS_A_THREAD: usize = 96;
 
 /// What is read from a pass. Each gives one run of numbers for a sequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,24 +79,7 @@ impl Network {
         Ok(())
     }
 
-    /// On the CPU, threads take whole sequences where there are enough, so that none waits for another between operations.
     pub fn run(&self, sequences: &[Sequence], readout: Readout) -> Result<Vec<Vec<f32>>> {
-        let tokens: usize = sequences.iter().map(|sequence| sequence.ids.len()).sum();
-        let threads = if self.encoder.form.device().is_cpu() { rayon::current_num_threads() } else { 1 };
-        let share = tokens.div_ceil((tokens / TOKENS_A_THREAD).clamp(1, threads));
-        let (mut parts, mut start, mut taken) = (Vec::new(), 0, 0);
-        for (at, sequence) in sequences.iter().enumerate() {
-            if at > start && taken + sequence.ids.len() / 2 >= (parts.len() + 1) * share {
-                parts.push(&sequences[std::mem::replace(&mut start, at)..at]);
-            }
-            taken += sequence.ids.len();
-        }
-        parts.push(&sequences[start..]);
-        let outputs = parts.into_par_iter().map(|part| self.run_together(part, readout)).collect::<Result<Vec<_>>>()?;
-        Ok(outputs.into_iter().flatten().collect())
-    }
-
-    fn run_together(&self, sequences: &[Sequence], readout: Readout) -> Result<Vec<Vec<f32>>> {
         let batch: Batch = sequences.iter().collect();
         let focus: Vec<u32> =
             batch.texts.iter().zip(sequences).map(|(text, sequence)| (text.start + sequence.focus) as u32).collect();

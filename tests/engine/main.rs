@@ -4,7 +4,9 @@
 mod support;
 
 mod checkpoints;
+mod hub;
 mod training;
+mod transformers;
 
 use std::path::Path;
 

@@ -35,7 +35,9 @@ impl PackedLinear for FloatLinear {
         let mut output = vec![0.0; rows * self.bias.len()];
         let input = GemmInputA::Unpacked(Matrix::from_data([rows, self.inputs], input));
         let options = GemmOptions { bias: Some(BiasVector::Row(&self.bias)), ..GemmOptions::default() };
-        GemmExecutor::<f32>::new().gemm(&mut output, input, GemmInputB::Packed(&self.weight), options).expect("the shapes agree");
+        GemmExecutor::<f32>::new()
+            .gemm(&mut output, input, GemmInputB::Packed(&self.weight), options)
+            .expect("the shapes agree");
         if activation != Activation::None {
             activation.map_mut(&mut output);
         }

@@ -48,8 +48,7 @@ impl Linear for LowRankLinear {
             product(&mut up_gradient, View::new(&reduced, rank).transposed(), wide);
             product(&mut down_gradient, reduced_gradient.transposed(), View::new(&Floats::of(&saved)?, inputs));
             if let Some(transposed) = &transposed {
-                let mut values =
-                    transposed.compute(gradient, Activation::None);
+                let mut values = transposed.compute(gradient, Activation::None);
                 add_product(&mut values, reduced_gradient, View::new(&Floats::of(&down.t()?.contiguous()?)?, inputs));
                 input_gradient = Some(tensor(values, inputs)?);
             }

@@ -13,9 +13,9 @@ use serde_json::json;
 
 use super::Options;
 use super::examples::Encoded;
+use crate::kernels::Form;
 use crate::kernels::plain::PlainLinear;
 use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
-use crate::kernels::Form;
 use crate::model::adapter::{self, HeadNames, PeftConfig};
 use crate::model::{
     Architecture, Batch, Checkpoint, Config, Encoder, HeadLayout, Heads, Precision, Tokenizer, Weights, profile_inputs,
@@ -112,7 +112,9 @@ impl Student {
             .then(|| profile_inputs(&base.config, &base.weights, &base.tokenizer))
             .transpose()?;
         let frozen = |weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>| match profiles {
-            Some(_) => Ok::<Arc<dyn PackedLinear>, Error>(Arc::new(Int8Linear::new(Quantized::new(weight, bias, profile)?))),
+            Some(_) => {
+                Ok::<Arc<dyn PackedLinear>, Error>(Arc::new(Int8Linear::new(Quantized::new(weight, bias, profile)?)))
+            }
             None => Ok(Arc::new(FloatLinear::new(weight, bias)?) as _),
         };
         let mut variables = Variables { random: StdRng::seed_from_u64(options.seed), all: Vec::new() };
