@@ -53,9 +53,9 @@ struct JudgedPair {
     rewrite: String,
     /// On any scale, higher for more content kept.
     human: f64,
-    /// Scores computed elsewhere. Every pair has the same names.
+    /// Scores computed elsewhere. Every pair has the same names, with `null` where it has no score.
     #[serde(default)]
-    scores: IndexMap<String, f64>,
+    scores: IndexMap<String, Option<f64>>,
     /// Each person's score, for Krippendorff's alpha.
     #[serde(default)]
     votes: Vec<f64>,
@@ -114,10 +114,10 @@ fn into_columns(pairs: Vec<JudgedPair>) -> Result<Judgements> {
         let extra = scores.keys().find(|name| !judgements.scores.contains_key(*name));
         if let Some(name) = extra.or_else(|| judgements.scores.keys().find(|name| !scores.contains_key(*name))) {
             return Err(Error::Invalid(format!(
-                "only one of pairs[0].scores and pairs[{index}].scores has {name}; give every pair the same scores"
+                "only one of pairs[0].scores and pairs[{index}].scores has {name}; give every pair the same names, with null for a missing score"
             )));
         }
-        judgements.scores.iter_mut().for_each(|(name, column)| column.push(scores[name]));
+        judgements.scores.iter_mut().for_each(|(name, column)| column.push(scores[name].unwrap_or(f64::NAN)));
         match (&mut judgements.entities, overlap, share) {
             (Some(entities), Some(overlap), Some(share)) => entities.push((overlap, share)),
             (None, None, None) => {}

@@ -87,7 +87,12 @@ fn span(next: &mut Cursor) -> Option<(f64, Unit)> {
 pub fn number(next: &mut Cursor) -> Option<Reading> {
     let (written, symbol) = (next.word(0), next.symbol(0));
     let reading = match symbol {
-        Symbol::Code => Reading::new(Kind::Number, written.replace('-', "")),
+        Symbol::Code => {
+            let digits = written.replace(|mark: char| !mark.is_ascii_digit() && mark != '.', "");
+            // A phone number without its country's code.
+            let local = (digits.len() > 10 && written.contains('-')).then(|| digits[digits.len() - 10..].to_owned());
+            Reading::new(Kind::Number, digits).or(local)
+        }
         Symbol::Ordinal(place) => {
             Reading::new(Kind::Ordinal, ordinal(place)).tentative(written == "first" && is_adverb(next))
         }
@@ -123,12 +128,12 @@ fn is_pronoun(next: &Cursor) -> bool {
     alone
         && (BEFORE.contains(&next.word(-1))
             || described
-            || ["of", "that", "who", "which", "из"].contains(&next.word(1)))
+            || ["of", "that", "who", "which", "way", "из"].contains(&next.word(1)))
 }
 
 /// The `first` of `eat first` and `first of all`.
 fn is_adverb(next: &Cursor) -> bool {
-    next.symbol(-1) != Symbol::The && next.symbol(1) != Symbol::Word
+    next.symbol(-1) == Symbol::Stop || (next.symbol(-1) != Symbol::The && next.symbol(1) != Symbol::Word)
 }
 
 /// Without the noise that arithmetic leaves in the last digits.

@@ -24,8 +24,11 @@ impl Comparison {
         let [mut source, mut rewrite] =
             [0, 1].map(|side| [found[side].clone(), names::recognize(texts[side], names())].concat());
         for entities in [&mut source, &mut rewrite] {
-            entities.sort_by_key(|entity| (entity.range.start, std::cmp::Reverse(entity.range.end)));
-            entities.dedup_by(|a, b| a.range == b.range && a.normalized == b.normalized);
+            // Two readings of the same words, such as `park blvd` and `park boulevard`, come in one order in both texts.
+            entities.sort_by(|a, b| a.place().cmp(&b.place()).then_with(|| b.normalized.cmp(&a.normalized)));
+            entities.dedup_by(|a, b| {
+                a.range == b.range && (a.normalized == b.normalized || a.kind.is_name() && b.kind.is_name())
+            });
         }
         let (mut source, mut rewrite) = (confirmed(&source, &rewrite), confirmed(&rewrite, &source));
         adopt_readings(texts[1], &mut rewrite, &source);

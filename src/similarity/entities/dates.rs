@@ -2,10 +2,25 @@
 
 use super::cursor::Cursor;
 use super::lexicon::{self, Symbol, Unit};
-use super::{Kind, Reading};
+use super::{Entity, Kind, Reading};
 
 pub fn date(next: &mut Cursor) -> Option<Reading> {
     [day_first, month_first, weekday, relative, year_alone].iter().find_map(|rule| next.attempt(rule))
+}
+
+/// In `March 10-12` and `from March 6th to the 9th`, the last number may be a day of the month before it.
+pub fn carry_months(entities: &mut [Entity]) {
+    let mut month = None;
+    for entity in entities {
+        if let Some(day) =
+            entity.normalized.trim_end_matches(char::is_alphabetic).parse().ok().filter(|day| (1..=31).contains(day))
+        {
+            entity.alternatives.extend(month.map(|month| calendar(None, month, Some(day)).normalized));
+            entity.alternatives.push(format!("this month, day {day}"));
+        } else if let Some(date) = entity.normalized.strip_prefix("--") {
+            month = date[..2].parse().ok();
+        }
+    }
 }
 
 fn calendar(year: Option<u32>, month: u32, day: Option<u32>) -> Reading {

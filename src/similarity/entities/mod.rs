@@ -14,6 +14,7 @@ mod tests;
 mod times;
 mod tokens;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 pub use comparison::{Comparison, merge};
@@ -77,6 +78,11 @@ impl Entity {
     fn new(range: Range<usize>, Reading { kind, normalized, alternatives, tentative }: Reading) -> Self {
         Self { range, kind, normalized, alternatives, tentative }
     }
+
+    /// Sorts an entity before those that lie inside it.
+    fn place(&self) -> (usize, Reverse<usize>) {
+        (self.range.start, Reverse(self.range.end))
+    }
 }
 
 /// What a rule makes of some tokens.
@@ -136,7 +142,7 @@ fn candidates(job: &Job, texts: &[&str], language: Language) -> Result<Vec<Vec<E
         let tagger = job.model(Role::Entities, language)?;
         for ((entities, text), tokens) in found.iter_mut().zip(texts).zip(tagger.tag(texts)?) {
             entities.extend(names::decode(text, tagger.tags(), &tokens));
-            entities.sort_by_key(|entity| (entity.range.start, std::cmp::Reverse(entity.range.end)));
+            entities.sort_by_key(Entity::place);
         }
     }
     Ok(found)
@@ -161,5 +167,6 @@ fn apply_rules(text: &str, language: Language) -> Vec<Entity> {
             None => next.at += 1,
         }
     }
+    dates::carry_months(&mut entities);
     entities
 }

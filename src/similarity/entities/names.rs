@@ -36,10 +36,28 @@ pub fn decode(text: &str, tags: &[String], tokens: &[TokenScores]) -> Vec<Entity
         continues = kind.is_some();
     }
     let name = |(range, kind): (Range<usize>, Kind)| {
-        let normalized = text::words(&text[range.clone()]).map(|word| key(&text[range.clone()][word])).join(" ");
-        Entity::new(range, Reading::new(kind, normalized))
+        let normalized = keys(&text[range.clone()]).map(|(key, _)| key).join(" ");
+        (!normalized.is_empty()).then(|| Entity::new(range, Reading::new(kind, normalized)))
     };
-    spans.into_iter().map(name).collect()
+    spans.into_iter().filter_map(name).collect()
+}
+
+/// The words that tell names apart: `The Inn and Spa` is `Inn & Spa`.
+fn keys(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
+    text::words(text).map(|word| (key(&text[word.clone()]), word)).filter(|(key, _)| !["the", "and"].contains(&&**key))
+}
+
+/// Whether two words after a name's first are one: `Avenue` and `Ave`, `Boulevard` and `Blvd`.
+fn same_word(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let contracted = short.is_ascii() && !short.contains(['a', 'e', 'i', 'o', 'u']) && is_contraction(short, long);
+    let cut = long.starts_with(short) && (3..=4).contains(&short.chars().count()) && long.chars().count() > 5;
+    short == long || (short.chars().all(char::is_alphabetic) && (contracted || cut))
+}
+
+fn is_contraction(short: &str, long: &str) -> bool {
+    let mut rest = long.chars();
+    short.chars().next() == long.chars().next() && short.chars().all(|letter| rest.any(|it| it == letter))
 }
 
 /// Whether what stands between two words may stand inside one name.
@@ -83,37 +101,42 @@ pub fn recognize<'a>(text: &str, names: impl Iterator<Item = &'a Entity>) -> Vec
     if by_first_word.is_empty() {
         return Vec::new();
     }
-    let words = text::words(text).map(|word| (key(&text[word.clone()]), word)).collect_vec();
+    let words = keys(text).collect_vec();
     let mut found = Vec::new();
     for (index, (first, start)) in words.iter().enumerate() {
         for name in by_first_word.get(first.as_str()).into_iter().flatten() {
-            let wanted = name.normalized.split(' ');
-            let here = &words[index..words.len().min(index + wanted.clone().count())];
-            if wanted.eq(here.iter().map(|(key, _)| key)) {
-                found.push(Entity { range: start.start..here[here.len() - 1].1.end, ..(*name).clone() });
-            }
+            let mut here = words[index..].iter();
+            let mut wanted = name.normalized.split(' ');
+            let end = wanted.try_fold(0, |_, wanted| {
+                here.next().filter(|(key, _)| same_word(key, wanted)).map(|(_, word)| word.end)
+            });
+            found.extend(end.map(|end| Entity { range: start.start..end, ..(*name).clone() }));
         }
     }
     found
 }
 
-/// Whether one name is another way to write the other: `NYC`, `San Fran`, `GA`, `Upper Alabama St`, `Ковалёв Пётр`.
+/// Whether one name is another way to write the other: `NYC`, `GA`, `N Main St`, `Ковалёв Пётр`.
 pub fn abbreviates(short_as_written: &str, short: &str, long: &str) -> bool {
     let (short_words, long_words) = (short.split(' '), long.split(' '));
     let (short_count, long_count) = (short_words.clone().count(), long_words.clone().count());
     if short_count == long_count && long_count > 1 {
-        return short_words.clone().zip(long_words.clone()).all(|(short, long)| long.starts_with(short))
+        return short_words.clone().zip(long_words.clone()).all(|(short, long)| same_word(short, long))
             || (short.len() == long.len() && short_words.sorted().eq(long_words.sorted()));
     }
     let letters = text::fold(short_as_written).replace(['.', ' '], "");
-    if !(2..=4).contains(&letters.chars().count()) || short.len() >= long.len() {
+    if !(2..=4).contains(&letters.chars().count())
+        || short.len() >= long.len()
+        || short_as_written.contains(char::is_lowercase) && long_count == 1
+    {
         return false;
     }
     let initials: String = long_words.filter_map(|word| word.chars().next()).collect();
-    let mut rest = long.chars();
-    let contracted = long_count == 1 && !short_as_written.contains(char::is_lowercase);
-    (long_count > 1 && (letters.starts_with(&initials) || initials.starts_with(&letters)))
-        || (contracted && letters.starts_with(&initials) && letters.chars().all(|letter| rest.any(|it| it == letter)))
+    if long_count == 1 {
+        is_contraction(&letters, long)
+    } else {
+        letters.starts_with(&initials) || initials.starts_with(&letters)
+    }
 }
 
 /// Whether a word has a capital that neither the start of a sentence nor shouting explains.

@@ -153,6 +153,9 @@ fn nothing_is_lost_to_case_inflection_or_abbreviation() {
         ("to NYC from Atlanta, GA", "to New York City from Atlanta, Georgia"),
         ("leave at 6:40 pm", "leave at 6:40"),
         ("it has 0 stops", "it has no stops"),
+        ("from march 6th to march 10th", "from march 6-10"),
+        ("at 100 Park Boulevard in San Fran", "at 100 Park Blvd in san francisco"),
+        ("call +1 917-409-0800 at 2 pm in the afternoon", "call (917) 409-0800 at 2:00pm"),
     ] {
         let comparison = compare_tagged(source, rewrite);
         assert!(comparison.overlap == 1.0 && comparison.share > 0.0, "{comparison:#?}");

@@ -31,6 +31,10 @@ pub fn time(next: &mut Cursor) -> Option<Reading> {
         next.skip(&[Symbol::At, Symbol::The, Symbol::Shift("this")]);
         part(next).filter(|_| !counts_nights)
     });
+    if matches!(part_after, Some(Part::Am | Part::Pm)) {
+        // `2 pm in the afternoon` is one time.
+        next.attempt(|next| next.expect(Symbol::At).and(next.expect(Symbol::The)).and(named_part(next)));
+    }
     let ends = matches!(next.symbol(0), Symbol::Stop | Symbol::Comma | Symbol::At | Symbol::Day(_) | Symbol::Shift(_));
     // In `утром 3 человека` the number is no hour.
     let placed = next.tokens.get(start.wrapping_sub(1)).is_some_and(|token| token.symbol == Symbol::At);

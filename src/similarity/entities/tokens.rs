@@ -31,9 +31,10 @@ impl Token {
 /// `grouped` is how the language sets off thousands.
 fn pattern(grouped: &str) -> Regex {
     let alternatives = [
+        r"(\+[0-9]{1,3}[ -]?|8[ -]?)?(\([0-9]{3}\) ?|[0-9]{3}[ -])[0-9]{3}-[0-9]{2}-?[0-9]{2}(?-u:\b)",
         r"[0-9]+(-[0-9]+){2,}",
         r"[0-9]+([./][0-9]+){2,}",
-        r"[0-9]{1,2}:[0-5][0-9](:00)?(?-u:\b)",
+        r"[0-9]{1,2}:[0-5][0-9](:00)?",
         grouped,
         r"[0-9]+([.,][0-9]+)?",
         r#"(?i:[ap]\.m(?-u:\b)\.?|o["’' ]clock)"#,
@@ -56,6 +57,8 @@ pub fn read(text: &str, language: Language) -> Vec<Token> {
         let mut token = Token { range, folded, symbol: Symbol::Stop };
         if token.is_digits() {
             token.symbol = digits(&token.folded, language);
+        } else if token.folded.ends_with(|last: char| last.is_ascii_digit()) {
+            token.symbol = Symbol::Code;
         } else if let Some(symbol) = lexicon::symbol(&token.folded) {
             token.symbol = symbol;
         } else if let Some(symbol @ (Symbol::Ordinal(_) | Symbol::Unit(_))) =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+
 use rayon::prelude::*;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -44,6 +45,8 @@ pub struct MetricResult {
 /// With people's scores. One is `null` where either side is constant.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Correlations {
+    /// How many pairs have a score.
+    pub pairs: usize,
     pub spearman: Option<f64>,
     pub spearman_merged: Option<f64>,
     /// Williams' test, one-sided, that merging with entities raises Spearman's correlation.
@@ -95,17 +98,16 @@ pub struct RankedPair {
     pub rank_difference: f64,
 }
 
-pub(super) fn worst_ranked(scores: &[f64], human: &[f64], count: usize) -> Vec<RankedPair> {
-    let differences = stats::ranks(scores).into_iter().zip(stats::ranks(human)).map(|(metric, people)| metric - people);
-    let worst = differences.enumerate().sorted_by(|a, b| b.1.abs().total_cmp(&a.1.abs())).take(count);
-    worst
-        .map(|(index, rank_difference)| RankedPair {
-            index,
-            human: human[index],
-            score: scores[index],
-            rank_difference,
-        })
-        .collect()
+pub(super) fn worst_ranked(series: &Series, human: &[f64], count: usize) -> Vec<RankedPair> {
+    let [by_metric, by_people] = [&series.scores[..], human].map(|values| stats::ranks(&series.where_scored(values)));
+    let rows = series.where_scored(&(0..human.len()).collect_vec());
+    let ranked = itertools::izip!(rows, by_metric, by_people).map(|(index, metric, people)| RankedPair {
+        index,
+        human: human[index],
+        score: series.scores[index],
+        rank_difference: metric - people,
+    });
+    ranked.sorted_by(|a, b| b.rank_difference.abs().total_cmp(&a.rank_difference.abs())).take(count).collect()
 }
 
 pub(super) fn analyse(
@@ -119,18 +121,19 @@ pub(super) fn analyse(
     let Judgements { pairs, human, votes, .. } = judgements;
     let mut distinct = IndexSet::new();
     let sources = pairs.iter().map(|pair| distinct.insert_full(pair.source.trim()).0).collect_vec();
-    let merged = |series: &Series| {
-        series.scores.iter().zip(entities).map(|(&score, &(overlap, share))| merge(score, overlap, share)).collect_vec()
-    };
-    let merged = series.iter().map(merged).collect_vec();
-    let both = series.iter().zip(&merged).flat_map(|(series, merged)| [&series.scores[..], merged]).collect_vec();
-    let intervals = bootstrap::intervals(job, human, &both, &sources)?;
-    let correlations: Vec<_> = both
-        .par_chunks(2)
-        .zip(intervals.par_chunks(2))
-        .map(|(both, intervals)| correlate(both[0], both[1], human, intervals))
-        .collect();
-    let comparisons = compare(&series, &correlations);
+    let correlations: Vec<_> =
+        series.iter().map(|series| correlate(job, series, entities, human, &sources)).try_collect()?;
+    let comparisons = compare(&series, &correlations, human);
+    let gaps = series.iter().zip(&correlations).filter(|(_, found)| found.pairs < pairs.len());
+    let mut notes = gaps
+        .map(|(series, found)| {
+            format!(
+                "{} has no score for {} of the pairs, and is judged on the rest.",
+                series.name,
+                pairs.len() - found.pairs
+            )
+        })
+        .collect_vec();
 
     let metrics = itertools::izip!(series, correlations, worst).map(|(series, correlations, worst)| {
         let describe = |ranked: RankedPair| {
@@ -145,7 +148,7 @@ pub(super) fn analyse(
     let units = votes.iter().map(Vec::as_slice).filter(|votes| votes.len() > 1).collect_vec();
     let [nominal, ordinal, interval] =
         [Scale::Nominal, Scale::Ordinal, Scale::Interval].map(|scale| stats::krippendorff(&units, scale));
-    let mut notes = Vec::new();
+
     if human.iter().all_equal() {
         notes.push("Every pair has the same human score, so no correlation is defined.".into());
     }
@@ -162,10 +165,22 @@ pub(super) fn analyse(
     })
 }
 
-fn correlate(plain: &[f64], merged: &[f64], human: &[f64], intervals: &[Option<[f64; 2]>]) -> Correlations {
+fn correlate(
+    job: &Job,
+    series: &Series,
+    entities: &[(f64, f64)],
+    human: &[f64],
+    sources: &[usize],
+) -> Result<Correlations> {
+    let (plain, human) = (&series.where_scored(&series.scores), &series.where_scored(human));
+    let merged =
+        plain.iter().zip(series.where_scored(entities)).map(|(&score, (overlap, share))| merge(score, overlap, share));
+    let merged = &merged.collect_vec();
+    let intervals = bootstrap::intervals(job, human, &[plain, merged], &series.where_scored(sources))?;
     let (spearman, spearman_merged) = (stats::spearman(plain, human), stats::spearman(merged, human));
     let (p_value, significant) = williams(spearman_merged, spearman, stats::spearman(plain, merged), human.len());
-    Correlations {
+    Ok(Correlations {
+        pairs: human.len(),
         spearman,
         spearman_merged,
         p_value,
@@ -176,18 +191,22 @@ fn correlate(plain: &[f64], merged: &[f64], human: &[f64], intervals: &[Option<[
         pearson_merged: stats::pearson(merged, human),
         kendall: stats::kendall(plain, human),
         kendall_merged: stats::kendall(merged, human),
-    }
+    })
 }
 
-fn compare(series: &[Series], correlations: &[Correlations]) -> Vec<MetricComparison> {
-    let ranked = series
-        .iter()
-        .zip(correlations)
-        .map(|(series, found)| (&series.name, stats::ranks(&series.scores), found.spearman));
-    let best_first = ranked.sorted_by(|a, b| b.2.unwrap_or(-2.0).total_cmp(&a.2.unwrap_or(-2.0))).collect_vec();
-    let comparisons = best_first.iter().array_combinations().map(|[better, worse]| {
-        let (p_value, significant) = williams(better.2, worse.2, stats::pearson(&better.1, &worse.1), better.1.len());
-        MetricComparison { better: better.0.clone(), worse: worse.0.clone(), p_value, significant }
+/// Each two metrics are compared on the pairs that both have scored.
+fn compare(series: &[Series], correlations: &[Correlations], human: &[f64]) -> Vec<MetricComparison> {
+    let strength = |found: &Correlations| found.spearman.unwrap_or(f64::MIN);
+    let best_first = series.iter().zip(correlations).sorted_by(|a, b| strength(b.1).total_cmp(&strength(a.1)));
+    let couples = best_first.map(|(series, _)| series).array_combinations().collect_vec();
+    let comparisons = couples.into_par_iter().map(|[better, worse]| {
+        let rows =
+            itertools::izip!(&better.scores, &worse.scores, human).filter(|(a, b, _)| !a.is_nan() && !b.is_nan());
+        let (a, b, human): (Vec<f64>, Vec<f64>, Vec<f64>) = rows.map(|(&a, &b, &human)| (a, b, human)).collect();
+        let [a, b, human] = [a, b, human].map(|values| stats::ranks(&values));
+        let (p_value, significant) =
+            williams(stats::pearson(&a, &human), stats::pearson(&b, &human), stats::pearson(&a, &b), human.len());
+        MetricComparison { better: better.name.clone(), worse: worse.name.clone(), p_value, significant }
     });
     comparisons.collect()
 }

@@ -37,7 +37,7 @@ pub struct Judgements {
     pub human: Vec<f64>,
     /// Each person's score, or nothing where they aren't known.
     pub votes: Vec<Vec<f64>>,
-    /// Scores computed elsewhere.
+    /// Scores computed elsewhere, with NaN for a pair that has none.
     pub scores: IndexMap<String, Vec<f64>>,
     /// The entities' overlap and share, if they too were computed elsewhere.
     pub entities: Option<Vec<(f64, f64)>>,
@@ -56,6 +56,13 @@ struct Series {
     name: String,
     method: String,
     scores: Vec<f64>,
+}
+
+impl Series {
+    /// The values of the pairs that have a score.
+    fn where_scored<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        values.iter().zip(&self.scores).filter(|(_, score)| !score.is_nan()).map(|(&value, _)| value).collect()
+    }
 }
 
 impl Similarity {
@@ -101,10 +108,8 @@ impl Similarity {
             scores: computed.remove(name).or_else(|| judgements.scores.get(name).cloned()).unwrap_or_default(),
         });
         let series = series.collect_vec();
-        let worst = series
-            .iter()
-            .map(|series| analysis::worst_ranked(&series.scores, &judgements.human, study.worst))
-            .collect_vec();
+        let worst =
+            series.iter().map(|series| analysis::worst_ranked(series, &judgements.human, study.worst)).collect_vec();
         let undiagnosed =
             worst.iter().flatten().map(|ranked| ranked.index).filter(|index| !diagnoses.contains_key(index));
         diagnoses.extend(diagnose(job, &judgements.pairs, undiagnosed.unique().collect(), study.language)?);

@@ -38,7 +38,10 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
     taken.extend(entities.into_iter().flat_map(<[_; 2]>::from));
     let holds_scores = |&column: &usize| {
         let name = &header[column];
-        let mostly_numbers = || rows.iter().filter(|row| row.number(column).is_ok()).count() * 2 > rows.len();
+        let mostly_numbers = || {
+            let filled = rows.iter().filter(|row| !is_missing(row, column));
+            filled.clone().filter(|row| row.number(column).is_ok()).count() * 2 > filled.count()
+        };
         !taken.contains(&column)
             && !name.to_lowercase().ends_with(MERGED)
             && !NOT_SCORES.iter().any(|not| same_name(not, name))
@@ -50,10 +53,11 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
         named
     };
 
-    let numbers = |column: usize| rows.iter().map(|row| row.number(column)).collect::<Result<Vec<f64>>>();
+    let score = |row: &Row, column| if is_missing(row, column) { Ok(f64::NAN) } else { row.number(column) };
+    let numbers = |column: usize| rows.iter().map(|row| score(row, column)).collect::<Result<Vec<f64>>>();
     Ok(Judgements {
         pairs: rows.iter().map(|row| Pair::of_row(row, source, rewrite, &references)).collect(),
-        human: numbers(human)?,
+        human: rows.iter().map(|row| row.number(human)).try_collect()?,
         votes: rows.iter().map(|row| read_votes(row, &votes, &vote_counts)).try_collect()?,
         scores: scores.into_iter().map(|(name, column)| Ok((name, numbers(column)?))).collect::<Result<_>>()?,
         entities: entities
@@ -64,9 +68,12 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
     })
 }
 
+fn is_missing(row: &Row, column: usize) -> bool {
+    ["", "nan", "na", "n/a", "null"].iter().any(|blank| row.text(column).eq_ignore_ascii_case(blank))
+}
+
 fn read_votes(row: &Row, votes: &[usize], vote_counts: &[usize]) -> Result<Vec<f64>> {
-    let mut all: Vec<f64> =
-        votes.iter().filter(|&&at| !row.text(at).is_empty()).map(|&at| row.number(at)).try_collect()?;
+    let mut all: Vec<f64> = votes.iter().filter(|&&at| !is_missing(row, at)).map(|&at| row.number(at)).try_collect()?;
     for (score, &column) in (1..).zip(vote_counts) {
         let count = row.number(column)?;
         if count.fract() != 0.0 || !(0.0..=MAX_VOTES).contains(&count) {
