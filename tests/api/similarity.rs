@@ -207,8 +207,11 @@ async fn a_wrong_request_says_what_to_do() {
 fn judged_pairs() -> Vec<Value> {
     let pair = |index: usize| {
         let (hour, kept) = (index % 6 + 1, index % 2 == 1);
-        let (rewrite, human) =
-            if kept { (format!("so we meet up at {hour} pm"), 3) } else { (format!("We meet at {} pm.", hour + 1), 1) };
+        let (rewrite, human) = if kept {
+            (format!("so then we meet up at {hour} pm"), 3)
+        } else {
+            (format!("We meet at {} pm.", hour + 1), 1)
+        };
         let mine = if index == 0 { 9.0 } else { f64::from(human) + index as f64 / 100.0 };
         json!({"source": format!("We meet at {hour} pm."), "rewrite": rewrite, "human": human, "votes": [human, human], "scores": {"mine": mine}})
     };
