@@ -1,6 +1,5 @@
 //! The HTTP service. Each file here is a resource, with its request, response, handler and OpenAPI note together.
 //! `http/` is what they all stand on: connections, keys, limits, extractors and errors.
-#![allow(dead_code, unused_imports)]
 
 mod compat;
 mod detox;
@@ -34,7 +33,7 @@ use utoipa_axum::router::OpenApiRouter;
 use self::http::access::{self, Access};
 use self::http::extract::{EvaluationJson, Json, Path, Query};
 use self::http::problem::{PANICKED, Problem};
-use self::http::{observe, server};
+use self::http::{observe, server, unread};
 use self::settings::Feature;
 pub use self::settings::{DEFAULT_ADDRESS, Settings};
 use self::state::AppState;
@@ -72,6 +71,7 @@ fn router(state: &AppState, access: Access) -> Router {
     // Outermost first.
     let layers = ServiceBuilder::new()
         .layer(from_fn(observe::layer))
+        .layer(from_fn(unread::announce_close))
         .layer(map_response(pages::protect))
         .layer(from_fn(compat::reshape_errors))
         .layer(CatchPanicLayer::custom(|_| Error::internal(PANICKED).into_response()))

@@ -27,7 +27,7 @@ struct Probe {
 }
 
 /// Whether the process lives
-#[utoipa::path(get, path = "/health", tag = "Operation", responses((status = 200, description = "It does", body = Probe)))]
+#[utoipa::path(get, path = "/health", tag = "operation", responses((status = 200, description = "It does", body = Probe)))]
 async fn health() -> Json<Probe> {
     Json(Probe { status: "ok" })
 }
@@ -36,7 +36,7 @@ async fn health() -> Json<Probe> {
 ///
 /// The database has no say in this, so that chat is still served while it is away.
 #[utoipa::path(
-    get, path = "/ready", tag = "Operation",
+    get, path = "/ready", tag = "operation",
     responses(
         (status = 200, description = "It is", body = Probe),
         (status = 503, description = "A model is loading or can't be loaded", body = Problem),
@@ -49,7 +49,7 @@ async fn ready(State(state): State<AppState>) -> Result<Json<Probe>> {
 
 /// Metrics for Prometheus
 #[utoipa::path(
-    get, path = "/metrics", tag = "Operation",
+    get, path = "/metrics", tag = "operation",
     responses((status = 200, description = "The text exposition format", body = String, content_type = "text/plain"))
 )]
 async fn metrics() -> Result<impl IntoResponse> {
@@ -64,7 +64,7 @@ struct ModelList {
 
 /// The model in each role, and its state
 #[utoipa::path(
-    get, path = "/v1/models", tag = "Operation",
+    get, path = "/v1/models", tag = "operation",
     responses((status = 200, description = "One entry for each role and language", body = ModelList))
 )]
 async fn list_models(State(state): State<AppState>) -> Json<ModelList> {

@@ -50,6 +50,13 @@ async fn a_request_at_a_limit_is_served_and_one_past_it_is_not() {
 }
 
 #[tokio::test]
+async fn only_a_refusal_that_leaves_the_body_unread_closes_the_connection_and_it_says_so() {
+    let app = TestApp::start(&["--enable", "toxicity", "--max-body-bytes", "100"]).await;
+    assert_eq!(post(&app, "/v1/toxicity", " ".repeat(MIB)).await.headers["connection"], "close");
+    assert!(!post(&app, "/v1/toxicity", "{}").await.headers.contains_key("connection"));
+}
+
+#[tokio::test]
 async fn each_default_limit_is_refused_in_little_memory() {
     let app = TestApp::start(&[]).await;
     let before = peak_memory(&app);

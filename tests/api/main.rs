@@ -1,5 +1,4 @@
 //! The HTTP API, tested as a client sees it. One binary holds all of these tests, since linking is slow.
-#![allow(dead_code, unused_imports)]
 
 mod app;
 mod raw;

@@ -1,5 +1,4 @@
 //! The commands, tested as a user runs them. One binary holds all of these tests, since linking is slow.
-#![allow(dead_code, unused_imports)]
 
 mod run;
 #[path = "../support/mod.rs"]

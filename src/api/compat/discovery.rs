@@ -19,7 +19,7 @@ pub fn routes() -> OpenApiRouter<AppState> {
 /// It points back at the address by which it was fetched. A proxy that ends TLS must pass on `Host` and
 /// `X-Forwarded-Proto`.
 #[utoipa::path(
-    get, path = "/$discovery/rest", tag = "Compatibility",
+    get, path = "/$discovery/rest", tag = "compatibility",
     responses((status = 200, description = "The document, in Google's discovery format", body = Object))
 )]
 async fn discover(headers: HeaderMap) -> Result<Json<Value>> {

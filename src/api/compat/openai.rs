@@ -123,7 +123,7 @@ impl Moderation {
 
 /// Moderate texts as OpenAI does
 #[utoipa::path(
-    post, path = "/v1/moderations", tag = "Compatibility", request_body = ModerationRequest,
+    post, path = "/v1/moderations", tag = "compatibility", request_body = ModerationRequest,
     responses((status = 200, description = "A result for each input", body = ModerationResponse))
 )]
 async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationRequest>) -> Result<Response> {

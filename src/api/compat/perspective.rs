@@ -185,7 +185,7 @@ struct AttributeScore {
 
 /// Score a comment as Perspective does
 #[utoipa::path(
-    post, path = "/v1alpha1/comments:analyze", tag = "Compatibility", request_body = AnalyzeCommentRequest,
+    post, path = "/v1alpha1/comments:analyze", tag = "compatibility", request_body = AnalyzeCommentRequest,
     responses((status = 200, description = "The requested attributes' scores", body = AnalyzeCommentResponse))
 )]
 async fn analyze_comment(

@@ -9,3 +9,4 @@ pub mod observe;
 pub mod problem;
 pub mod server;
 mod socket;
+pub mod unread;
