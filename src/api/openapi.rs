@@ -15,7 +15,10 @@ use super::http::problem::{self, Problem};
 use super::{Feature, routes};
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(Problem, GoogleError, OpenAiError)))]
+#[openapi(components(schemas(Problem, GoogleError, OpenAiError)), tags(
+    (name = "toxicity"), (name = "detox"), (name = "similarity"), (name = "evaluation"), (name = "catalogs"),
+    (name = "logs"), (name = "bias"), (name = "compatibility"), (name = "operation"),
+))]
 struct Base;
 
 pub static YAML: LazyLock<String> = LazyLock::new(|| {

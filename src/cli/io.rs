@@ -1,20 +1,11 @@
 //! The commands' standard input and output.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::path::Path;
 
 use crate::table::Lines;
 use crate::{Error, Result};
-
-/// Opens a file, or standard input for none or `-`.
-pub fn open(path: Option<&Path>) -> Result<Box<dyn Read + Send>> {
-    Ok(match path.filter(|&path| path != Path::new("-")) {
-        Some(path) => Box::new(File::open(path).map_err(Error::file(path))?),
-        None => Box::new(io::stdin()),
-    })
-}
 
 /// The lines of a file, or of standard input for none or `-`, in chunks of at most `size`. Empty lines are kept.
 ///
@@ -50,8 +41,8 @@ impl Output {
     }
 }
 
-/// For `map_err` on writing to standard output. A closed pipe ends the command quietly.
-pub fn write_error(cause: io::Error) -> Error {
+/// A closed pipe ends the command quietly.
+fn write_error(cause: io::Error) -> Error {
     match cause.kind() {
         io::ErrorKind::BrokenPipe => Error::Cancelled,
         _ => Error::Internal(format!("can't write the output: {cause}")),
