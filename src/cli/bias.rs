@@ -15,7 +15,8 @@ use crate::{Error, Result, progress};
 #[derive(clap::Args)]
 pub struct Args {
     /// JSON Lines, CSV or TSV, perhaps gzipped; - for standard input
-    log: PathBuf,
+    #[arg(value_name = "LOG")]
+    log_file: PathBuf,
     /// The items and their training counts: a table, JSON, or ReDial dialogues to count
     #[arg(long, value_name = "FILE")]
     catalog: PathBuf,
@@ -89,7 +90,7 @@ fn read(args: &Args) -> Result<Analysis> {
     let reader = LogReader { catalog: catalog.clone(), item_order: item_order.map(Arc::from) };
 
     let (mut analysis, bar) = (Analysis::new(catalog), progress::rows("turns", None));
-    let receipt = reader.read(Input { format: args.format, ..open(&args.log)? }, |chunk| {
+    let receipt = reader.read(Input { format: args.format, ..open(&args.log_file)? }, |chunk| {
         bar.inc(chunk.len() as u64);
         analysis.extend(chunk, 0);
         Ok(())
@@ -98,7 +99,7 @@ fn read(args: &Args) -> Result<Analysis> {
     let receipt = receipt?;
     receipt.require_match(&reader.catalog)?;
     if receipt.added == 0 {
-        return Err(Error::Invalid(format!("{} has no turns; check that it was saved whole", args.log.display())));
+        return Err(Error::Invalid(format!("{} has no turns; check that it was saved whole", args.log_file.display())));
     }
     if receipt.skipped > 0 {
         eprintln!("note: {} turns were skipped because an earlier turn has the same id", receipt.skipped);

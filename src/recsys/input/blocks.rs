@@ -117,12 +117,18 @@ impl Block {
         let mut at = 0;
         while let Some(&byte) = self.bytes.get(at) {
             at = match byte {
-                b'{' => match parse(text, at)? {
-                    end if end - at > self.max_record => {
+                b'{' => {
+                    let parsed = parse(text, at);
+                    // A record over the limit is refused as that, whatever else is wrong with it.
+                    let line_end = || text[at..].find('\n').map_or(text.len(), |length| at + length);
+                    let end = parsed
+                        .as_ref()
+                        .map_or_else(|_| if self.shape == Shape::Array { at } else { line_end() }, |&end| end);
+                    if end - at > self.max_record {
                         return Err(record_too_long(&self.source, self.line_at(at), self.max_record));
                     }
-                    end => end,
-                },
+                    parsed?
+                }
                 b' ' | b'\t' | b'\r' | b'\n' => at + 1,
                 b'[' | b',' | b']' if self.shape == Shape::Array => at + 1,
                 _ => return Err(self.unreadable(at, "a JSON object should start here; put one on each line")),

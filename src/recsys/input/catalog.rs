@@ -18,6 +18,7 @@ const COUNT: Names = &["count", "nb_mentions", "mentions", "frequency", "popular
 const TITLE: Names = &["title", "movie_name", "name"];
 
 const MAX_BYTES: usize = 512 << 20;
+const MAX_NUMERIC_FIELDS: usize = 8;
 const MAX_COUNT: f64 = 1e15;
 /// An object of counts or an item order is the whole file, so it may be this many records long.
 const WHOLE_FILE_RECORDS: usize = 16;
@@ -99,12 +100,14 @@ impl Items {
             let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
             number.ok_or_else(|| format!("{:.40} is not a count; write a number", value.to_string()))
         };
-        match (field(ID), field(COUNT)) {
+        // Among many counts, `id` or `count` is just another item.
+        let is_counts = object.len() > MAX_NUMERIC_FIELDS && object.values().all(Value::is_number);
+        match if is_counts { (None, None) } else { (field(ID), field(COUNT)) } {
             (Some((_, id)), Some((_, count))) => {
                 self.add(&id_from_json(id)?, number(count)?, field(TITLE).and_then(|(_, title)| title.as_str()))
             }
-            (Some(_), None) if object.len() < 20 => Err("count is missing; every item needs one".into()),
-            (None, Some(_)) if object.len() < 20 => Err("item_id is missing; every item needs one".into()),
+            (Some(_), None) => Err("count is missing; every item needs one".into()),
+            (None, Some(_)) => Err("item_id is missing; every item needs one".into()),
             _ => object.iter().try_for_each(|(id, count)| {
                 self.add(&fields::id(id)?, number(count).map_err(|cause| format!("{id:.40}: {cause}"))?, None)
             }),
