@@ -15,7 +15,7 @@ const DECAY: f32 = 0.5;
 
 /// Stochastic gradient descent on the logistic loss. Also gives each text's probability as it was just before the
 /// model first saw it, which shows how hard the text is.
-pub fn fit_ngrams(texts: &[(&str, f32)], start: Option<Ngrams>, random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
+pub fn fit_ngrams(texts: &[(&str, Option<f32>)], start: Option<Ngrams>, random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
     let rows = texts.iter().map(|(text, _)| features(&lowercase(text))).collect_vec();
     let mut seen = vec![0_u32; FEATURES];
     rows.iter().flatten().for_each(|&feature| seen[feature as usize] += 1);
@@ -35,7 +35,8 @@ pub fn fit_ngrams(texts: &[(&str, f32)], start: Option<Ngrams>, random: &mut imp
             if epoch == 0 {
                 first_guesses[row] = guess;
             }
-            let change = step * (texts[row].1 - guess);
+            let Some(target) = texts[row].1 else { continue };
+            let change = step * (target - guess);
             let scaled = change / model.norm(&rows[row]);
             for &feature in &rows[row] {
                 let gram = &mut model.grams[feature as usize];
@@ -78,7 +79,8 @@ mod tests {
 
     #[test]
     fn ngrams_learn_a_root_and_survive_their_file() {
-        let texts = [("ты дурак", 1.0), ("вот дураки", 1.0), ("ты друг", 0.0), ("вот дела", 0.0)].repeat(10);
+        let texts = [("ты дурак", 1.0), ("вот дураки", 1.0), ("ты друг", 0.0), ("вот дела", 0.0)];
+        let texts = texts.map(|(text, toxic)| (text, Some(toxic))).repeat(10);
         let (model, _) = fit_ngrams(&texts, None, &mut StdRng::seed_from_u64(1));
         let model = Ngrams::parse(&model.to_bytes()).unwrap();
         assert!(model.logit(&features("дураком")) > 0.5 && model.logit(&features("другом")) < 0.0);

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use sample::{Input, Slots};
-use tables::Text;
+use tables::{Label, Text};
 use word_labels::Obscenities;
 
 use super::{Defaults, Example, Options, Task, fit};
@@ -168,8 +168,8 @@ fn choose_texts(
     let list: Option<Vec<String>> =
         args.obscene_words.as_deref().map(|path| Lines::open(path)?.collect()).transpose()?;
     let obscenities = list.map(|list| Obscenities::new(&list, all()));
-    let (ngrams, guesses) =
-        linear::fit_ngrams(&all().map(|text| (text.text.as_str(), text.toxic)).collect_vec(), start, random);
+    let rows = all().map(|text| (text.text.as_str(), (text.label != Label::Missing).then_some(text.toxic)));
+    let (ngrams, guesses) = linear::fit_ngrams(&rows.collect_vec(), start, random);
     word_labels::tag_pairs(&mut parts.iter_mut().flat_map(|part| &mut part.texts).collect_vec(), &ngrams);
 
     let (mut chosen, mut guesses) = (Vec::new(), guesses.as_slice());
@@ -207,7 +207,7 @@ fn inherit(models: &inference::Settings, base: &str) -> Result<(Vec<String>, Opt
 
 /// Gives the teacher's scores to each text with no label of its own.
 fn teach(texts: &mut [Text], teacher: &Classifier) -> Result<()> {
-    let mut pupils = texts.iter_mut().filter(|text| !text.labelled).collect_vec();
+    let mut pupils = texts.iter_mut().filter(|text| text.label != Label::Given).collect_vec();
     // Repeats of a text then fall into one call, which scores them once.
     pupils.sort_by_key(|text| text.group);
     let bar = progress::rows("teacher", Some(pupils.len() as u64));

@@ -24,13 +24,22 @@ pub struct Pair {
     pub neutral: Vec<String>,
 }
 
+/// Where a text's `toxic` comes from. A teacher replaces all but a given one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Label {
+    Given,
+    /// From the kind of file, or from having spans.
+    #[default]
+    Presumed,
+    Missing,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     pub text: String,
     /// From 0 to 1.
     pub toxic: f32,
-    /// Whether a column says how toxic it is. Otherwise that is presumed from the kind of table, and a teacher may differ.
-    pub labelled: bool,
+    pub label: Label,
     /// The kinds of toxicity that are known to be there or not.
     pub kinds: BTreeMap<String, f32>,
     pub spans: Option<Vec<Range<usize>>>,
@@ -101,7 +110,13 @@ pub fn read(path: &Path, has_teacher: bool) -> Result<Vec<Text>> {
     if !has_teacher && columns.kinds.or(columns.spans).is_none() {
         table.column(VERDICT)?;
     }
-    let mut texts: Vec<Text> = table.map(|row| columns.read(&row?)).try_collect()?;
+    let read = |row: Row| match columns.read(&row)? {
+        text if text.label == Label::Missing && !has_teacher => {
+            Err(row.error("the row has no label; give it one, or give --teacher"))
+        }
+        text => Ok(text),
+    };
+    let mut texts: Vec<Text> = table.map(|row| read(row?)).try_collect()?;
     // A row that names its kinds lacks the others that this table names.
     let kinds = texts.iter().flat_map(|text| text.kinds.keys()).unique().cloned().collect_vec();
     for text in texts.iter_mut().filter(|text| !text.kinds.is_empty()) {
@@ -132,9 +147,7 @@ impl Columns {
         let mut verdict = self.verdict.map(|column| probability(row, column)).transpose()?;
         let mut kinds = BTreeMap::new();
         match self.kinds.map(|column| (column, row.text(column))) {
-            Some((column, "")) if verdict.is_none() => {
-                return Err(row.error_in(column, "the label is missing; fill it in"));
-            }
+            Some((_, "")) => {}
             Some((column, cell)) if verdict.is_none() && is_probability(cell) => {
                 verdict = Some(probability(row, column)?)
             }
@@ -156,7 +169,12 @@ impl Columns {
         let spans = spans.map(|column| spans_in_bytes(row, column, row.raw(self.text))).transpose()?;
         let presumed = f32::from(spans.as_ref().is_some_and(|spans| !spans.is_empty()));
         let text = Text::new(row.raw(self.text), verdict.unwrap_or(presumed));
-        Ok(Text { labelled: verdict.is_some(), kinds, spans: spans.or(text.spans.clone()), ..text })
+        let label = match (verdict, &spans) {
+            (Some(_), _) => Label::Given,
+            (None, Some(_)) => Label::Presumed,
+            (None, None) => Label::Missing,
+        };
+        Ok(Text { label, kinds, spans: spans.or(text.spans.clone()), ..text })
     }
 }
 
