@@ -20,6 +20,7 @@ pub const USAGE_FILE: &str = "toxicity.json";
 
 /// Abuse is diluted in a long window, so a text that must be cut anyway is cut small.
 const WINDOW_OF_CUT_TEXTS: usize = 64;
+const SHORT_MESSAGE_LETTERS: f32 = 50.0;
 
 /// How `evenkeel train toxicity` meant its model to be used. Any other model gets the defaults, which change nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub struct Usage {
     pub lowercase: bool,
     pub window: Option<usize>,
     pub blend: Option<Blend>,
+    /// Clean text scores higher the more of it there is. This much is taken off a blend's logit for each factor of e by
+    /// which the window is longer than a short message.
+    pub length_penalty: f32,
 }
 
 /// The overall score's logit, as a weighted sum of the encoder's and the n-grams'.
@@ -147,12 +151,14 @@ impl Classifier {
 
     fn window_labels(&self, text: &str, logits: &[f32]) -> IndexMap<String, f32> {
         let mut scores = labels::scores(self.model.labels(), &self.model.probabilities(logits));
+        let letters = Letters::count(text);
         // The n-grams know nothing of other scripts.
-        let blend =
-            self.usage.blend.filter(|_| self.ngrams.is_none() || Letters::count(text).language() != Language::Other);
-        if let Some(blend) = blend {
+        if let Some(blend) = self.usage.blend.filter(|_| self.ngrams.is_none() || letters.language() != Language::Other)
+        {
+            let length = ((letters.latin + letters.cyrillic) as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
+            let bias = blend.bias - self.usage.length_penalty * length;
             let ngrams = self.ngrams.as_ref().map_or(0.0, |model| model.logit(&ngrams::features(text)));
-            let toxicity = sigmoid(blend.encoder * logit(scores[TOXIC]) + blend.ngrams * ngrams + blend.bias);
+            let toxicity = sigmoid(blend.encoder * logit(scores[TOXIC]) + blend.ngrams * ngrams + bias);
             scores.values_mut().for_each(|kind| *kind = kind.min(toxicity));
             scores[TOXIC] = toxicity;
         }

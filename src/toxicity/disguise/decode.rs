@@ -12,6 +12,8 @@ use crate::text::Script;
 const BEAM: usize = 12;
 const BEAM_WIDTH_NATS: f32 = 12.0;
 const LONGEST_WORD: u8 = 32;
+/// A longer run is no sentence but a code of some kind, and the search's memory grows with it.
+pub const LONGEST_RUN: usize = 1024;
 
 /// What a word costs, beyond its letters, for being missing from the lexicon.
 const UNKNOWN_WORD: f32 = 3.5;
@@ -123,6 +125,9 @@ impl Decoder<'_> {
 
     /// The best reading in one alphabet, if it has a stand-in for every glyph.
     pub fn decode(&self, glyphs: &[Glyph], script: Script) -> Option<Decoded> {
+        if glyphs.len() > LONGEST_RUN {
+            return None;
+        }
         let written: Vec<char> = glyphs.iter().map(Glyph::lower).collect();
         let mut trail = Trail::new();
         let mut beams = vec![Vec::new(); written.len() + 1];

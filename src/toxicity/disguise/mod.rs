@@ -26,7 +26,7 @@ pub struct Word {
     pub plain: String,
     /// `None` for a number.
     pub script: Option<Script>,
-    /// An innocent word that was only stretched or run into another, as happens with no wish to hide anything.
+    /// It was only stretched, broken in two or run into another word, as happens with no wish to hide anything.
     casual: bool,
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Word;
-use super::decode::{Decoded, Decoder, Piece};
+use super::decode::{Decoded, Decoder, LONGEST_RUN, Piece};
 use super::glyphs::{self, Glyph};
 use super::lexicon::{self, Letter, Prefix};
 use super::stand_ins::is_symbol;
@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
                 .or_else(|| Some((1, self.respelled(at)?)));
             match joined {
                 Some((count, decoded)) => {
-                    let casual = count == 1 && self.is_casual(at, &decoded);
+                    let casual = self.is_casual(at..at + count, &decoded);
                     read.extend(decoded.pieces.into_iter().map(|piece| Word { casual, ..piece.into() }));
                     at += count;
                 }
@@ -72,13 +72,14 @@ impl<'a> Reader<'a> {
         &self.glyphs[self.words[at].clone()]
     }
 
-    /// Whether an innocent reading of one word needed no more than dropping repeats and adding a space.
-    fn is_casual(&self, at: usize, decoded: &Decoded) -> bool {
-        let word = self.word(at);
-        let bytes = decoded.pieces.iter().map(|piece| piece.source.len()).sum::<usize>();
-        let is_plain = word.iter().map(|glyph| glyph.shown.len_utf8()).sum::<usize>() == bytes
-            && lexicon::spell(&word.iter().map(Glyph::lower).collect::<String>()).is_some();
-        is_plain && decoded.pieces.len() <= 2 && !decoded.is_rude()
+    /// Whether the words are of plain letters, and the reading only drops repeats or mends a space or so.
+    fn is_casual(&self, words: Range<usize>, decoded: &Decoded) -> bool {
+        let written = &self.glyphs[self.words[words.start].start..self.words[words.end - 1].end];
+        let source = decoded.pieces.iter().map(|piece| piece.source.len()).sum::<usize>();
+        let letters: String = written.iter().map(Glyph::lower).filter(|&shown| shown != ' ').collect();
+        let is_plain = written.iter().map(|glyph| glyph.shown.len_utf8()).sum::<usize>() == source;
+        let is_slight = words.len() <= 2 && (decoded.pieces.len() <= 2 || !decoded.is_rude());
+        is_plain && is_slight && lexicon::spell(&letters).is_some()
     }
 
     /// What stands between this word and the one before.
@@ -88,7 +89,7 @@ impl<'a> Reader<'a> {
 
     /// How many words from `at` on go together.
     fn run(&self, at: usize, continues: impl Fn(usize) -> bool) -> usize {
-        1 + (at + 1..self.words.len()).take_while(|&next| continues(next)).count()
+        1 + (at + 1..self.words.len().min(at + LONGEST_RUN)).take_while(|&next| continues(next)).count()
     }
 
     /// `m o r o n`, `д.у.р.а.к`.

@@ -82,7 +82,7 @@ fn innocent_words_numbers_and_names_stay() {
 
 #[test]
 fn casual_spelling_can_be_left_alone() {
-    let reading = Reading::new("sooo sleeepy in thestates, you stuuupid", &Expected::default());
+    let reading = Reading::new("sooo sleeepy in thestates, you stup1d", &Expected::default());
     assert_eq!(reading.view(Respelling::OnlyDisguises, |_| true).text, "sooo sleeepy in thestates, you stupid");
     assert!(reading.view(Respelling::Everything, |_| true).text.contains(" in the states, you stupid"));
 }

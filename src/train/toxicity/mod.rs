@@ -64,6 +64,9 @@ pub struct Args {
     /// The model will score longer texts in windows of this many tokens
     #[arg(long, value_name = "TOKENS", default_value_t = 96, value_parser = clap::value_parser!(u16).range(8..))]
     window: u16,
+    /// Lowers the calibrated logit of a long window by this, times the log of its length over a short message's
+    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = share)]
+    length_penalty: f32,
     #[command(flatten)]
     options: Options,
 }
@@ -109,7 +112,8 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     fit(task, &args.options, models)?;
 
     let output = &args.options.output;
-    let mut usage = Usage { lowercase: true, window: Some(args.window.into()), blend: None };
+    let mut usage =
+        Usage { lowercase: true, window: Some(args.window.into()), blend: None, length_penalty: args.length_penalty };
     write_usage(output, &usage)?;
     if ngram_weight > 0.0 {
         let path = output.join(ngrams::FILE);
