@@ -18,10 +18,10 @@ use crate::{Error, Result, text};
 /// The target of a person's rewrite. A few of them do lose something.
 const KEPT: f32 = 0.95;
 /// The share of well-kept judged pairs that get a negated twin. People's tables hold almost no reversals.
-const NEGATED_SHARE: f64 = 0.12;
+const NEGATED_SHARE: f64 = 0.04;
 const UNRELATED_SHARE: f64 = 0.04;
 
-fn example(source: &str, rewrite: &str, target: f32) -> Example {
+pub fn example(source: &str, rewrite: &str, target: f32) -> Example {
     let group = xxh3_64(source.as_bytes());
     Example { text: source.into(), pair: Some(rewrite.into()), targets: vec![Some(target)], spans: None, group }
 }

@@ -3,6 +3,7 @@
 mod blend;
 mod examples;
 mod losses;
+mod rehearsal;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,12 @@ pub struct Args {
     /// A table of source and rewrite: a system's rewrites of texts in --parallel, which are graded against people's
     #[arg(long, value_name = "FILE", requires = "parallel")]
     system: Vec<PathBuf>,
+    /// Ordinary texts, one a line. Edited copies with the base model's own scores keep the adapter general
+    #[arg(long, value_name = "FILE")]
+    rehearse: Option<PathBuf>,
+    /// How many pairs to make of --rehearse
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    rehearse_rows: usize,
     /// Chooses the base model and the defaults
     #[arg(long, value_enum, default_value_t)]
     language: LanguageChoice,
@@ -52,7 +59,7 @@ const ENGLISH: Defaults =
     Defaults { base: "cross-encoder/stsb-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
 const RUSSIAN: Defaults = Defaults {
     base: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    epochs: 2.0,
+    epochs: 1.0,
     learning_rate: 1e-3,
     rank: 12,
 };
@@ -67,6 +74,11 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     }
     let language = args.language.resolve(&all.iter().map(|example| &example.text).join(" "));
     let (language, defaults) = if language == Language::En { (language, ENGLISH) } else { (Language::Ru, RUSSIAN) };
+    let with_model = |model: &str| Engine::new(&models.clone().with_model(language, Role::Preservation, model));
+    if let Some(path) = &args.rehearse {
+        let base = with_model(args.options.base.as_deref().unwrap_or(defaults.base))?;
+        all.extend(rehearsal::examples(path, args.rehearse_rows, &base.job(), language, &mut random)?);
+    }
     let task = Task { labels: vec!["preserved".into()], tags: Vec::new(), examples: all, defaults };
 
     let folder = &args.options.output;
@@ -78,7 +90,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         .map(|table| TrainingSet::new(&table.name, table.examples.iter().filter(|it| !is_held_out(it)).map(texts)));
     save(&folder.join(TrainingSet::FILE), &trained_on.collect_vec())?;
 
-    let adapted = || Engine::new(&models.clone().with_model(language, Role::Preservation, &folder.to_string_lossy()));
+    let adapted = || with_model(&folder.to_string_lossy());
     // A blend left by an earlier run would be applied to weights that it wasn't fitted to.
     let blend_path = folder.join(Blend::FILE);
     if blend_path.exists() {
