@@ -27,7 +27,7 @@ async fn every_documented_route_but_the_probes_needs_a_key() {
         for method in [Method::GET, Method::POST, Method::PUT, Method::DELETE] {
             let reply = Reply::of(app.request(method.clone(), &format!("/{path}"))).await;
             assert_eq!(reply.status, 401, "{method} {path}");
-            assert_eq!(reply.headers["www-authenticate"], "Bearer");
+            assert_eq!(reply.headers["www-authenticate"], r#"Bearer realm="evenkeel""#);
         }
     }
     for open in ["/health", "/ready", "/", "/docs", "/web/main.js", "/swagger-ui/swagger-ui.css"] {

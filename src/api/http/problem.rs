@@ -69,7 +69,8 @@ impl IntoResponse for Problem {
             response.headers_mut().insert(RETRY_AFTER, (wait.as_secs_f64().round() as u64).max(1).into());
         }
         if self.status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            // Google's Python client can't parse a challenge that has no parameter.
+            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer realm=\"evenkeel\""));
         }
         // For the layers that log it, or that give it another protocol's shape.
         response.extensions_mut().insert(self);
