@@ -1,5 +1,7 @@
 //! Metrics whose model reads both texts at once: `preservation` and BLEURT.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -12,9 +14,9 @@ use crate::{Error, Result};
 /// How much of each source its rewrite keeps, from 0 to 1. Equal texts score 1, and an empty text against another 0.
 pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Preservation, language)?;
-    let blend = model.attachment(Blend::FILE, Blend::parse)?;
+    let blend = Blend::of(&model)?;
     by_windows(&model, pairs, Some(1.0), |pairs| match &blend {
-        Some(blend) => Ok(Blend::signals(&model, pairs)?.iter().map(|signals| blend.score(signals)).collect()),
+        Some(blend) => Ok(Blend::signals(job, pairs, language)?.iter().map(|signals| blend.score(signals)).collect()),
         None => {
             // An entailment or paraphrase classifier can fill the role too.
             let agrees = model.labels().iter().position(|label| label.eq_ignore_ascii_case("entailment"));
@@ -60,7 +62,7 @@ fn by_windows(
 /// A logistic regression over the cross-encoder's logit and two other signals, which lies beside an adapter.
 ///
 /// A cross-encoder that starts from an embedding model notices a dropped name long before it has learned again what
-/// its base knew of paraphrases. The cosine of its own embeddings still knows.
+/// its base knew of paraphrases. The model in the `embedding` role still knows.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Blend {
     /// One for each of `signals`.
@@ -72,14 +74,17 @@ pub type Signals = [f64; 4];
 impl Blend {
     pub const FILE: &str = "blend.json";
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        serde_json::from_slice(bytes)
-            .map_err(|cause| Error::Invalid(format!("{}: {cause}; train the adapter again", Self::FILE)))
+    pub(super) fn of(model: &Model) -> Result<Option<Arc<Self>>> {
+        model.attachment(Self::FILE, |bytes| {
+            serde_json::from_slice(bytes)
+                .map_err(|cause| Error::Invalid(format!("{}: {cause}; train the adapter again", Self::FILE)))
+        })
     }
 
     /// A constant, the logit, the cosine and chrF.
-    pub fn signals(model: &Model, pairs: &[(&str, &str)]) -> Result<Vec<Signals>> {
-        let rows = itertools::izip!(pairs, model.classify_pairs(pairs)?, vectors::embedded_by(model, pairs)?);
+    pub fn signals(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<Signals>> {
+        let logits = job.model(Role::Preservation, language)?.classify_pairs(pairs)?;
+        let rows = itertools::izip!(pairs, logits, vectors::embedding(job, pairs, language)?);
         let chrf = |(source, rewrite): &(&str, &str)| {
             ChrfCounts::new(&rewrite.to_lowercase(), &[&source.to_lowercase()]).score()
         };

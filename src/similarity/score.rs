@@ -8,6 +8,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::bertscore::{self, BertScore, Idf};
+use super::cross_encoder::Blend;
 use super::entities::{self, Comparison};
 use super::overlap::{BleuCounts, ChrfCounts, Rouge};
 use super::summary::Counts;
@@ -119,7 +120,15 @@ impl Similarity {
                 let layer = bertscore::layer(&model, self.settings.bertscore_layer)?;
                 format!("{} at layer {layer}, {}", model.name(), if options.idf.is_some() { "IDF" } else { "no IDF" })
             }
-            Some(role) => job.model(role, language)?.name().to_owned(),
+            Some(role) => {
+                let model = job.model(role, language)?;
+                match Blend::of(&model)?.filter(|_| role == Role::Preservation) {
+                    Some(_) => {
+                        format!("{} blended with {}", model.name(), job.model(Role::Embedding, language)?.name())
+                    }
+                    None => model.name().to_owned(),
+                }
+            }
         })
     }
 

@@ -3,16 +3,13 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::inference::{Job, Model, Role};
+use crate::inference::{Job, Role};
 use crate::text::{self, Language};
 use crate::{Result, stats};
 
 /// The cosine of each pair's sentence embeddings.
 pub fn embedding(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
-    embedded_by(&job.model(Role::Embedding, language)?, pairs)
-}
-
-pub(super) fn embedded_by(model: &Model, pairs: &[(&str, &str)]) -> Result<Vec<f64>> {
+    let model = job.model(Role::Embedding, language)?;
     let vectors = model.embed(&pairs.iter().flat_map(|&(a, b)| [a, b]).collect_vec())?;
     let cosine = |((a, b), (x, y)): (&(&str, &str), (&Vec<f32>, &Vec<f32>))| {
         if a.trim().is_empty() || b.trim().is_empty() { 0.0 } else { stats::cosine(x, y) }

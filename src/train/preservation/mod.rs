@@ -101,8 +101,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         return Ok(());
     }
     if args.blend.unwrap_or(language == Language::Ru) {
-        let model = adapted()?.job().model(Role::Preservation, language)?;
-        let signals = Blend::signals(&model, &validation.iter().map(texts).collect_vec())?;
+        let signals = Blend::signals(&adapted()?.job(), &validation.iter().map(texts).collect_vec(), language)?;
         save(&blend_path, &blend::fit(&signals, &validation.iter().map(target).collect_vec()))?;
     }
 
