@@ -22,23 +22,23 @@ const INTERACTIVE_TIMEOUT: Duration = Duration::from_secs(5);
 const BULK_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const EVALUATION_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 
-/// A request's `timeout_ms`.
+/// A request's `timeout_ms`. As in JSON Schema, `500.0` is an integer too.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "u64")]
+#[serde(try_from = "f64")]
 pub struct Timeout(Duration);
 
 impl Timeout {
     const MAX_MS: u64 = 24 * 60 * 60 * 1000;
 }
 
-impl TryFrom<u64> for Timeout {
+impl TryFrom<f64> for Timeout {
     type Error = String;
 
-    fn try_from(milliseconds: u64) -> Result<Self, String> {
-        match milliseconds {
-            1..=Self::MAX_MS => Ok(Self(Duration::from_millis(milliseconds))),
-            _ => Err(format!("give from 1 to {} milliseconds", Self::MAX_MS)),
+    fn try_from(milliseconds: f64) -> Result<Self, String> {
+        if milliseconds.fract() != 0.0 || !(1.0..=Self::MAX_MS as f64).contains(&milliseconds) {
+            return Err(format!("give from 1 to {} whole milliseconds", Self::MAX_MS));
         }
+        Ok(Self(Duration::from_millis(milliseconds as u64)))
     }
 }
 

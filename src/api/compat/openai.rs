@@ -46,9 +46,18 @@ enum ModerationInput {
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum ModerationPart {
-    Text { text: String },
+#[serde(deny_unknown_fields)]
+struct ModerationPart {
+    #[serde(rename = "type")]
+    #[schema(inline)]
+    _type: PartType,
+    text: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum PartType {
+    Text,
 }
 
 fn input_schema() -> OneOfBuilder {
@@ -130,9 +139,7 @@ async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationR
     let (parts_per_input, texts) = match request.input {
         ModerationInput::Text(text) => (1, vec![text]),
         ModerationInput::Texts(texts) => (1, texts),
-        ModerationInput::Parts(parts) => {
-            (parts.len(), parts.into_iter().map(|ModerationPart::Text { text }| text).collect())
-        }
+        ModerationInput::Parts(parts) => (parts.len(), parts.into_iter().map(|part| part.text).collect()),
     };
     state.limits().check_texts("input", &texts)?;
     let work = Work::chat("moderations", &texts).asked(request.priority, request.timeout_ms);
