@@ -49,7 +49,14 @@ def costs(bench: Bench, server: Server, language: str, clean: list[str], toxic: 
 
 
 def record_stream(
-    bench: Bench, server: Server, name: str, clean: list[str], toxic: list[str], ratio: int, clients: int, seconds: float
+    bench: Bench,
+    server: Server,
+    name: str,
+    clean: list[str],
+    toxic: list[str],
+    ratio: int,
+    clients: int,
+    seconds: float,
 ) -> None:
     """Clients send `ratio` clean messages to each toxic one, while a probe times clean messages of its own."""
     texts = [toxic[n % len(toxic)] if n % (ratio + 1) == 0 else clean[n % len(clean)] for n in range(2000)]

@@ -39,7 +39,9 @@ class Detoxifier:
         return [rows[index] for index in range(len(texts))]
 
     def toxic(self, texts: Sequence[str]) -> list[bool]:
-        return [bool(logit > 0) for logit in self.batched(CLASSIFIER, texts, lambda x: self.classifier(**x).logits[:, 0])]
+        return [
+            bool(logit > 0) for logit in self.batched(CLASSIFIER, texts, lambda x: self.classifier(**x).logits[:, 0])
+        ]
 
     def fill(self, inputs: Any) -> torch.Tensor:
         states = self.masked.roberta(**inputs).last_hidden_state
@@ -63,5 +65,7 @@ class Detoxifier:
         edited = list(texts)
         for (row, (start, end)), original, candidates in reversed(list(zip(blanks, originals, fillers, strict=True))):
             closeness = {word: float(vectors[word] @ vectors[original]) for word in candidates if not toxic[word]}
-            edited[row] = edited[row][:start] + max(closeness, key=closeness.__getitem__, default="") + edited[row][end:]
+            edited[row] = (
+                edited[row][:start] + max(closeness, key=closeness.__getitem__, default="") + edited[row][end:]
+            )
         return [None if still else text for text, still in zip(edited, self.toxic(edited), strict=True)]

@@ -34,8 +34,10 @@ fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
     let names_group = |word: &Word| !word.locked && lexicon::is_group(&word.form);
     let aimed = |group: usize| {
         let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
+        // Swearing before a comma is an exclamation, and after one it is what the group is called.
+        let joins = |other: usize, gap: Gap| gap == Gap::Space || (gap == Gap::Pause && other > group);
         let same_clause =
-            |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| passage.gap(index) != Gap::Stop);
+            |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| joins(other, passage.gap(index)));
         // With no abusive word to blame, it is the statement about the group that is toxic.
         near.into_iter().any(|other| words[other].score >= SURE && same_clause(other))
             || words.iter().all(|word| word.score < SURE)

@@ -109,7 +109,10 @@ pub fn needs_next(word: &str) -> bool {
 pub fn leaves_hanging(left: &str, right: &str) -> bool {
     // English strands prepositions, and piles them up.
     let strict = DETERMINERS.has(left) || (PREPOSITIONS.has(left) && !left.is_ascii());
-    (right.is_empty() && needs_next(left)) || (strict && (needs_next(right) || AUXILIARIES.has(right)))
+    let unfinished = needs_next(left) || matches!(left, "не" | "чтобы" | "если");
+    (right.is_empty() && unfinished)
+        || (left == "не" && right == "не")
+        || (strict && (needs_next(right) || AUXILIARIES.has(right)))
 }
 
 /// No comma follows such a word, unless it sets something off.

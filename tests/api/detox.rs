@@ -14,7 +14,9 @@ async fn start() -> TestApp {
     TestApp::start(&["--enable", "toxicity,detox"]).await
 }
 
-async fn results(app: &TestApp, body: Value) -> Vec<Value> {
+async fn results(app: &TestApp, mut body: Value) -> Vec<Value> {
+    // A debug build on a loaded machine would otherwise answer `busy`.
+    body["priority"] = json!("bulk");
     app.post("/v1/detox", body).await.ok()["results"].as_array().unwrap().clone()
 }
 

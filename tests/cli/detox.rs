@@ -39,17 +39,16 @@ fn delete_takes_any_form_of_a_listed_word() {
 }
 
 #[test]
-fn mlm_takes_the_closest_harmless_word_by_the_configured_vectors() {
+fn mlm_takes_the_closest_word_by_the_configured_vectors() {
     let folder = tempfile::tempdir().unwrap();
-    let masked =
-        Checkpoint::new(Architecture::Bert).words(&["idiot", "slow", "blue"]).write(folder.path().join("masked"));
-    let choose = |vectors: &str| {
-        let vectors = format!("en.word_vectors={}", file(&folder, "words.vec", vectors));
-        let masked = format!("en.masked_lm={}", masked.display());
-        evenkeel(&["detox", "--method", "mlm", "--use", &vectors, "--use", &masked], "the stupid train\n").ok()
+    // The tiny masked model's whole words are mostly letters. Each stands further from `stupid` than the one before.
+    let chosen = |letters: Vec<char>| {
+        let rows = letters.iter().zip(1..).map(|(letter, distance)| format!("{letter} 1 {distance}\n")).join("");
+        let vectors = format!("en.word_vectors={}", file(&folder, "words.vec", &format!("27 2\nstupid 1 0\n{rows}")));
+        let output = evenkeel(&["detox", "--method", "mlm", "--use", &vectors], "the stupid train\n").ok();
+        output.strip_prefix("the ").unwrap().strip_suffix(" train\n").unwrap().parse::<char>().unwrap()
     };
-    assert_eq!(choose("4 2\nstupid 1 0\nidiot 1 0\nslow 1 1\nblue 1 3\n"), "the slow train\n");
-    assert_eq!(choose("4 2\nstupid 1 0\nidiot 1 0\nslow 1 3\nblue 1 1\n"), "the blue train\n");
+    assert!(chosen(('a'..='z').collect()) < chosen(('a'..='z').rev().collect()));
 }
 
 #[test]

@@ -3,10 +3,11 @@
 //! Cheap judges go first. The editor ranks thousands of rewrites with no model, the toxicity classifier sees a handful,
 //! and the corruption detector and the embedding model see only those that it passed.
 
+mod planner;
 mod search;
 
 use itertools::Itertools;
-use search::Search;
+use search::{Hole, Search};
 
 use super::editor::Editors;
 use super::generate::{self, Prompt};
@@ -17,7 +18,6 @@ use super::{Judge, Message};
 use crate::Result;
 use crate::inference::{Job, Role};
 use crate::similarity::entities;
-use crate::stats::cosine;
 use crate::text::Language;
 use crate::toxicity::fluency::{self, by_language};
 
@@ -44,7 +44,7 @@ pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: 
     }
     score_quality(judge.job, &mut open)?;
 
-    fill_gaps(judge.job, &mut open)?;
+    fill_holes(judge.job, &mut open)?;
     score_toxicity(judge, &mut open)?;
     score_quality(judge.job, &mut open)?;
     Ok(assemble(messages, &pieces, searches.into_iter().map(Search::finish)))
@@ -65,12 +65,11 @@ fn score_toxicity(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
 
 /// Where every rewrite is still toxic, asks which of the remaining words are to blame, and edits those too.
 fn edit_further(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
-    let (stuck, mildest): (Vec<_>, Vec<_>) =
-        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.still_toxic()?.clone()))).unzip();
-    let verdicts = judge.score_words(&mildest.iter().map(|candidate| candidate.text.as_str()).collect_vec())?;
-    for (index, candidate, verdict) in itertools::izip!(stuck, mildest, verdicts) {
+    let (stuck, texts): (Vec<_>, Vec<_>) =
+        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.still_toxic()?))).unzip();
+    for (index, verdict) in stuck.into_iter().zip(judge.score_words(&texts)?) {
         judge.job.check()?;
-        searches[index].blame(&candidate, &verdict);
+        searches[index].retry(&verdict);
     }
     Ok(())
 }
@@ -78,26 +77,26 @@ fn edit_further(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
 fn score_quality(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
     for language in [Language::En, Language::Ru] {
         let mut waiting = searches.iter_mut().filter(|search| search.piece.language == language).collect_vec();
-        waiting.retain(|search| !search.awaiting_quality().is_empty());
+        waiting.retain(|search| !search.awaiting_readings().is_empty());
         if waiting.is_empty() {
             continue;
         }
-        let texts = waiting.iter().flat_map(|search| search.awaiting_quality()).collect_vec();
+        let texts = waiting.iter().flat_map(|search| search.awaiting_readings()).collect_vec();
         let fluencies = fluency::score(job, &texts, language)?;
         let embeddings = job.model(Role::Embedding, language)?.embed(&texts)?;
         let mut readings = fluencies.into_iter().zip(embeddings);
-        waiting.into_iter().for_each(|search| search.record_quality(&mut readings, cosine));
+        waiting.into_iter().for_each(|search| search.record_readings(&mut readings));
     }
     Ok(())
 }
 
 /// Where the best rewrite reads badly for want of a word, lets the masked model supply one.
-fn fill_gaps(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
-    let (lacking, gaps): (Vec<_>, Vec<_>) =
-        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.gap_to_fill()?))).unzip();
-    let fillers = closest_fillers(job, &gaps.iter().map(search::Gap::blank).collect_vec())?;
-    for (index, gap, fillers) in itertools::izip!(lacking, gaps, fillers) {
-        searches[index].add_fillers(&gap, &fillers);
+fn fill_holes(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
+    let (lacking, holes): (Vec<_>, Vec<_>) =
+        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.hole_to_fill()?))).unzip();
+    let fillers = closest_fillers(job, &holes.iter().map(Hole::blank).collect_vec())?;
+    for (index, hole, fillers) in itertools::izip!(lacking, holes, fillers) {
+        searches[index].add_fillers(&hole, &fillers);
     }
     Ok(())
 }

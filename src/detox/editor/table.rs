@@ -125,8 +125,10 @@ impl Table {
                 *endings.entry(ending(text, 2).to_owned()).or_default() += count;
             }
         }
-        for entry in table.phrases.values_mut().chain(table.views.iter_mut().flat_map(HashMap::values_mut)) {
-            let replacements = entry.by_replacement.iter().filter(|(id, _)| **id != DELETION);
+        // What one person once wrote for a longer stretch with this word in it is mostly noise.
+        let views = table.views.iter_mut().flat_map(HashMap::values_mut).map(|entry| (entry, 2));
+        for (entry, fewest) in table.phrases.values_mut().map(|entry| (entry, 1)).chain(views) {
+            let replacements = entry.by_replacement.iter().filter(|(id, count)| **id != DELETION && **count >= fewest);
             let by_count = replacements.k_smallest_by_key(8, |(id, count)| (std::cmp::Reverse(**count), **id));
             entry.best = by_count.map(|(id, _)| *id).collect();
         }

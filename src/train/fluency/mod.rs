@@ -62,14 +62,6 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     if !examples.iter().any(|example| example.targets[0] < Some(0.5)) {
         return Err(Error::Invalid(format!("no text could be damaged; give sentences of 3 to {MOST_WORDS} words")));
     }
-    if let Ok(path) = std::env::var("DUMP") {
-        std::fs::write(
-            path,
-            examples.iter().map(|e| format!("{}\t{}\n", e.targets[0].unwrap(), e.text)).collect::<String>(),
-        )
-        .unwrap();
-        return Ok(());
-    }
     let defaults = Defaults { base: "FacebookAI/xlm-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
     let task = Task { labels: vec![NATURAL.to_owned()], tags: Vec::new(), examples, defaults };
     report(&fit(task, &args.options, models)?.validation);

@@ -10,16 +10,32 @@ use super::gain::{Gain, Target};
 use crate::detox::editor::ranker::{Features, HIDDEN, Ranker};
 use crate::detox::editor::{Lattice, Table, Usage, propose};
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
 /// A text's proposals come from the counts of the other folds, as a new text's would.
 const FOLDS: usize = 10;
+const DENSE_RATE: f32 = 0.08;
+const CUE_RATE: f32 = 0.12;
+
+/// A part of training, which moves the ranker towards the rewrites that gain most.
+struct Stage {
+    epochs: usize,
+    /// The share of the ranker's own scores in what it moves towards.
+    own: f32,
+    /// How much a letter of gain counts against those scores.
+    sharpness: f32,
+    /// What each letter written costs, in letters matched.
+    letter_cost: f32,
+}
+
+/// First imitate people's edits. That makes it delete, as no single replacement is likelier than a deletion; so then
+/// raise its expected gain, by which a replacement that is often nearly right is worth more.
+const STAGES: [Stage; 2] = [
+    Stage { epochs: 2, own: 0.0, sharpness: 2.0, letter_cost: 0.4 },
+    Stage { epochs: 3, own: 1.0, sharpness: 0.3, letter_cost: 0.17 },
+];
 
 pub struct Example {
     lattice: Lattice,
-    pub features: Vec<Features>,
+    features: Vec<Features>,
     /// For each person's rewrite, each proposal's gain.
     gains: Vec<Vec<Gain>>,
 }
@@ -38,19 +54,11 @@ pub fn examples(rows: &[&Row], ordinary: &Usage) -> Vec<Example> {
 pub fn fit(examples: &mut [Example], seed: u64) -> Ranker {
     let mut rng = StdRng::seed_from_u64(seed);
     let mut learner = Learner::new(&mut rng);
-    for _ in 0..knob("E1", 2.0) as usize {
-        examples.shuffle(&mut rng);
-        let (cost, sharp) = (knob("C1", 0.4), knob("S1", 2.0));
-        examples
-            .iter()
-            .for_each(|example| learner.step(example, &example.imitation(&learner.scores(example), cost, sharp)));
-    }
-    for _ in 0..knob("E2", 2.0) as usize {
-        examples.shuffle(&mut rng);
-        let (cost, sharp) = (knob("C2", 0.2), knob("S2", 0.3));
-        examples
-            .iter()
-            .for_each(|example| learner.step(example, &example.improvement(&learner.scores(example), cost, sharp)));
+    for stage in &STAGES {
+        for _ in 0..stage.epochs {
+            examples.shuffle(&mut rng);
+            examples.iter().for_each(|example| learner.step(example, &example.steps(&learner.scores(example), stage)));
+        }
     }
     learner.ranker
 }
@@ -69,17 +77,11 @@ impl Example {
         Self { lattice, features: proposals.into_iter().map(|proposal| proposal.features).collect(), gains }
     }
 
-    /// How far to raise each proposal's score so that people's own edits become likelier.
-    fn imitation(&self, scores: &[f32], cost: f32, sharp: f32) -> Vec<f32> {
-        self.towards(scores, |_, gain| sharp * (gain.matched - cost * gain.written))
-    }
-
-    /// How far to raise each so that the expected gain grows.
-    fn improvement(&self, scores: &[f32], cost: f32, sharp: f32) -> Vec<f32> {
-        self.towards(scores, |score, gain| score + sharp * (gain.matched - cost * gain.written))
-    }
-
-    fn towards(&self, scores: &[f32], better: impl Fn(f32, &Gain) -> f32) -> Vec<f32> {
+    /// How far to raise each proposal's score.
+    fn steps(&self, scores: &[f32], stage: &Stage) -> Vec<f32> {
+        let better = |score: f32, gain: &Gain| {
+            stage.own * score + stage.sharpness * (gain.matched - stage.letter_cost * gain.written)
+        };
         let mut steps: Vec<f32> = marginals(&self.lattice, scores).iter().map(|share| -share).collect();
         for gains in &self.gains {
             let wanted: Vec<f32> = scores.iter().zip(gains).map(|(score, gain)| better(*score, gain)).collect();
@@ -116,14 +118,13 @@ fn marginals(lattice: &Lattice, scores: &[f32]) -> Vec<f32> {
 struct Learner {
     ranker: Ranker,
     squares: Ranker,
-    rates: [f32; 3],
 }
 
 impl Learner {
     fn new(rng: &mut StdRng) -> Self {
         let mut ranker = Ranker::zeros();
         ranker.hidden.iter_mut().chain(&mut ranker.output).for_each(|weight| *weight = rng.random_range(-0.25..0.25));
-        Self { ranker, squares: Ranker::zeros(), rates: [knob("LD", 0.08), knob("LS", 0.08), knob("EPS", 1.0)] }
+        Self { ranker, squares: Ranker::zeros() }
     }
 
     fn scores(&self, example: &Example) -> Vec<f32> {
@@ -144,19 +145,18 @@ impl Learner {
             }
             features.cues.iter().for_each(|cue| *cues.entry(*cue).or_default() += step);
         }
-        let [dense, sparse, eps] = self.rates;
         let update = |weights: &mut [f32], squares: &mut [f32], rate: f32, index: usize, gradient: f32| {
             squares[index] += gradient * gradient;
-            weights[index] += rate * gradient / (squares[index] + eps).sqrt();
+            weights[index] += rate * gradient / (squares[index] + 1.0).sqrt();
         };
         for (index, gradient) in hidden.into_iter().enumerate() {
-            update(&mut self.ranker.hidden, &mut self.squares.hidden, dense, index, gradient);
+            update(&mut self.ranker.hidden, &mut self.squares.hidden, DENSE_RATE, index, gradient);
         }
         for (index, gradient) in output.into_iter().enumerate() {
-            update(&mut self.ranker.output, &mut self.squares.output, dense, index, gradient);
+            update(&mut self.ranker.output, &mut self.squares.output, DENSE_RATE, index, gradient);
         }
         for (cue, gradient) in cues {
-            update(&mut self.ranker.cues, &mut self.squares.cues, sparse, cue.into(), gradient);
+            update(&mut self.ranker.cues, &mut self.squares.cues, CUE_RATE, cue.into(), gradient);
         }
     }
 }

@@ -61,10 +61,6 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     std::fs::create_dir_all(&args.output).map_err(Error::file(&args.output))?;
 
     let verdicts = score_words(&pairs, models)?;
-    if let Ok(path) = std::env::var("DUMP") {
-        let lines = pairs.iter().zip(&verdicts).map(|(p, v)| serde_json::json!({"text": p.toxic, "refs": p.neutral, "tox": v.toxicity, "labels": v.labels, "words": v.words.iter().map(|w| (w.range.start, w.range.end, w.score)).collect_vec()}).to_string() + "\n");
-        std::fs::write(path, lines.collect::<String>()).unwrap();
-    }
     let rows = pairs.iter().zip(&verdicts).map(|(pair, verdict)| {
         let mut passage = Passage::new(&pair.toxic, &verdict.words);
         protected(&pair.toxic, Vec::new()).iter().for_each(|range| passage.lock(range));

@@ -1,0 +1,162 @@
+//! Which rewrites of a piece are worth showing to the judges.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::search::knob;
+use crate::detox::edit::{Edit, Origin, origin};
+use crate::detox::editor::{Editor, Plan, ScoredEdit};
+use crate::detox::mend::Change;
+use crate::detox::passage::{Gap, Passage, Word};
+use crate::text::Letters;
+use crate::toxicity::Span;
+
+/// From this score a word goes, whatever the editor prefers.
+const CERTAIN_ABUSE: f32 = 0.9;
+const LIKELY_ABUSE: f32 = 0.5;
+/// An edit of milder words would only mend spelling or style, which are the writer's business.
+const LEAST_ABUSE: f32 = 0.15;
+/// More than any of the editor's preferences.
+const OVERRULING: f32 = 40.0;
+
+/// What a plan favours beside the editor's own scores.
+#[derive(Clone, Copy)]
+pub enum Leaning {
+    None,
+    /// Replacing words that stand inside a phrase, where a deletion is likely to break it.
+    Replacing,
+    Deleting,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Open,
+    MustGo,
+    /// Its whole sentence is abuse, so nothing may take its place.
+    MustBeDeleted,
+}
+
+pub struct Planner<'a> {
+    editor: &'a Editor,
+    pub passage: Passage<'a>,
+    fates: Vec<Fate>,
+    /// Replacements that turned out to be toxic here.
+    banned: Vec<String>,
+}
+
+/// How much a word counts against a rewrite that keeps it.
+fn offence(word: &Word) -> f32 {
+    knob("PRESS", 3.0) * (2.0 * word.score - 1.0).max(0.0)
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(editor: &'a Editor, passage: Passage<'a>) -> Self {
+        let fate = |word: &Word| if word.score >= CERTAIN_ABUSE { Fate::MustGo } else { Fate::Open };
+        Self { editor, fates: passage.words.iter().map(fate).collect(), passage, banned: Vec::new() }
+    }
+
+    pub fn condemn(&mut self, words: Range<usize>) {
+        words.for_each(|word| self.seal(word, Fate::MustBeDeleted));
+    }
+
+    pub fn is_all_condemned(&self) -> bool {
+        self.fates.iter().all(|fate| *fate == Fate::MustBeDeleted)
+    }
+
+    fn seal(&mut self, word: usize, fate: Fate) {
+        if self.fates[word] != Fate::MustBeDeleted {
+            self.fates[word] = fate;
+        }
+        self.passage.words[word].score = self.passage.words[word].score.max(CERTAIN_ABUSE);
+    }
+
+    /// For each leaning, up to so many plans that no earlier one gave.
+    pub fn plans(&self, wanted: &[(Leaning, usize)]) -> Vec<Plan> {
+        let options = self.editor.options(&self.passage);
+        // The editor's Russian is in Cyrillic, and Russian typed in Latin letters must stay so.
+        let has_cyrillic = Letters::count(self.passage.text).cyrillic > 0;
+        let mut plans: Vec<Plan> = Vec::new();
+        for &(leaning, count) in wanted {
+            let bonus = |edit: &ScoredEdit| match has_cyrillic || edit.replacement.is_ascii() {
+                true => self.bonus(edit, leaning),
+                false => f32::NEG_INFINITY,
+            };
+            let mut best = options.best(&self.passage, plans.len() + count + 1, bonus);
+            let fewest_missed = best.first().map_or(0, |plan| self.missed(plan));
+            best.retain(|plan| !plan.changes.is_empty() && self.missed(plan) == fewest_missed);
+            best.retain(|plan| plans.iter().all(|earlier| earlier.changes != plan.changes));
+            plans.extend(best.into_iter().take(count));
+        }
+        for plan in &mut plans {
+            plan.score -= self.kept(plan).map(|word| offence(&self.passage.words[word])).sum::<f32>();
+        }
+        plans
+    }
+
+    fn kept(&self, plan: &Plan) -> impl Iterator<Item = usize> {
+        let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
+        self.passage.words.iter().positions(move |word| !edited(word))
+    }
+
+    /// How many words that must go it keeps.
+    fn missed(&self, plan: &Plan) -> usize {
+        self.kept(plan).filter(|word| self.fates[*word] != Fate::Open).count()
+    }
+
+    fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {
+        let (words, fates) = (&self.passage.words[edit.words.clone()], &self.fates[edit.words.clone()]);
+        let replaces = !edit.replacement.is_empty();
+        let barred =
+            fates.contains(&Fate::MustBeDeleted) || self.banned.iter().any(|banned| banned == edit.replacement);
+        let worst = words.iter().map(|word| word.score).fold(0.0, f32::max);
+        if worst < LEAST_ABUSE || (replaces && barred) {
+            return f32::NEG_INFINITY;
+        }
+        let favour = match leaning {
+            Leaning::Replacing if replaces && self.ties(&edit.words) > 0 => knob("LEAN", 3.0) * worst,
+            Leaning::Deleting if replaces => -OVERRULING / 2.0,
+            _ => 0.0,
+        };
+        let required = fates.iter().filter(|fate| **fate != Fate::Open).count();
+        favour + OVERRULING * required as f32 + words.iter().map(offence).sum::<f32>()
+    }
+
+    /// On how many sides the words run on into others with no punctuation.
+    fn ties(&self, words: &Range<usize>) -> usize {
+        [words.start, words.end].into_iter().filter(|at| self.passage.gap(*at) == Gap::Space).count()
+    }
+
+    /// The index of the deletion that is likeliest to have left a hole.
+    pub fn likeliest_hole(&self, plan: &Plan) -> Option<usize> {
+        let ties = |change: &Change| self.ties(&self.passage.within(&change.range));
+        let deletions =
+            plan.changes.iter().enumerate().filter(|(_, change)| change.replacement.is_empty() && ties(change) > 0);
+        deletions.max_by_key(|(_, change)| ties(change)).map(|(index, _)| index)
+    }
+
+    /// Makes later plans do without the words that keep a rewrite toxic. `scored` are the words of the edited text.
+    pub fn blame(&mut self, changes: &[Change], edits: &[Edit], scored: &[Span]) {
+        let word_at = |byte: usize| self.passage.within(&(byte..byte + 1)).next();
+        let sources = scored.iter().filter_map(|word| match origin(edits, word.range.start) {
+            Origin::Original(byte) => {
+                word_at(byte).filter(|at| !self.passage.words[*at].locked).map(|at| (Ok(at), word.score))
+            }
+            Origin::Edit(edit) => Some((Err(&edits[edit].range), word.score)),
+        });
+        let sources = sources.collect_vec();
+        let worst = sources.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
+        for (source, _) in sources.into_iter().filter(|(_, score)| *score >= worst.min(LIKELY_ABUSE)) {
+            match source {
+                Ok(word) => self.seal(word, Fate::MustGo),
+                Err(edit) => {
+                    let inside = changes.iter().filter(|change| edit.contains(&change.range.start));
+                    self.banned.extend(inside.map(|change| change.replacement.clone()));
+                }
+            }
+        }
+        for word in self.passage.words.iter().positions(|word| word.score >= LIKELY_ABUSE).collect_vec() {
+            self.seal(word, Fate::MustGo);
+        }
+    }
+}
