@@ -53,7 +53,10 @@ def test_openais_client_takes_each_form_of_input(server: Server) -> None:
     # The client doesn't validate a response unless asked to.
     openai.types.ModerationCreateResponse.model_validate(threat.to_dict())
     assert threat.results[0].categories.harassment_threatening
-    assert [result.flagged for result in client.create(input=["good morning", "ты тупой идиот"]).results] == [False, True]
+    assert [result.flagged for result in client.create(input=["good morning", "ты тупой идиот"]).results] == [
+        False,
+        True,
+    ]
     parts = [{"type": "text", "text": text} for text in ("good morning", "you idiot")]
     assert [result.flagged for result in client.create(input=parts).results] == [True]
 

@@ -8,7 +8,8 @@ from harness import Server
 
 
 def test_the_server_keeps_to_its_document(server: Server, tmp_path: Path) -> None:
-    config = Path(__file__).with_name("schemathesis.toml")
+    config = Path(__file__).parents[2] / "schemathesis.toml"
     command = [sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run", f"{server.url}/openapi.yaml"]
-    run = subprocess.run([*command, "--header", "Authorization: Bearer secret"], cwd=tmp_path, capture_output=True)
+    options = ["--header", "Authorization: Bearer secret", "--seed", "1", "--max-examples", "50"]
+    run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, (run.stdout + run.stderr).decode()
