@@ -35,7 +35,11 @@ pub fn decode(text: &str, tags: &[String], tokens: &[TokenScores]) -> Vec<Entity
         }
         continues = kind.is_some();
     }
-    let name = |(range, kind): (Range<usize>, Kind)| {
+    let name = |(mut range, kind): (Range<usize>, Kind)| {
+        // Taggers run on into the next word. Where the writer gave the name capitals, it ends with the last of them.
+        let capitalized = text::words(&text[range.clone()])
+            .filter(|word| !text[range.start + word.start..].starts_with(char::is_lowercase));
+        range.end = capitalized.last().map_or(range.end, |word| range.start + word.end);
         let normalized = keys(&text[range.clone()]).map(|(key, _)| key).join(" ");
         (!normalized.is_empty()).then(|| Entity::new(range, Reading::new(kind, normalized)))
     };

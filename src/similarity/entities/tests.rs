@@ -126,6 +126,7 @@ fn ordinary_words_are_no_entities() {
         "wait a second",
         "Доброе утро",
         "окружающая среда",
+        "на4али",
     ];
     assert_read(&[("", &texts)]);
 }

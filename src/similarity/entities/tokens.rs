@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::lexicon::{self, Symbol, Unit};
-use crate::text::{self, Language};
+use crate::text::{self, Language, Script};
 
 #[derive(Clone, Debug)]
 pub struct Token {
@@ -55,7 +55,15 @@ pub fn read(text: &str, language: Language) -> Vec<Token> {
             folded = folded.replace(['"', '’', ' '], "'");
         }
         let mut token = Token { range, folded, symbol: Symbol::Stop };
-        if token.is_digits() {
+        // In `на4али` the digit stands for a letter.
+        let is_cyrillic = |letter| Script::of(letter) == Some(Script::Cyrillic);
+        if token.is_digits()
+            && text[..found.start()].ends_with(is_cyrillic)
+            && text[found.end()..].starts_with(is_cyrillic)
+            && found.len() == 1
+        {
+            token.symbol = Symbol::Word;
+        } else if token.is_digits() {
             token.symbol = digits(&token.folded, language);
         } else if token.folded.ends_with(|last: char| last.is_ascii_digit()) {
             token.symbol = Symbol::Code;

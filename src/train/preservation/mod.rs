@@ -55,6 +55,8 @@ pub struct Args {
     options: Options,
 }
 
+/// How many made-up examples one that people judged is worth in fitting a blend.
+const JUDGED_WEIGHT: usize = 6;
 const ENGLISH: Defaults =
     Defaults { base: "cross-encoder/stsb-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
 const RUSSIAN: Defaults = Defaults {
@@ -100,12 +102,13 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         eprintln!("Nothing was held out, so the adapter is not measured and has no blend; see --validation");
         return Ok(());
     }
+    let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
     if args.blend.unwrap_or(language == Language::Ru) {
-        let signals = Blend::signals(&adapted()?.job(), &validation.iter().map(texts).collect_vec(), language)?;
-        save(&blend_path, &blend::fit(&signals, &validation.iter().map(target).collect_vec()))?;
+        let examples = validation.iter().chain(std::iter::repeat_n(&held_out, JUDGED_WEIGHT - 1).flatten().copied());
+        let signals = Blend::signals(&adapted()?.job(), &examples.clone().map(texts).collect_vec(), language)?;
+        save(&blend_path, &blend::fit(&signals, &examples.map(target).collect_vec()))?;
     }
 
-    let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
     let scores =
         cross_encoder::preservation(&adapted()?.job(), &held_out.iter().copied().map(texts).collect_vec(), language)?;
     if let Some(spearman) = stats::spearman(&scores, &held_out.iter().copied().map(target).collect_vec()) {
