@@ -1,6 +1,6 @@
 //! Popularity bias in the logs of conversational recommenders, and training data that reduces it.
 //!
-//! `input` reads users' files into a [`Catalog`] and [`Chunk`]s, `analysis` scores them, and `augment` writes dialogues.
+//! `input` reads files into a [`Catalog`] and [`Chunk`]s, `analysis` scores them, and `augment` writes dialogues.
 
 pub mod analysis;
 pub mod augment;

@@ -83,8 +83,8 @@ impl Store {
     }
 
     pub(super) async fn list_logs(&self) -> Result<Vec<Listed>> {
-        let sql = "SELECT l.name, l.catalog, l.generation, l.turns, l.retention, l.updated_at, MIN(c.oldest), MAX(c.newest) \
-            FROM logs l LEFT JOIN chunks c ON c.generation = l.generation GROUP BY l.name";
+        let sql = "SELECT l.name, l.catalog, l.generation, l.turns, l.retention, l.updated_at, \
+            MIN(c.oldest), MAX(c.newest) FROM logs l LEFT JOIN chunks c ON c.generation = l.generation GROUP BY l.name";
         let listed = |(name, catalog, generation, turns, retention, updated_at, oldest, newest)| Listed {
             name,
             head: Head { catalog, generation, turns },

@@ -156,7 +156,7 @@ impl Table {
             if row.cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
                 let cells = row.cells.iter().count();
                 return Err(row.error(format!(
-                    "the row has {cells} cells and the header {width}; put quotes around a cell that holds the separator"
+                    "the row has {cells} cells and the header {width}; quote any cell that holds the separator"
                 )));
             }
             if row.cells.iter().any(|cell| !cell.trim().is_empty()) {

@@ -1,3 +1,4 @@
+/* global Chart */
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
@@ -19,8 +20,12 @@ const LOG = `conversation_id;timestamp;model;recommended;target
  * @param {string} log
  */
 async function upload(page, log) {
-  const file = (/** @type {string} */ name, /** @type {string} */ text) => ({ name, mimeType: "", buffer: Buffer.from(text) });
-  await page.getByLabel("Log file").setInputFiles(file("week 1.csv", log));
+  const file = (/** @type {string} */ name, /** @type {string} */ text) => ({
+    name,
+    mimeType: "",
+    buffer: Buffer.from(text),
+  });
+  await page.getByLabel(/^Log file/).setInputFiles(file("week 1.csv", log));
   if (await page.getByLabel("Catalog file").isVisible()) {
     await page.getByLabel("Catalog file").setInputFiles(file("films.csv", CATALOG));
   }
@@ -50,9 +55,15 @@ test("an uploaded log is charted, and its names stay text", async (t) => {
 
   assert.equal(await page.locator("[data-metric=pop_bias_scaled] strong").textContent(), "0.250");
   assert.deepEqual(await drawn(page, "by-turn"), [[1 / 3, 0]]);
-  assert.deepEqual(await drawn(page, "by-time"), [[1, 0, null], [null, 0, 0]]);
+  assert.deepEqual(await drawn(page, "by-time"), [
+    [null, 0, 0],
+    [1, 0, null],
+  ]);
   assert.deepEqual(await drawn(page, "distribution"), [[3, ...Array(18).fill(0), 1]]);
-  assert.deepEqual((await drawn(page, "bands")).map((shares) => Math.round(shares[0])), [5, 24]);
+  assert.deepEqual(
+    (await drawn(page, "bands")).map((shares) => Math.round(shares[0])),
+    [5, 24],
+  );
 
   await page.locator("[data-metric=hit]").click();
   await page.getByText("Hit rate: over a conversation").waitFor();

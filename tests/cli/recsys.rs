@@ -51,7 +51,8 @@ fn dialogues(count: usize) -> String {
         ];
         format!(
             "{}\n",
-            json!({"conversationId": at.to_string(), "initiatorWorkerId": 8, "respondentWorkerId": 9, "movieMentions": [], "messages": messages})
+            json!({"conversationId": at.to_string(), "initiatorWorkerId": 8, "respondentWorkerId": 9,
+                "movieMentions": [], "messages": messages})
         )
     };
     (0..count).map(dialogue).collect()

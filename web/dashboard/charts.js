@@ -31,7 +31,7 @@ export function distribution(panel, report, metric) {
   const datasets = [{ label: "values", data: histogram.counts, categoryPercentage: 1 }];
   panel.draw(
     title,
-    `Half of the values lie from ${figure(quantiles.p25)} to ${figure(quantiles.p75)}; the median is ${figure(quantiles.p50)}.`,
+    `Half of the values lie from ${figure(quantiles.p25)} to ${figure(quantiles.p75)}.`,
     { type: "bar", labels, datasets, x: axis(metric, PLAIN), y: axis("values") },
     [metric, "values"],
     labels.map((label, bin) => [label, count(histogram.counts[bin])]),
@@ -69,10 +69,13 @@ export function byTime(panel, rows, metric, seconds) {
   const [first, step] = [Date.parse(timed[0].time), 1000 * seconds];
   const slot = (/** @type {Row} */ row) => Math.round((Date.parse(row.time) - first) / step);
   const label = (/** @type {number} */ at) =>
-    new Date(first + at * step).toISOString().slice(...(seconds < 86_400 ? [5, 16] : [0, 10])).replace("T", " ");
+    new Date(first + at * step)
+      .toISOString()
+      .slice(...(seconds < 86_400 ? [5, 16] : [0, 10]))
+      .replace("T", " ");
   const labels = Array.from({ length: slot(timed[timed.length - 1]) + 1 }, (_, at) => label(at));
   const modelOf = (/** @type {Row} */ row) => row.model ?? "no model";
-  const models = [...new Set(timed.map(modelOf))];
+  const models = [...new Set(timed.map(modelOf))].sort();
   const datasets = models.slice(0, MOST_MODELS).map((model) => {
     const data = labels.map(() => null);
     timed.filter((row) => modelOf(row) === model).forEach((row) => (data[slot(row)] = row[metric]));
@@ -116,12 +119,20 @@ export function items(panel, rows) {
   const counted = rows.filter((row) => row.training_share > 0);
   if (counted.length === 0) return panel.explain(title, "No recommended item occurs in the training data.");
 
-  const data = counted.map((row) => ({ x: 100 * row.training_share, y: 100 * row.exposure_share, name: row.title ?? row.item }));
+  const data = counted.map((row) => ({
+    x: 100 * row.training_share,
+    y: 100 * row.exposure_share,
+    name: row.title ?? row.item,
+  }));
   const ends = [Math.min(...data.map(({ x }) => x)), Math.max(...data.map(({ x }) => x))];
   const even = { type: "line", label: "as often as in training", data: ends.map((x) => ({ x, y: x })), pointRadius: 0 };
-  const datasets = [{ label: "items", data, pointRadius: 2, borderWidth: 0, order: 1 }, { ...even, borderWidth: 1.5 }];
+  const datasets = [
+    { label: "items", data, pointRadius: 2, borderWidth: 0, order: 1 },
+    { ...even, borderWidth: 1.5 },
+  ];
   const label = (/** @type {{ raw: Row }} */ { raw }) => raw.name ?? even.label;
-  const scale = { type: "logarithmic", ticks: { maxTicksLimit: 7, maxRotation: 0 } };
+  const callback = (/** @type {number} */ value) => (/^(0\.0*)?10*$/.test(String(value)) ? String(value) : null);
+  const scale = { type: "logarithmic", ticks: { callback, maxRotation: 0 } };
   const [x, y] = [axis("share of the training data, %", scale), axis("share of recommendations, %", scale)];
   panel.draw(
     title,

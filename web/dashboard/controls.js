@@ -45,7 +45,11 @@ export function controls(changed) {
     live,
 
     /** @param {Log[]} logs */
-    showLogs: (logs) => fill(log, logs.map(({ name }) => option(name))),
+    showLogs: (logs) =>
+      fill(
+        log,
+        logs.map(({ name }) => option(name)),
+      ),
 
     /**
      * Another model can be compared with once one is chosen.

@@ -45,6 +45,8 @@ export function fill(select, options) {
   // Rebuilding would close a menu that is open.
   if (JSON.stringify(current) === JSON.stringify(options)) return select;
   const chosen = select.value;
-  select.replaceChildren(...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label)));
+  select.replaceChildren(
+    ...options.map(([value, label]) => el("option", { value, selected: value === chosen }, label)),
+  );
   return select;
 }

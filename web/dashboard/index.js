@@ -23,14 +23,26 @@ export async function mount(root, api) {
   const problem = el("p", { class: "error", role: "alert" });
   const headline = el("div", { id: "headline" });
   const figures = el("div", { class: "figures" });
-  const [spread, turns, time, bands, items] = ["distribution", "by-turn", "by-time", "bands", "items"].map((id) => new Panel(id));
+  const [spread, turns, time, bands, items] = ["distribution", "by-turn", "by-time", "bands", "items"].map(
+    (id) => new Panel(id),
+  );
   time.element.classList.add("wide");
   const [comparison, top] = [el("div"), el("div")];
-  const comparisonCard = card("comparison", "Side by side", "A difference in bold is unlikely to be chance.", comparison);
+  const comparisonCard = card(
+    "comparison",
+    "Side by side",
+    "A difference in bold is unlikely to be chance.",
+    comparison,
+  );
   const download = el("button", { onclick: () => downloadItems().catch(report) }, "Download every item as CSV");
   const topNote = "Those whose share of the recommendations most exceeds their share of the training data.";
   const topCard = card("over-recommended", "Most over-recommended", topNote, top, download);
-  const panels = el("div", { class: "panels" }, ...[spread, turns, time, bands, items].map((panel) => panel.element), topCard);
+  const panels = el(
+    "div",
+    { class: "panels" },
+    ...[spread, turns, time, bands, items].map((panel) => panel.element),
+    topCard,
+  );
   const details = el("div", { class: "stack" }, comparisonCard, figures, panels);
   const results = el("div", { class: "stack", hidden: true }, headline, details);
   chosen.element.hidden = true;
@@ -85,7 +97,13 @@ export async function mount(root, api) {
     /** @type {charts.Row[]} */
     const models = await rows({ by: "model", metrics: "hit", model: "", from: "", sort: "-turns", limit: 100 });
     if (!isWanted()) return null;
-    chosen.showChoices(logs, models.map((row) => row.model).filter(Boolean).sort());
+    chosen.showChoices(
+      logs,
+      models
+        .map((row) => row.model)
+        .filter(Boolean)
+        .sort(),
+    );
     const [period, sides] = [chosen.period(info), chosen.comparison()];
     const [whole, byTurn, byTime, shown, over, compared] = await Promise.all([
       api.get(biasPath(), { ...chosen.params(), distributions: true }),
@@ -95,15 +113,28 @@ export async function mount(root, api) {
       rows({ by: "item", sort: "-over_exposure", limit: 15 }),
       sides && api.get("/v1/bias/compare", { ...chosen.params(), ...sides }),
     ]);
-    return { whole: /** @type {import("./metrics.js").Report} */ (whole), byTurn, byTime, period, shown, over, compared };
+    return {
+      whole: /** @type {import("./metrics.js").Report} */ (whole),
+      byTurn,
+      byTime,
+      period,
+      shown,
+      over,
+      compared,
+    };
   }
 
   /** @param {NonNullable<Awaited<ReturnType<typeof load>>>} data */
   function show({ whole, byTurn, byTime, period, shown, over, compared }) {
-    const unknown = whole.unknown_items > 0 ? ` ${count(whole.unknown_items)} recommended items are not in the catalog.` : "";
+    const unknown =
+      whole.unknown_items > 0 ? ` ${count(whole.unknown_items)} recommended items are not in the catalog.` : "";
     headline.replaceChildren(
       el("h2", {}, `${count(whole.turns)} turns in ${count(whole.conversations)} conversations`),
-      el("p", { class: "muted" }, whole.turns > 0 ? `Choose a figure to chart it.${unknown}` : "No turn fits these choices."),
+      el(
+        "p",
+        { class: "muted" },
+        whole.turns > 0 ? `Choose a figure to chart it.${unknown}` : "No turn fits these choices.",
+      ),
       ...whole.warnings.map((warning) => el("p", { class: "warning" }, `Warning: ${warning}.`)),
     );
     details.hidden = whole.turns === 0;

@@ -54,9 +54,19 @@ export function tiles(report, chosen, choose) {
     const { value, interval } = report.metrics[metric];
     return el(
       "button",
-      { class: "tile", "data-metric": metric, "aria-pressed": String(metric === chosen), onclick: () => choose(metric) },
+      {
+        class: "tile",
+        "data-metric": metric,
+        "aria-pressed": String(metric === chosen),
+        onclick: () => choose(metric),
+      },
       el("span", { class: "name" }, titleOf(metric), el("code", {}, metric)),
-      el("span", {}, el("strong", {}, figure(value)), interval && el("small", { title: "95% interval" }, range(interval))),
+      el(
+        "span",
+        {},
+        el("strong", {}, figure(value)),
+        interval && el("small", { title: "95% interval" }, range(interval)),
+      ),
       el("span", { class: "muted" }, METRICS[metric][1]),
     );
   };

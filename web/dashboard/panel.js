@@ -1,5 +1,6 @@
 // A card with a chart, and the chart's figures as a table for those who can't see it or want the numbers.
 
+/* global Chart */
 import "./vendor/chart.umd.min.js";
 import { el } from "../dom.js";
 import { table } from "./format.js";

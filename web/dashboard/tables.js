@@ -7,7 +7,7 @@ import { METRIC_NAMES, titleOf } from "./metrics.js";
 /** @param {import("./charts.js").Row[]} rows */
 export function overRecommended(rows) {
   return table(
-    ["item", "lists", "of recommendations", "of training data"],
+    ["item", "lists", "share of exposure", "share of training"],
     rows.map((row) => [
       row.title ?? row.item,
       count(row.turns),
@@ -18,8 +18,8 @@ export function overRecommended(rows) {
 }
 
 /**
- * @param {{ logs: { name: string, settings: { model: string | null } }[],
- *   metrics: Record<string, { values: (number | null)[], difference: number | null, interval: [number, number] | null }> }} comparison
+ * @typedef {{ values: (number | null)[], difference: number | null, interval: [number, number] | null }} Difference
+ * @param {{ logs: { name: string, settings: { model: string | null } }[], metrics: Record<string, Difference> }} sides
  */
 export function sideBySide({ logs, metrics }) {
   const names = logs.map(({ name, settings }) => (settings.model === null ? name : `${name}: ${settings.model}`));

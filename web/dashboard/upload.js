@@ -10,7 +10,12 @@ import { count, field, fill } from "./format.js";
  */
 function nameOf(file) {
   const stem = file.name.replace(/(\.(jsonl?|ndjson|csv|tsv|txt))?(\.gz)?$/i, "");
-  return stem.replace(/[^\p{L}\p{N}._-]+/gu, "-").replace(/^[.-]+/, "").slice(0, 100) || "upload";
+  return (
+    stem
+      .replace(/[^\p{L}\p{N}._-]+/gu, "-")
+      .replace(/^[.-]+/, "")
+      .slice(0, 100) || "upload"
+  );
 }
 
 /**
@@ -18,7 +23,11 @@ function nameOf(file) {
  * @param {(log: string) => unknown} uploaded
  */
 export function uploadForm(api, uploaded) {
-  const log = el("input", { type: "file", required: true, onchange: () => (name.value = log.files?.[0] ? nameOf(log.files[0]) : "") });
+  const log = el("input", {
+    type: "file",
+    required: true,
+    onchange: () => (name.value = log.files?.[0] ? nameOf(log.files[0]) : ""),
+  });
   const name = el("input", { required: true, maxlength: 100 });
   const catalog = el("select", { onchange: showCatalogFile });
   const catalogFile = el("input", { type: "file" });
@@ -57,7 +66,8 @@ export function uploadForm(api, uploaded) {
     const path = `/v1/logs/${encodeURIComponent(name.value)}`;
     const stored = await api.send("PUT", path, log.files?.[0], { catalog: catalogName });
     await uploaded(stored.name);
-    return `Stored ${count(stored.added)} turns${stored.skipped ? `, and skipped ${count(stored.skipped)} with a repeated id` : ""}.`;
+    const skipped = stored.skipped ? `, and skipped ${count(stored.skipped)} with a repeated id` : "";
+    return `Stored ${count(stored.added)} turns${skipped}.`;
   }
 
   /** @param {Event} event */
@@ -82,12 +92,25 @@ export function uploadForm(api, uploaded) {
   }
 
   const help =
-    "A log is JSON Lines, CSV or TSV with conversation_id and recommended (item ids, best first), and perhaps targets, " +
-    "turn, timestamp and model. A catalog has item_id and count: how often the training data mentions the item. " +
+    "A log is JSON Lines, CSV or TSV with conversation_id and recommended (item ids, best first), and perhaps " +
+    "targets, turn, timestamp and model. A catalog has item_id and count: how often the training data mentions it. " +
     "Bias-CRS's bias_analytic_data.csv also needs its movie_ids.json as the item order.";
   const fields = [field("Log file", log), field("Name", name), field("Catalog", catalog), catalogField];
-  const form = el("form", { class: "fields", onsubmit: submit }, ...fields, field("Item order (Bias-CRS only)", order), button);
+  const form = el(
+    "form",
+    { class: "fields", onsubmit: submit },
+    ...fields,
+    field("Item order (Bias-CRS only)", order),
+    button,
+  );
   const summary = el("summary", {}, "Upload a log");
-  const element = el("details", { class: "card", id: "upload" }, summary, el("p", { class: "muted" }, help), form, status);
+  const element = el(
+    "details",
+    { class: "card", id: "upload" },
+    summary,
+    el("p", { class: "muted" }, help),
+    form,
+    status,
+  );
   return { element, listCatalogs };
 }

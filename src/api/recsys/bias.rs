@@ -88,14 +88,14 @@ struct ReportParameters {
 fn definitions() -> String {
     let rows = Metric::ALL.iter().map(|metric| format!("| `{metric}` | {} |", metric.definition())).join("\n");
     format!(
-        "An item's popularity score is `1 - rank / N` by training count, and 0 outside the catalog. A turn's values come \
-         from its whole conversation, before any filter. A repeated item takes a slot and earns nothing.\n\n\
+        "An item's popularity score is `1 - rank / N` by training count, and 0 outside the catalog. A turn's values \
+         come from its whole conversation, before any filter. A repeated item takes a slot and earns nothing.\n\n\
          | metric | definition |\n|---|---|\n{rows}"
     )
 }
 
-#[utoipa::path(get, path = "/v1/logs/{name}/bias", tag = "bias", summary = "Report a log's bias", description = definitions(),
-    params(("name" = inline(Name), Path), Common, ReportParameters),
+#[utoipa::path(get, path = "/v1/logs/{name}/bias", tag = "bias", summary = "Report a log's bias",
+    description = definitions(), params(("name" = inline(Name), Path), Common, ReportParameters),
     responses((status = 200, description = "The report", body = Report)))]
 async fn bias_report(
     State(state): State<AppState>,
@@ -134,7 +134,8 @@ struct RowsParameters {
 /// none its place in the conversation from 1. With `by=item` a row has `turns` (the lists that hold the item), `title`,
 /// `count`, `popularity` (its score), `popular` (its weight), `exposure_share`, `training_share` and `over_exposure`
 /// (the first share less the second).
-#[utoipa::path(get, path = "/v1/logs/{name}/bias/rows", tag = "bias", params(("name" = inline(Name), Path), Common, RowsParameters),
+#[utoipa::path(get, path = "/v1/logs/{name}/bias/rows", tag = "bias",
+    params(("name" = inline(Name), Path), Common, RowsParameters),
     responses((status = 200, description = "The rows",
         content((Vec<Object> = "application/json"), (String = "text/csv"), (String = "text/tab-separated-values")))))]
 async fn bias_rows(

@@ -31,7 +31,8 @@ struct CatalogUpload {
 }
 
 /// List the catalogs
-#[utoipa::path(get, path = "/v1/catalogs", tag = "catalogs", responses((status = 200, description = "By name", body = Vec<CatalogInfo>)))]
+#[utoipa::path(get, path = "/v1/catalogs", tag = "catalogs",
+    responses((status = 200, description = "By name", body = Vec<CatalogInfo>)))]
 async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<CatalogInfo>>> {
     state.store()?.catalog_infos().await.map(Json)
 }
@@ -39,8 +40,8 @@ async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<Catalog
 /// Create or replace a catalog
 ///
 /// The items that can be recommended, each with its count in the training data: a table or JSON Lines with `item_id`,
-/// `count` and perhaps `title`; a JSON object of counts; ReDial's `movies_with_mentions.csv`; or ReDial dialogues, whose
-/// mentions are counted. The body is the file, or a multipart form with one file, and may be gzipped.
+/// `count` and perhaps `title`; a JSON object of counts; ReDial's `movies_with_mentions.csv`; or ReDial dialogues,
+/// whose mentions are counted. The body is the file, or a multipart form with one file, and may be gzipped.
 #[utoipa::path(put, path = "/v1/catalogs/{name}", tag = "catalogs",
     params(("name" = inline(Name), Path), CatalogUpload),
     request_body(content((UploadedFile = "application/octet-stream", example = "item_id,count\nm1,120\nm2,7\nm3,0\n"))),

@@ -47,15 +47,16 @@ struct RetentionRequest {
 }
 
 /// List the logs
-#[utoipa::path(get, path = "/v1/logs", tag = "logs", responses((status = 200, description = "By name", body = Vec<LogInfo>)))]
+#[utoipa::path(get, path = "/v1/logs", tag = "logs",
+    responses((status = 200, description = "By name", body = Vec<LogInfo>)))]
 async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>> {
     state.store()?.log_infos().await.map(Json)
 }
 
 /// Create or replace a log
 ///
-/// All or nothing. A turn in JSON Lines is
-/// `{"conversation_id", "recommended": [ids, best first], "targets"?, "turn"?, "timestamp"?, "model"?, "user_id"?, "id"?}`.
+/// All or nothing. A turn in JSON Lines has `conversation_id` and `recommended` (item ids, best first), and perhaps
+/// `targets`, `turn`, `timestamp`, `model`, `user_id` and `id`.
 /// A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
 /// `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
 /// and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.

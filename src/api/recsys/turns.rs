@@ -48,7 +48,8 @@ struct Append {
     request_body(content((UploadedFile = "application/octet-stream",
         example = r#"{"conversation_id": "c1", "turn": 2, "recommended": ["m1", "m3"]}"#))),
     responses((status = 200, description = "Stored", body = Stored),
-        (status = 409, description = "The key was used for another body, or the log has another catalog", body = Problem)))]
+        (status = 409, description = "The key was used for another body, or the log has another catalog",
+            body = Problem)))]
 async fn append_turns(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,

@@ -1,5 +1,6 @@
 use std::io::Cursor;
 
+use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -122,12 +123,17 @@ proptest! {
 
     #[test]
     fn following_appends_and_a_moving_range_equals_starting_anew(
-        steps in prop::collection::vec((prop::collection::vec((0..6_usize, 0..5_u8, 0..100_u8, "[a-fp]{0,5}", "[a-c]{0,2}", "[xy]"), 0..12), 0..12_i64, 88..100_i64), 1..5),
+        steps in vec((
+            vec((0..6_usize, 0..5_u8, 0..100_u8, "[a-fp]{0,5}", "[a-c]{0,2}", "[xy]"), 0..12),
+            0..12_i64,
+            88..100_i64,
+        ), 1..5),
         model in prop::option::of("[xy]"),
     ) {
         let counts = [9.0, 4.0, 4.0, 1.0, 0.0];
         let (mut live, mut all) = (letters(&counts), Vec::new());
-        let rows = RowsQuery::parse(Some("turn,time,model,conversation"), Some("cep,anchoring,gini"), Some("30s"), None).unwrap();
+        let (by, metrics) = ("turn,time,model,conversation", "cep,anchoring,gini");
+        let rows = RowsQuery::parse(Some(by), Some(metrics), Some("30s"), None).unwrap();
         for (turns, from, to) in steps {
             let start = all.len();
             for (conversation, number, time, list, targets, model) in turns {

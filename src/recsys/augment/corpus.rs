@@ -39,8 +39,8 @@ impl Synthetic {
         let mut missing = catalog.items().iter().filter(|item| item.count > 0.0 && !self.0.contains_key(&item.id));
         missing.next().map_or(Ok(()), |first| {
             Err(Error::Invalid(format!(
-                "{} catalog items have no synthetic dialogue, among them {}; run `augment synthesize` again on that file, \
-                 without --endpoint to fill them in from templates",
+                "{} catalog items have no synthetic dialogue, among them {}; run `augment synthesize` again on that \
+                 file, without --endpoint to fill them in from templates",
                 1 + missing.count(),
                 first.id
             )))

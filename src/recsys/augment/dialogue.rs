@@ -65,7 +65,8 @@ impl Dialogue {
                 return Ok(Message { role, text: text.to_owned(), items: mentions_in(text, &titles) });
             }
             let role = if message["role"] == "Recommender" { Role::Recommender } else { Role::Seeker };
-            let text = message["text"].as_array().into_iter().flatten().filter_map(Value::as_str).join(" ");
+            let tokens = message["text"].as_array().map_or(std::slice::from_ref(&message["text"]), Vec::as_slice);
+            let text = tokens.iter().filter_map(Value::as_str).join(" ");
             let items = message.get("movies").unwrap_or(&message["movie"]).as_array().into_iter().flatten();
             Ok::<_, String>(Message { role, text, items: items.map(id_from_json).try_collect()? })
         };
@@ -106,7 +107,10 @@ impl Dialogue {
     }
 
     fn render_redial(&self, id: u64) -> Value {
-        let message = |(at, message): (usize, &Message)| json!({"timeOffset": 10 * at, "text": message.text, "senderWorkerId": message.role as u8, "messageId": at});
+        let message = |(at, Message { role, text, .. }): (usize, &Message)| {
+            let sender = *role as u8;
+            json!({"timeOffset": 10 * at, "text": text, "senderWorkerId": sender, "messageId": at})
+        };
         let title = |id: &str| self.titles.get(id).cloned().unwrap_or_else(|| id.to_owned());
         let titles: Map<_, _> = self.mentions().map(|id| (id.to_owned(), title(id).into())).collect();
         // In ReDial's questionnaire, 2 is "did not say".

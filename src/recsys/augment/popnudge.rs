@@ -7,7 +7,7 @@ use crate::recsys::{Catalog, Item, Ties};
 
 pub struct PopNudge<'a> {
     catalog: &'a Catalog,
-    /// The sum of the counts from each place to the end. Summed from the end, so that small counts keep their precision.
+    /// The sum of the counts from each place to the end. Summed that way, small counts keep their precision.
     tails: Vec<f64>,
     ties: Ties,
     random: Xoshiro256PlusPlus,

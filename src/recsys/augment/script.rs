@@ -12,7 +12,8 @@ use crate::recsys::Item;
 pub const DEFAULT_PROMPT: &str = "Write a short, natural chat of 4 to 8 messages between a seeker, who wants a \
     recommendation, and a recommender. The seeker says what they are in the mood for, in a way that fits \"{title}\", \
     without naming it. The recommender ends by recommending \"{title}\", with the title spelled exactly so. Name no \
-    other title. Put each message on its own line, starting with \"Seeker:\" or \"Recommender:\", and write nothing else.";
+    other title. Put each message on its own line, starting with \"Seeker:\" or \"Recommender:\", and write \
+    nothing else.";
 
 const TEMPLATE: [&[&str]; 4] = [
     &[

@@ -86,7 +86,7 @@ pub async fn synthesize(
     match failures.first() {
         None => Ok(written),
         Some(first) => Err(Error::Invalid(format!(
-            "{written} dialogues were written, and {} items got no usable reply ({first}); run this again to retry them",
+            "{written} dialogues were written, and {} items got no usable reply ({first}); run this again to retry",
             failures.len()
         ))),
     }

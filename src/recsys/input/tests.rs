@@ -47,7 +47,8 @@ fn every_form_of_a_log_gives_the_same_turns() {
     let lines = format!("{}\n{}\n", expected[0], expected[1]);
     let forms = [
         lines.as_str(),
-        "\u{feff}{\"Turn\": 1.0, \"x\": {\"a\": [\"}\"]}, \"conv_id\": 1, \"target\": \"Monsters, \\u0049nc.\", \"recommended\": [ 7 , 8.0 ]}\r\n\r\n\
+        "\u{feff}{\"Turn\": 1.0, \"x\": {\"a\": [\"}\"]}, \"conv_id\": 1, \"target\": \"Monsters, \\u0049nc.\", \
+         \"recommended\": [ 7 , 8.0 ]}\r\n\r\n\
          {\"conversation_id\":\"1\",\"turn_id\":\"abc\",\"turn\":\"2\",\"recommended\":[8],\"targets\":null}",
         &serde_json::to_string_pretty(&expected).unwrap(),
         "conversation_id,turn,recommended,targets\n1,1,\"[7, 8]\",\"['Monsters, Inc.']\"\n1,2,[8],[]\n",
@@ -122,7 +123,8 @@ fn the_receipt_counts_repeated_ids_and_unknown_items() {
 
 #[test]
 fn a_log_with_more_items_than_one_dictionary_holds_is_read_whole() {
-    let line = |turn: usize| json!({"conversation_id": "c", "recommended": (0..1000).map(|at| (turn * 1000 + at).to_string()).collect::<Vec<_>>()});
+    let list = |turn: usize| (0..1000).map(|at| (turn * 1000 + at).to_string()).collect::<Value>();
+    let line = |turn| json!({"conversation_id": "c", "recommended": list(turn)});
     let expected: Vec<Value> = (0..70).map(line).collect();
     assert_eq!(turns(expected.iter().map(|turn| format!("{turn}\n")).collect::<String>()), expected);
 }
@@ -194,7 +196,8 @@ proptest! {
         pretty in any::<bool>(),
     ) {
         let written = lists.iter().map(|list| json!({"recommended": list, "conversation_id": "c"}));
-        let text: String = written.map(|turn| if pretty { format!("{turn:#}\n") } else { format!("{turn}\n") }).collect();
+        let text: String =
+            written.map(|turn| if pretty { format!("{turn:#}\n") } else { format!("{turn}\n") }).collect();
         let read = turns(text.repeat(2));
         let expected = lists.iter().cycle().map(|list| list.iter().map(export::cell).collect::<Value>());
         prop_assert_eq!(read.len(), 2 * lists.len());
@@ -207,9 +210,13 @@ proptest! {
     }
 
     #[test]
-    fn no_damage_to_a_log_causes_a_panic(at in 0..120_usize, damage in "[\\[\\]{}\",:'\\\\ 0-9.eё\n-]{0,3}", cut in 0..4_usize) {
+    fn no_damage_to_a_log_causes_a_panic(
+        at in 0..120_usize,
+        damage in "[\\[\\]{}\",:'\\\\ 0-9.eё\n-]{0,3}",
+        cut in 0..4_usize,
+    ) {
         for log in [
-            r#"{"conversation_id": 12, "turn": 1e0, "recommended": [7, "a\n", "abcdefghij"], "x": {}, "targets": 8, "ts": 5}"#,
+            r#"{"conv_id": 12, "turn": 1e0, "recommended": [7, "a\n", "abcdefghij"], "x": {}, "targets": 8, "ts": 5}"#,
             "conversation_id,recommended,targets\nc,\"['a', \"\"b\\x41\"\", 7]\",(8)\nd,1 2 3,[]\n",
         ] {
             let at = at % log.len();

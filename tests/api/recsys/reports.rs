@@ -66,8 +66,10 @@ async fn rows_break_the_log_down() {
     assert_eq!(
         rows("by=time,model&interval=1d&metrics=pop_bias,coverage").await.ok(),
         json!([
-            {"time": "2025-01-01T00:00:00Z", "model": "new", "turns": 1, "conversations": 1, "pop_bias": 0.0, "coverage": 1.0 / 3.0},
-            {"time": "2025-01-01T00:00:00Z", "model": "old", "turns": 2, "conversations": 1, "pop_bias": 1.0, "coverage": 1.0 / 3.0},
+            {"time": "2025-01-01T00:00:00Z", "model": "new", "turns": 1, "conversations": 1,
+                "pop_bias": 0.0, "coverage": 1.0 / 3.0},
+            {"time": "2025-01-01T00:00:00Z", "model": "old", "turns": 2, "conversations": 1,
+                "pop_bias": 1.0, "coverage": 1.0 / 3.0},
             {"time": null, "model": "new", "turns": 1, "conversations": 1, "pop_bias": 0.0, "coverage": 2.0 / 3.0},
         ])
     );
