@@ -25,8 +25,7 @@ def run(bench: Bench) -> None:
     if bench.wants("duckdb"):
         from peers import bias_duckdb
 
-        forms = {f"duckdb-{form}": partial(bias_duckdb.pop_bias, log, catalog, form) for form in bias_duckdb.QUERIES}
-        assert all(math.isclose(query(), pop_bias, rel_tol=1e-5) for query in forms.values())
-        peers = {name: best_seconds(query, repeats=2) for name, query in forms.items()}
-        bench.record("every metric, beside pop_bias alone", seconds, "s", peers)
+        query = partial(bias_duckdb.pop_bias, log, catalog)
+        assert math.isclose(query(), pop_bias, rel_tol=1e-5)
+        bench.record("every metric, beside pop_bias alone", seconds, "s", {"duckdb": best_seconds(query)})
     bench.record("a tenth of the turns", best_seconds(lambda: command(tenth)), "s")

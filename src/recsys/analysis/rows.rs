@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use strum::VariantArray;
@@ -114,20 +114,12 @@ impl RowsQuery {
 
     pub(super) fn run(&self, view: &View, log: &Log) -> Result<Rows> {
         let (cells, by_item) = (Cells { view, log }, self.by.contains(&Dimension::Item));
-        let mut rows = Vec::new();
-        for (key, tally) in &view.groups {
-            let group = Row { key, tally, turns: tally.turns, item: 0, exposure_share: 0.0 };
-            match tally.exposure.as_ref().filter(|_| by_item) {
-                Some(exposure) => {
-                    let total = exposure.total();
-                    let row = |(item, turns)| Row { item, turns, exposure_share: f64::from(turns) / total, ..group };
-                    rows.extend(exposure.iter().map(row));
-                }
-                None => rows.push(group),
-            }
-        }
-        rows.retain(|row| row.turns >= self.min_turns.max(1));
-        let count = rows.len().min(self.limit.unwrap_or(usize::MAX));
+        // Never gathered, since items by conversation are as many as the log's recommendations.
+        let rows = || {
+            let rows = view.groups.iter().flat_map(|(key, tally)| Row::all_of(key, tally, by_item));
+            rows.filter(|row| row.turns >= self.min_turns.max(1))
+        };
+        let count = rows().take(self.limit.unwrap_or(usize::MAX)).count();
         if count > self.max_rows {
             return Err(Error::Invalid(format!(
                 "there are {count} rows, and a response holds at most {}; set limit, or narrow the query",
@@ -137,21 +129,16 @@ impl RowsQuery {
 
         let first = self.sort.or(self.by.first().map(|&dimension| (Column::By(dimension), false)));
         let sort_cell = |row: &Row| first.map_or(Cell::Null, |(column, _)| cells.of(row, column));
-        let mut keyed = rows.iter().map(|row| (sort_cell(row), row)).collect_vec();
-        let order = |a: &(Cell, &Row), b: &(Cell, &Row)| {
+        let order = |a: &(Cell, Row), b: &(Cell, Row)| {
             let by =
-                |&dimension| cells.of(a.1, Column::By(dimension)).order(cells.of(b.1, Column::By(dimension)), false);
+                |&dimension| cells.of(&a.1, Column::By(dimension)).order(cells.of(&b.1, Column::By(dimension)), false);
             let ties = || self.by.iter().map(by).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
             a.0.order(b.0, first.is_some_and(|(_, falls)| falls)).then_with(ties)
         };
-        if count < keyed.len() {
-            keyed.select_nth_unstable_by(count, order);
-            keyed.truncate(count);
-        }
-        keyed.sort_unstable_by(order);
+        let sorted = rows().map(|row| (sort_cell(&row), row)).k_smallest_relaxed_by(count, order);
         let values = |row: &Row| self.columns.iter().map(|&column| cells.of(row, column).into()).collect();
         let names = self.columns.iter().map(|column| column.name()).collect();
-        Ok(Rows { columns: names, rows: keyed.into_iter().map(|(_, row)| values(row)).collect() })
+        Ok(Rows { columns: names, rows: sorted.map(|(_, row)| values(&row)).collect() })
     }
 }
 
@@ -171,6 +158,19 @@ struct Row<'a> {
     turns: i32,
     item: u32,
     exposure_share: f64,
+}
+
+impl<'a> Row<'a> {
+    /// The group's one row, or a row for each of its items.
+    fn all_of(key: &'a Key, tally: &'a Tally, by_item: bool) -> impl Iterator<Item = Self> {
+        let group = Self { key, tally, turns: tally.turns, item: 0, exposure_share: 0.0 };
+        let Some(exposure) = tally.exposure.as_ref().filter(|_| by_item) else {
+            return Either::Left(std::iter::once(group));
+        };
+        let total = exposure.total();
+        let row = move |(item, turns)| Self { item, turns, exposure_share: f64::from(turns) / total, ..group };
+        Either::Right(exposure.iter().map(row))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
