@@ -85,6 +85,8 @@ struct Layout {
     source: String,
     separator: u8,
     header: Vec<String>,
+    /// The header's cells with any unnamed ones at its end, such as a data frame's index.
+    width: usize,
 }
 
 impl Table {
@@ -110,12 +112,13 @@ impl Table {
             let best = readings.into_iter().max_by_key(|(found, header, _)| (*found, header.len()));
             let Some((found, mut header, separator)) = best else { break };
             records.next(separator, &mut cells)?;
+            let width = header.len();
             header.truncate(header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
             if header.is_empty() {
                 continue;
             }
             if found == required.len() {
-                return Ok(Self { records, layout: Arc::new(Layout { source: name, separator, header }) });
+                return Ok(Self { records, layout: Arc::new(Layout { source: name, separator, header, width }) });
             }
             if closest.as_ref().is_none_or(|(most, _)| found > *most) {
                 closest = Some((found, header));
@@ -152,14 +155,15 @@ impl Table {
         }
         while let Some(line) = self.records.next(self.layout.separator, &mut row.cells)? {
             row.line = line;
-            let width = self.layout.header.len();
-            if row.cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
+            let Layout { header, width, .. } = &*self.layout;
+            if row.reaches(*width) && row.cells.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
                 let cells = row.cells.iter().count();
                 return Err(row.error(format!(
                     "the row has {cells} cells and the header {width}; quote any cell that holds the separator"
                 )));
             }
-            if row.cells.iter().any(|cell| !cell.trim().is_empty()) {
+            // A table copied from a chat or a README ends with a code fence.
+            if row.cells.iter().any(|cell| !matches!(cell.trim(), "" | "```")) {
                 return Ok(true);
             }
         }
@@ -214,6 +218,11 @@ impl Row {
     /// The cell exactly as written.
     pub fn raw(&self, column: usize) -> &str {
         self.cells.get(column)
+    }
+
+    /// False where the row ends before this column.
+    pub fn reaches(&self, column: usize) -> bool {
+        self.cells.iter().nth(column).is_some()
     }
 
     /// One cell for each column of the header.

@@ -23,6 +23,7 @@ fn every_way_of_saving_a_table_gives_the_same_rows() {
     let others = [
         "\u{feff}Item ID;COUNT \r\na, b;1,5\r\n\r\nё;2\r\n;\r\n",
         "Sales, by item\n\ncount\tmovie\n1.5\ta, b\n   \n2\tё",
+        "```csv\nitem_id,count,\n\"a, b\",1.5,0\nё,2,1\n```\n",
         "sep=,\rcount, item_id,\r1.5, \"a, b\",\r2, ё,\r",
     ];
     for bytes in others.map(Vec::from).into_iter().chain([clean.into(), utf16]) {

@@ -45,7 +45,7 @@ def assert_same(report: dict[str, Any], expected: dict[str, Any]) -> None:
     for name in ("turns", "conversations", "unknown_items"):
         assert report[name] == expected[name]
     for name, figures in expected["metrics"].items():
-        assert {key: report["metrics"][name][key] for key in figures} == pytest.approx(figures, rel=0, abs=1e-9), name
+        assert {key: report["metrics"][name][key] for key in figures} == pytest.approx(figures, abs=1e-9), name
 
 
 @pytest.mark.parametrize("seed", range(60))

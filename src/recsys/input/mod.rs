@@ -104,11 +104,17 @@ impl Input {
         if start.is_empty() && ended {
             return Ok(None);
         }
-        let is_json = self.format.map_or(matches!(start.first(), Some(b'{' | b'[')), |format| format == Format::Jsonl);
+        let is_json = self.format.map_or(starts_as_json(start), |format| format == Format::Jsonl);
         let shape = blocks::Shape::of(start);
         source.bytes = Box::new(Cursor::new(head).chain(source.bytes));
         Ok(Some(if is_json { Opened::Json(blocks::Blocks::new(source, shape)) } else { Opened::Table(source) }))
     }
+}
+
+/// Also below a comment or a code fence, so that the error is about that line and not about a missing column.
+fn starts_as_json(start: &[u8]) -> bool {
+    let is_remark = |line: &&[u8]| line.starts_with(b"//") || line.starts_with(b"```");
+    matches!(start.split(|&byte| byte == b'\n').find(|line| !is_remark(line)), Some([b'{' | b'[', ..]))
 }
 
 pub fn upload_too_large(limit: u64) -> Error {

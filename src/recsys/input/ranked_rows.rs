@@ -62,7 +62,7 @@ impl RankedRows {
         let mut open: HashMap<u128, usize> = HashMap::default();
         let (mut text, mut key_text, mut held) = (String::new(), Vec::new(), 0);
         loop {
-            let draft = self.columns.draft(&row)?;
+            let draft = self.columns.draft(&row, self.item)?;
             let details = draft.details().map_err(|cause| row.error(cause))?;
             key_text.clear();
             key_text.extend(details.number.unwrap_or(f64::NAN).to_le_bytes());

@@ -30,7 +30,14 @@ impl DetailColumns {
         }
     }
 
-    pub fn draft<'a>(&self, row: &'a Row) -> Result<Draft<'a>> {
+    /// `items` is the column of the list or the item. A row that is no turn must not pass for an empty list.
+    pub fn draft<'a>(&self, row: &'a Row, items: usize) -> Result<Draft<'a>> {
+        if !row.reaches(items) {
+            return Err(row.error_in(items, "the row ends before this column; it may be cut short"));
+        }
+        if row.text(items).is_empty() && same_name(row.text(0), "total") {
+            return Err(row.error("this looks like a row of totals; delete it"));
+        }
         let mut draft = Draft::default();
         for &(field, column) in &self.details {
             let text = row.text(column);
@@ -78,7 +85,7 @@ impl TurnRows {
         let mut builder = ChunkBuilder::default();
         let (mut recommended, mut targets) = (List::new(self.max_list), List::new(self.max_list));
         for row in rows {
-            let draft = self.columns.draft(row)?;
+            let draft = self.columns.draft(row, self.recommended)?;
             let mut read = |column: usize, is_list: bool, order: Option<&[String]>, list: &mut List| {
                 list.items.clear();
                 let ids = cell_list::split(row.text(column), &self.catalog, is_list).map_err(Fault::Value);

@@ -99,6 +99,9 @@ fn an_error_gives_the_line_and_the_cause() {
         let message = refusal(format!("{good}\n{bad}\n{good}"));
         assert!(message.starts_with("log, line 3: ") && message.contains(cause), "{message}");
     }
+    assert!(refusal(format!("// exported\n{good}")).contains("line 1: this is not valid JSON"));
+    assert!(refusal("conversation_id,turn,recommended\nc,1,7\nTotal,1,\n").contains("row of totals"));
+    assert!(refusal("conversation_id,turn,recommended\nc,1,7\nc,2").contains("may be cut short"));
     assert!(refusal(format!("[{good}")).contains("the array is not closed"));
     assert!(refusal("conversation_id,recommended\nc,[1 2 ... 9]\n").contains("was shortened"));
     assert!(refusal("conversation_id,turn,rank,item\nc,1,1,7\nc,1,1,8\n").contains("line 3, column rank"));
