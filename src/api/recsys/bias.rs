@@ -164,6 +164,7 @@ async fn bias_rows(
 #[into_params(parameter_in = Query)]
 struct CompareParameters {
     /// Two logs set apart by a comma, or one with two `models`.
+    #[param(min_length = 1)]
     logs: String,
     /// Two models set apart by a comma: the first side's and the second's.
     models: Option<String>,

@@ -33,6 +33,7 @@ struct LogUpload {
     #[param(inline)]
     format: Option<Format>,
     /// How long to keep turns, such as `30d`. Left out, the log keeps the period that it has.
+    #[param(min_length = 1)]
     retention: Option<String>,
 }
 
@@ -42,7 +43,7 @@ struct LogUpload {
 struct RetentionRequest {
     /// How long to keep turns, or null for ever.
     #[serde(deserialize_with = "Option::deserialize")]
-    #[schema(required)]
+    #[schema(required, min_length = 1)]
     retention: Option<String>,
 }
 

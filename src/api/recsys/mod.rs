@@ -16,6 +16,7 @@ use super::AppState;
 use crate::recsys::input::Format;
 
 const MAX_NAME_CHARS: usize = 100;
+const NOT_IN_NAMES: &str = r#"/\,?#%&"<>"#;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     [catalogs::routes(), popnudge::routes(), logs::routes(), turns::routes(), bias::routes()]
@@ -23,23 +24,22 @@ pub fn routes() -> OpenApiRouter<AppState> {
         .fold(OpenApiRouter::new(), OpenApiRouter::merge)
 }
 
-/// Letters, digits, spaces and `._-+@=()`, not starting with a point or a space. At most 100 characters.
+/// Any text without control characters or `/\,?#%&"<>`, that doesn't start with a point or a space.
 #[derive(Deserialize, utoipa::ToSchema)]
 #[serde(try_from = "String")]
-#[schema(as = StoredName, example = "films")]
+#[schema(as = StoredName, example = "films", min_length = 1, max_length = 100,
+    pattern = r#"^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$"#)]
 struct Name(String);
 
 impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "._-+@=() ".contains(c));
+        let is_plain = !name.contains(|c: char| c.is_ascii_control() || NOT_IN_NAMES.contains(c));
         if is_plain && (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && !name.starts_with(['.', ' ']) {
             return Ok(Self(name));
         }
-        Err(format!(
-            "a name has 1 to {MAX_NAME_CHARS} letters, digits, spaces and ._-+@=(), and no point or space first"
-        ))
+        Err(format!("a name has 1 to {MAX_NAME_CHARS} characters, none of {NOT_IN_NAMES}, and no point or space first"))
     }
 }
 

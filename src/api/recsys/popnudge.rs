@@ -4,6 +4,7 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
+use utoipa::openapi::schema::{ArrayBuilder, ObjectBuilder, SchemaType, Type};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -24,14 +25,19 @@ pub fn routes() -> OpenApiRouter<AppState> {
 #[serde(deny_unknown_fields)]
 #[schema(example = json!({"targets": ["m1"], "k": 5, "seed": 1}))]
 struct PopNudgeRequest {
-    /// The item ids of a training batch, as strings or integers.
+    #[schema(schema_with = item_ids)]
     targets: Vec<Value>,
     /// The items drawn for each target.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 1_000_000)]
     k: usize,
     /// The same seed gives the same draws, so give each batch its own. Random if left out.
     seed: Option<u64>,
     ties: Option<Ties>,
+}
+
+fn item_ids() -> ArrayBuilder {
+    let id = ObjectBuilder::new().schema_type(SchemaType::from_iter([Type::String, Type::Integer]));
+    ArrayBuilder::new().items(id).description(Some("The item ids of a training batch."))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -44,7 +44,7 @@ struct Append {
 /// no `timestamp` gets the time of arrival.
 #[utoipa::path(post, path = "/v1/logs/{name}/turns", tag = "logs",
     params(("name" = inline(Name), Path), Append, ("Idempotency-Key" = Option<String>, Header, nullable = false,
-        description = "For seven days, a repeat of this request with the same key stores nothing")),
+        max_length = 255, description = "For seven days, a repeat of this request with the same key stores nothing")),
     request_body(content((UploadedFile = "application/octet-stream",
         example = r#"{"conversation_id": "c1", "turn": 2, "recommended": ["m1", "m3"]}"#))),
     responses((status = 200, description = "Stored", body = Stored),
@@ -73,10 +73,13 @@ struct Export {
     #[param(inline)]
     format: Option<Format>,
     /// Only turns from this time on.
+    #[param(min_length = 1)]
     from: Option<String>,
     /// Only turns before this time.
+    #[param(min_length = 1)]
     to: Option<String>,
     /// Only this user's turns.
+    #[param(min_length = 1)]
     user_id: Option<String>,
 }
 
@@ -109,8 +112,10 @@ async fn export_turns(
 #[into_params(parameter_in = Query)]
 struct Deletion {
     /// Delete turns before this time.
+    #[param(min_length = 1)]
     before: Option<String>,
     /// Delete this user's turns.
+    #[param(min_length = 1)]
     user_id: Option<String>,
 }
 
