@@ -19,8 +19,8 @@ def run(bench: Bench) -> None:
         server.call("PUT", "/v1/catalogs/films", catalog.read_bytes())
         upload(server, "big", log)
         load.clients(server.port, "/v1/toxicity", bodies, 16, 1)
-        for name, beside in [("alone", nullcontext()), ("beside analytics", analytics(server, log))]:
-            with beside:
+        for name in ["alone", "beside analytics"]:
+            with nullcontext() if name == "alone" else analytics(server, log):
                 busy = load.clients(server.port, "/v1/toxicity", bodies, 16, bench.seconds or 5)
                 light = load.arrivals(server.port, "/v1/toxicity", bodies, 30, bench.seconds or 5)
             bench.record(f"16 clients, {name}", busy.per_second, "texts/s")
