@@ -36,6 +36,7 @@ struct MetricEvaluationRequest {
     pairs: Vec<JudgedPair>,
     /// The metrics to compute. The pairs' own `scores` are always evaluated too, and replace a metric of the same name.
     #[serde(default)]
+    #[schema(required = true, min_items = 1, max_items = 64)]
     metrics: Vec<String>,
     /// How many of each metric's worst-ranked pairs to list, 35 by default.
     #[schema(maximum = 1000)]

@@ -32,6 +32,7 @@ struct SimilarityRequest {
     #[serde(default)]
     language: LanguageChoice,
     /// `preservation` by default.
+    #[schema(min_items = 1)]
     metrics: Option<Vec<Metric>>,
     /// Whether to compare entities and merge them into each score. By default, only when `metrics` is left out.
     entities: Option<bool>,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::similarity::entities::{Comparison, Entity};
+use crate::similarity::entities::{Comparison, Entity, is_capitalized_in_sentence};
 use crate::text;
 
 #[derive(
@@ -30,7 +30,7 @@ pub enum Cause {
 pub enum EntityHarm {
     Ok,
     Lost,
-    /// Another entity stands in its place.
+    /// The rewrite has an entity that the source doesn't, usually in another's place.
     Corrupted,
 }
 
@@ -62,13 +62,15 @@ const QUESTION_WORDS: &str = "what when where which who why how can could would 
 pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis {
     let written =
         |text: &str, entities: Vec<&Entity>| entities.iter().map(|it| text[it.range.clone()].to_owned()).collect_vec();
-    let (lost, added) = (written(source, entities.lost()), written(rewrite, entities.added()));
-    let entity = match (lost.is_empty(), added.is_empty()) {
-        (true, _) => EntityHarm::Ok,
-        (false, true) => EntityHarm::Lost,
-        (false, false) => EntityHarm::Corrupted,
-    };
     let (before, after) = (Reading::new(source, &entities.source), Reading::new(rewrite, &entities.rewrite));
+    let (mut lost, added) = (written(source, entities.lost()), written(rewrite, entities.added()));
+    let stems: HashSet<String> = text::words(rewrite).map(|word| text::stem(&rewrite[word])).collect();
+    lost.extend(before.titles.iter().filter(|word| !stems.contains(&text::stem(word))).unique().cloned());
+    let entity = match (lost.is_empty(), added.is_empty()) {
+        (true, true) => EntityHarm::Ok,
+        (false, true) => EntityHarm::Lost,
+        (_, false) => EntityHarm::Corrupted,
+    };
     let words = before.missing_in(&after);
     let cause = match (entity != EntityHarm::Ok, !words.is_empty()) {
         (true, true) => Cause::Both,
@@ -85,6 +87,8 @@ pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis
 struct Reading<'a> {
     negation: Option<String>,
     content: Vec<String>,
+    /// Words with a capital that the tagger passed over, such as the title of a song.
+    titles: Vec<String>,
     /// For an entity, the line of `DIRECTIONS` and the word that stands before it.
     directions: HashMap<&'a str, (usize, String)>,
 }
@@ -99,14 +103,18 @@ impl<'a> Reading<'a> {
                 reading.directions.extend(direction.take().map(|direction| (entity.normalized.as_str(), direction)));
                 continue;
             }
-            let word = text::fold(&text[range]).replace('’', "'");
+            let word = text::fold(&text[range.clone()]).replace('’', "'");
             if word != "the" {
                 direction = DIRECTIONS.iter().position(|line| lists(line, &word)).map(|line| (line, word.clone()));
             }
             if lists(NEGATIONS, &word) || word.ends_with("n't") {
                 reading.negation = Some(word);
             } else if word.chars().count() > 3 && !word.contains('\'') && !lists(LIGHT_WORDS, &word) {
-                reading.content.push(word);
+                if is_capitalized_in_sentence(text, range.clone()) {
+                    reading.titles.push(text[range].to_owned());
+                } else {
+                    reading.content.push(word);
+                }
             }
         }
         reading
@@ -115,7 +123,8 @@ impl<'a> Reading<'a> {
     /// As many new words as old ones gone is taken for a paraphrase.
     fn missing_in(&self, other: &Self) -> Vec<String> {
         let lacking = |reading: &Self, of: &Self| {
-            let stems: HashSet<String> = reading.content.iter().map(|word| text::stem(word)).collect();
+            let stems: HashSet<String> =
+                reading.content.iter().chain(&reading.titles).map(|word| text::stem(word)).collect();
             of.content.iter().filter(|word| !stems.contains(&text::stem(word))).unique().cloned().collect_vec()
         };
         let mut words = lacking(other, self);
@@ -153,6 +162,7 @@ mod tests {
         for (source, rewrite, cause, harm) in [
             ("Leave at 5 pm.", "Leave at 6 pm.", Cause::Entity, EntityHarm::Corrupted),
             ("Book a quiet table for 2.", "Book a table.", Cause::Both, EntityHarm::Lost),
+            ("Play Adorn now.", "Play it now.", Cause::Entity, EntityHarm::Lost),
             ("I will sign it.", "I won't sign it.", Cause::Word, EntityHarm::Ok),
             ("I need it from Monday.", "I need it until Monday.", Cause::Word, EntityHarm::Ok),
             ("Is the shop open?", "The shop is open.", Cause::SentenceType, EntityHarm::Ok),
