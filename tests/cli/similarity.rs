@@ -66,6 +66,7 @@ fn a_pair_with_no_score_is_left_out_for_that_metric_alone() {
 #[test]
 fn a_faulty_table_names_the_line_or_the_column() {
     assert!(evenkeel(&["similarity", "-"], "source,target\na,b\n").failure().contains("no column named rewrite"));
+    assert!(evenkeel(&["correlate", "-"], "source,rewrite,human\na,b,1\nTotal,,1\n").failure().contains("totals"));
     let unscored = "source,rewrite,human,mine\na,b,1,0.5\na,c,2,high\na,d,3,0.7\n";
     assert!(evenkeel(&["correlate", "-"], unscored).failure().contains("line 3, column mine"));
 }

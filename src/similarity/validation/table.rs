@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 /// SGDD-TST counts the votes for each of the scores 1, 2 and 3.
 const VOTE_COUNTS: [&str; 3] = ["vote_different", "vote_some_details_lost", "vote_OK"];
+const TOTALS: [&str; 7] = ["", "total", "sum", "mean", "average", "итого", "всего"];
 const MAX_VOTES: f64 = 10_000.0;
 /// Columns that may hold numbers, but no scores.
 const NOT_SCORES: [&str; 11] =
@@ -32,6 +33,12 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
     let rows: Vec<Row> = table.try_collect()?;
     if rows.is_empty() {
         return Err(Error::Invalid(format!("{} has a header and no rows; add the judged pairs", path.display())));
+    }
+
+    let is_total =
+        |row: &&Row| row.text(rewrite).is_empty() && TOTALS.iter().any(|name| same_name(name, row.text(source)));
+    if let Some(row) = rows.last().filter(is_total) {
+        return Err(row.error("this looks like a row of totals, which would count as a pair; remove it"));
     }
 
     let mut taken = [vec![source, rewrite, human], references.clone(), votes.clone(), vote_counts.clone()].concat();
