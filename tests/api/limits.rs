@@ -28,6 +28,7 @@ async fn a_wrong_request_is_told_what_to_change() {
         (r#"{"text": "a"}"#, 422, "unknown field `text`, expected one of `texts`"),
         ("{}", 422, "missing field `texts`"),
         (r#"{"texts": ["a", 5]}"#, 422, "texts[1]: invalid type"),
+        (r#"{"texts": ["a"], "threshold": 1e99}"#, 422, "threshold: number out of range"),
         (r#"{"texts": []}"#, 422, "texts is empty; send at least one"),
         (r#"{"texts": ["a"], "timeout_ms": 0}"#, 422, "timeout_ms: give from 1 to"),
         (r#"{"texts": ["a"], "priority": "urgent"}"#, 422, "expected `interactive` or `bulk`"),

@@ -8,7 +8,8 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use futures_util::StreamExt;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 use tower_http::timeout::TimeoutError;
@@ -144,11 +145,9 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
 }
 
 fn refusal(json: &[u8], cause: &serde_path_to_error::Error<serde_json::Error>) -> Error {
-    if !cause.inner().is_data() {
-        return not_json(cause.inner());
-    }
-    if let Err(later) = serde_json::from_slice::<IgnoredAny>(json) {
-        return not_json(&later);
+    // The error's own kind won't do: broken JSON may follow a wrong value, and a huge number counts as broken JSON.
+    if let Err(broken) = serde_json::from_slice::<&RawValue>(json) {
+        return not_json(&broken);
     }
     let mut detail = if cause.path().iter().len() == 0 { format!("the body: {cause}") } else { cause.to_string() };
     if detail.len() > QUOTED_BYTES {
