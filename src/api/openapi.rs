@@ -7,7 +7,7 @@ use strum::VariantArray;
 use utoipa::OpenApi;
 use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Components, Content, Header, Object, Ref, RefOr, ResponseBuilder, Type};
+use utoipa::openapi::{Components, Content, Header, Object, Ref, RefOr, Required, ResponseBuilder, Type};
 
 use super::compat::{GoogleError, OpenAiError, Protocol};
 use super::http::access::Need;
@@ -60,6 +60,15 @@ fn complete(operation: &mut Operation, method: &Method, route: &str, components:
             && let Some(content) = response.content.shift_remove("application/json")
         {
             response.content.insert(problem::MEDIA_TYPE.into(), content);
+        }
+    }
+
+    // Reports take an empty parameter as a missing one, since dashboards send them. utoipa has no field for saying so.
+    for parameter in operation.parameters.iter_mut().flatten().filter(|_| route.contains("/bias")) {
+        if let RefOr::T(parameter) = parameter
+            && parameter.required == Required::False
+        {
+            parameter.extensions.get_or_insert_default().insert("allowEmptyValue".into(), true.into());
         }
     }
 

@@ -32,7 +32,7 @@ export function messagePanel(api) {
     fields: ["Message"],
     examples: {
       Swearing: ["the fucking printer ate my report again, can someone in Berlin take a look?"],
-      Russian: ["какого хрена заказ до сих пор не приехал, я жду с понедельника"],
+      Russian: ["где мой ебаный заказ, я жду его с понедельника"],
       Threat: ["I will find you and kill you"],
       Polite: ["Thanks, the new build works for me."],
     },

@@ -118,6 +118,7 @@ struct RowsParameters {
     /// Names set apart by commas. By default, those that are means over turns or targets.
     metrics: Option<String>,
     /// Leave out rows with fewer turns.
+    #[param(format = "uint32")]
     min_turns: Option<u32>,
     /// A column, after `-` for a falling order. By default the `by` columns rise, and items fall by `turns`.
     sort: Option<String>,

@@ -31,6 +31,7 @@ struct PopNudgeRequest {
     #[schema(minimum = 1, maximum = 1_000_000)]
     k: usize,
     /// The same seed gives the same draws, so give each batch its own. Random if left out.
+    #[schema(format = "uint64")]
     seed: Option<u64>,
     ties: Option<Ties>,
 }
