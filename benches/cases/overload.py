@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cases._classifier import ROUTE, TEXTS
 from harness import Bench, Server, load, median_ms
+from harness.report import cores
 
 FACTOR = 10
 
@@ -22,10 +23,12 @@ def run(bench: Bench) -> None:
         before = median_ms(lambda body: server.post(ROUTE, body), bodies[:20])
         stop = threading.Event()
         watching = pool.submit(watch, server, stop)
+        own_seconds = -time.process_time()
         try:
             flood = load.arrivals(server.port, ROUTE, bodies, FACTOR * peak, seconds)
         finally:
             stop.set()
+        own_seconds += time.process_time()
         first_after = median_ms(lambda body: server.post(ROUTE, body), bodies[:1])
         health, memory = watching.result()
 
@@ -33,6 +36,7 @@ def run(bench: Bench) -> None:
     bench.record(f"offered for {seconds:.0f} s", flood.statuses.total() / seconds, "requests/s")
     bench.record("answered with 200", flood.per_second, "requests/s")
     bench.record("share of the peak kept", 100 * flood.per_second / peak, "%")
+    bench.record("share of the cores that the load generator took", 100 * own_seconds / seconds / cores(), "%")
     for status, count in sorted(flood.statuses.items()):
         bench.record(f"status {status or 'missing'}", count, "requests")
     bench.record("accepted requests, median", flood.latency_ms(0.5), "ms")

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 import selectors
 import socket
@@ -13,6 +14,8 @@ from dataclasses import dataclass, field
 CONTENT_LENGTH = re.compile(rb"content-length: (\d+)\r\n", re.IGNORECASE)
 # How long the requests still in flight at the end are waited for.
 GRACE_SECONDS = 30
+# Waking more often than this would take the cores from the server.
+TICK_SECONDS = 0.002
 # The status that is counted for a request that gets no response.
 NO_RESPONSE = 0
 
@@ -49,11 +52,13 @@ def arrivals(port: int, path: str, bodies: Iterable[object], rate: float, second
         due = load.end - seconds
         while (now := time.perf_counter()) < load.end:
             # A few at a time, so that a generator that has fallen behind still reuses its connections.
-            for _ in range(min(64, int((now - due) * rate))):
+            for _ in range(min(64, 1 + math.floor((now - due) * rate))):
                 load.send(due)
                 due += 1 / rate
-            load.receive(0)
-            time.sleep(max(0.0, due + 0.002 - time.perf_counter()))
+            until_due = due - time.perf_counter()
+            load.receive(until_due if until_due > TICK_SECONDS else 0)
+            if -TICK_SECONDS < until_due <= TICK_SECONDS:
+                time.sleep(TICK_SECONDS)
     return load.outcome
 
 
