@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::search::knob;
 use crate::detox::edit::{Edit, Origin, origin};
 use crate::detox::editor::{Editor, Plan, ScoredEdit};
+use crate::detox::lexicon;
 use crate::detox::mend::Change;
 use crate::detox::passage::{Gap, Passage, Word};
 use crate::text::Letters;
@@ -15,6 +16,7 @@ use crate::toxicity::Span;
 /// From this score a word goes, whatever the editor prefers.
 const CERTAIN_ABUSE: f32 = 0.9;
 const LIKELY_ABUSE: f32 = 0.5;
+const FAINT_ABUSE: f32 = 0.25;
 /// An edit of milder words would only mend spelling or style, which are the writer's business.
 const LEAST_ABUSE: f32 = 0.15;
 /// More than any of the editor's preferences.
@@ -45,9 +47,10 @@ pub struct Planner<'a> {
     banned: Vec<String>,
 }
 
-/// How much a word counts against a rewrite that keeps it.
-fn offence(word: &Word) -> f32 {
-    knob("PRESS", 3.0) * (2.0 * word.score - 1.0).max(0.0)
+/// What a rewrite gains by editing the word away: abuse is better gone, and what the writer meant is better kept.
+fn worth_editing(word: &Word) -> f32 {
+    let innocent = word.score < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
+    knob("PRESS", 3.0) * (2.0 * word.score - 1.0).max(0.0) - knob("WI", 1.5) * f32::from(innocent)
 }
 
 impl<'a> Planner<'a> {
@@ -89,7 +92,7 @@ impl<'a> Planner<'a> {
             plans.extend(best.into_iter().take(count));
         }
         for plan in &mut plans {
-            plan.score -= self.kept(plan).map(|word| offence(&self.passage.words[word])).sum::<f32>();
+            plan.score -= self.kept(plan).map(|word| worth_editing(&self.passage.words[word])).sum::<f32>();
         }
         plans
     }
@@ -119,7 +122,7 @@ impl<'a> Planner<'a> {
             _ => 0.0,
         };
         let required = fates.iter().filter(|fate| **fate != Fate::Open).count();
-        favour + OVERRULING * required as f32 + words.iter().map(offence).sum::<f32>()
+        favour + OVERRULING * required as f32 + words.iter().map(worth_editing).sum::<f32>()
     }
 
     /// On how many sides the words run on into others with no punctuation.
@@ -145,7 +148,8 @@ impl<'a> Planner<'a> {
             Origin::Edit(edit) => Some((Err(&edits[edit].range), word.score)),
         });
         let sources = sources.collect_vec();
-        let worst = sources.iter().map(|(_, score)| *score).fold(f32::MIN_POSITIVE, f32::max);
+        // Cutting innocent words until the classifier is content would leave nonsense, which is worse than a block.
+        let worst = sources.iter().map(|(_, score)| *score).fold(FAINT_ABUSE, f32::max);
         for (source, _) in sources.into_iter().filter(|(_, score)| *score >= worst.min(LIKELY_ABUSE)) {
             match source {
                 Ok(word) => self.seal(word, Fate::MustGo),

@@ -27,6 +27,7 @@ const ABUSE_NOT_NAME: f32 = 0.8;
 const RETRY_PLANS: [(Leaning, usize); 2] = [(Leaning::None, 2), (Leaning::Replacing, 1)];
 /// How many of the masked model's words are tried in a hole.
 const FILLERS: usize = 2;
+const FLUENT: f32 = 0.85;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -50,14 +51,6 @@ pub type Reading = (f32, Vec<f32>);
 impl Candidate {
     fn is_clean(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| !verdict.toxic)
-    }
-
-    fn merit(&self) -> Option<f32> {
-        let (Quality { fluency, closeness }, toxicity) = (self.quality?, self.verdict.as_ref()?.toxicity);
-        Some(
-            self.plan.score + knob("WF", 2.0) * fluency.max(0.01).ln() + knob("WS", 4.0) * closeness
-                - knob("WT", 2.0) * toxicity,
-        )
     }
 }
 
@@ -108,8 +101,8 @@ impl<'a> Search<'a> {
         }
         let mut search = Self { piece, planner, refusal, original: None, candidates: Vec::new(), latest: 0 };
         let first = [
-            (Leaning::None, knob("K1", 3.0) as usize),
-            (Leaning::Replacing, knob("K2", 2.0) as usize),
+            (Leaning::None, knob("K1", 4.0) as usize),
+            (Leaning::Replacing, knob("K2", 3.0) as usize),
             (Leaning::Deleting, 1),
         ];
         search.plan(if search.is_settled() { &[(Leaning::None, 1)] } else { &first });
@@ -185,28 +178,35 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn best(&self) -> Option<&Candidate> {
-        let judged = self
-            .candidates
-            .iter()
-            .filter_map(|candidate| Some((candidate, self.is_acceptable(candidate), candidate.merit()?)));
-        judged.max_by(|a, b| a.1.cmp(&b.1).then(a.2.total_cmp(&b.2))).map(|(candidate, ..)| candidate)
+    fn merit(&self, candidate: &Candidate) -> Option<f32> {
+        let (closeness, toxicity) = (candidate.quality?.closeness, candidate.verdict.as_ref()?.toxicity);
+        // Reading better than the original earns nothing, since the way to that is to cut whatever is hard to read.
+        let fluency = self.fluency_kept(candidate).clamp(0.01, 1.0).ln();
+        Some(
+            candidate.plan.score + knob("WF", 12.0) * fluency + knob("WS", 10.0) * closeness
+                - knob("WT", 4.0) * toxicity,
+        )
     }
 
-    /// The share of the original's fluency that it keeps.
+    fn best(&self) -> Option<&Candidate> {
+        let judged = self.candidates.iter().filter_map(|candidate| Some((candidate, self.merit(candidate)?)));
+        judged.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(candidate, _)| candidate)
+    }
+
+    /// The share of the original's fluency that it keeps. Above `FLUENT` the detector's scores differ only by style.
     fn fluency_kept(&self, candidate: &Candidate) -> f32 {
         let both = candidate.quality.zip(self.original.as_ref());
-        both.map_or(0.0, |(quality, (original, _))| quality.fluency / original.max(0.01))
+        both.map_or(0.0, |(quality, (original, _))| quality.fluency / original.clamp(0.01, FLUENT))
     }
 
     fn is_acceptable(&self, candidate: &Candidate) -> bool {
         words(&candidate.text).next().is_some()
-            && self.fluency_kept(candidate) >= knob("MINF", 0.15)
-            && candidate.quality.is_some_and(|quality| quality.closeness >= knob("MINS", 0.2))
+            && self.fluency_kept(candidate) >= knob("MINF", 0.75)
+            && candidate.quality.is_some_and(|quality| quality.closeness >= knob("MINS", 0.4))
     }
 
     pub fn hole_to_fill(&self) -> Option<Hole> {
-        let plan = self.best().filter(|best| self.fluency_kept(best) < knob("FILL", 0.4))?.plan.clone();
+        let plan = self.best().filter(|best| self.fluency_kept(best) < knob("FILL", 0.8))?.plan.clone();
         let change = self.planner.likeliest_hole(&plan)?;
         let mut others = plan.changes.clone();
         let undone = others.remove(change).range;

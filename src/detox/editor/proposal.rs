@@ -180,6 +180,12 @@ impl<'a> Site<'a> {
                 found.extend(related.map(|replacement| self.table.inflect(replacement, &word.form)));
             }
         }
+        // `украинцы` is what people wrote for a slur, and no word for whoever else is abused.
+        let known = [self.phrase, self.by_head[View::Stem as usize]];
+        let names_group = |id: &ReplacementId| self.table.replacements[*id].text.split(' ').any(lexicon::is_group);
+        found.retain(|id| {
+            !names_group(id) || known.iter().flatten().any(|entry| entry.best.iter().take(3).contains(id))
+        });
         // `thats` for `that's` is spelling, which is the writer's business.
         let letters = |text: &'a str| text.chars().filter(|letter| letter.is_alphanumeric());
         let own: String = self.text.chars().filter(|letter| letter.is_alphanumeric()).collect();
