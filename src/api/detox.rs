@@ -15,7 +15,7 @@ use crate::Result;
 use crate::detox::{Fallback, Method, Outcome, Request, as_strs};
 use crate::inference::Priority;
 use crate::text::LanguageChoice;
-use crate::toxicity::{Choices, Policy, PolicyChoice};
+use crate::toxicity::{Choices, Policy, PolicyChoice, Term, Threshold};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(detoxify))
@@ -36,10 +36,13 @@ struct DetoxRequest {
     fallback: Option<Fallback>,
     policy: Option<PolicyChoice>,
     /// More terms that are never toxic and never edited.
+    #[schema(value_type = Option<Vec<Term>>)]
     allow: Option<Vec<String>>,
     /// More terms that are always edited out.
+    #[schema(value_type = Option<Vec<Term>>)]
     block: Option<Vec<String>>,
     /// Labels' own thresholds, over the policy's.
+    #[schema(value_type = Option<BTreeMap<String, Threshold>>)]
     thresholds: Option<BTreeMap<String, f32>>,
     priority: Option<Priority>,
     timeout_ms: Option<Timeout>,

@@ -14,7 +14,7 @@ use super::{AppState, Json, Timeout, Work};
 use crate::Result;
 use crate::inference::Priority;
 use crate::text::LanguageChoice;
-use crate::toxicity::{Choices, Policy, PolicyChoice, Report};
+use crate::toxicity::{Choices, Policy, PolicyChoice, Report, Term, Threshold};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(score_toxicity))
@@ -34,10 +34,13 @@ struct ToxicityRequest {
     spans: Option<bool>,
     policy: Option<PolicyChoice>,
     /// More terms that are never toxic, beside the policy's.
+    #[schema(value_type = Option<Vec<Term>>)]
     allow: Option<Vec<String>>,
     /// More terms that are always toxic, beside the policy's.
+    #[schema(value_type = Option<Vec<Term>>)]
     block: Option<Vec<String>>,
     /// Labels' own thresholds, over the policy's.
+    #[schema(value_type = Option<BTreeMap<String, Threshold>>)]
     thresholds: Option<BTreeMap<String, f32>>,
     priority: Option<Priority>,
     timeout_ms: Option<Timeout>,

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use disguise::{Expected, Reading, Respelling};
 use policy::Rules;
-pub use policy::{ChoiceArgs, Choices, Criteria, Policy, PolicyChoice};
+pub use policy::{ChoiceArgs, Choices, Criteria, Policy, PolicyChoice, Term, Threshold};
 pub use verdict::{Report, Span, Verdict};
 
 use crate::inference::Job;

@@ -26,12 +26,25 @@ const LONGEST_TERM: usize = 200;
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// Words and phrases that are never toxic and never edited.
+    #[schema(value_type = Vec<Term>)]
     pub allow: Vec<String>,
     /// Words and phrases that are always toxic, in any form or disguise.
+    #[schema(value_type = Vec<Term>)]
     pub block: Vec<String>,
     /// A threshold from 0 to 1 for each label that should not follow the general one.
+    #[schema(value_type = BTreeMap<String, Threshold>)]
     pub thresholds: BTreeMap<String, f32>,
 }
+
+/// A word or phrase.
+#[derive(ToSchema)]
+#[schema(min_length = 1, max_length = 200, pattern = r"\S")]
+pub struct Term(pub String);
+
+/// The score from which a label counts.
+#[derive(ToSchema)]
+#[schema(minimum = 0, maximum = 1)]
+pub struct Threshold(pub f32);
 
 impl Policy {
     fn extended(mut self, more: Self) -> Self {

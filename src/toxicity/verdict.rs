@@ -9,9 +9,9 @@ use utoipa::ToSchema;
 
 use crate::text::{CodePoints, Language};
 
-const TOXIC_WORD: f32 = 0.5;
-/// Below this score a text has no spans, whatever one of its words scores.
-const BORDERLINE: f32 = 0.1;
+/// A word is in a span from this score, if it also has this share of the worst word's.
+const TOXIC_WORD: f32 = 0.3;
+const SHARE_OF_WORST: f32 = 0.5;
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
@@ -36,14 +36,10 @@ impl Verdict {
         self.labels.get(name).copied().unwrap_or(0.0)
     }
 
-    /// Runs of toxic words. A toxic text has at least its worst word, and a plainly clean one has none.
+    /// Runs of toxic words. A toxic text has at least its worst word, and a mildly rude one may have some too.
     pub fn spans(&self, text: &str) -> Vec<Span> {
         let worst = self.words.iter().map(|word| word.score).fold(f32::MIN_POSITIVE, f32::max);
-        let least = match self.toxic {
-            true => TOXIC_WORD.min(worst),
-            false if self.toxicity >= BORDERLINE => TOXIC_WORD,
-            false => return Vec::new(),
-        };
+        let least = TOXIC_WORD.max(SHARE_OF_WORST * worst).min(if self.toxic { worst } else { 1.0 });
         let joined = |a: Span, b: Span| match &text[a.range.end..b.range.start] {
             "" | " " | "-" => Ok(Span { range: a.range.start..b.range.end, score: a.score.max(b.score) }),
             _ => Err((a, b)),
