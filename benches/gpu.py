@@ -69,6 +69,7 @@ def peers(bench: Bench, classifier: Classifier, device: str) -> Iterator[tuple[s
 
 def send_all(server: Server, texts: list[str]) -> None:
     """Several full requests at a time, as a client that wants throughput sends them."""
+
     def send(start: int) -> bytes:
         body = json.dumps({"texts": texts[start : start + REQUEST_TEXTS]}).encode()
         with urlopen(server.url + ROUTE, body) as response:

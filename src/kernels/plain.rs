@@ -73,14 +73,10 @@ impl Groups {
             let length = members[members.len() - 1].len();
             let (mut tokens, mut padding) = (Vec::new(), Vec::new());
             for text in members {
-                for token in text.start..text.start + length {
-                    if token < text.end {
-                        padded_rows[token] = next_row;
-                    }
-                    tokens.push(token.min(text.end - 1) as u32);
-                    padding.push(if token < text.end { 0.0 } else { PADDING_SCORE });
-                    next_row += 1;
-                }
+                padded_rows[text.clone()].iter_mut().zip(next_row..).for_each(|(row, padded)| *row = padded);
+                next_row += length as u32;
+                tokens.extend((text.start..text.start + length).map(|token| token.min(text.end - 1) as u32));
+                padding.extend((0..length).map(|token| if token < text.len() { 0.0 } else { PADDING_SCORE }));
             }
             let padding = Tensor::from_vec(padding, (members.len(), 1, 1, length), device)?.to_dtype(dtype)?;
             groups.push(Group { length, tokens: Tensor::new(tokens, device)?, padding });

@@ -30,7 +30,9 @@ impl HeadLayout {
 }
 
 pub struct Heads {
-    sequence: Option<(Box<dyn Linear>, Activation, Box<dyn Linear>)>,
+    /// The hidden layer and the output.
+    sequence: Option<[Box<dyn Linear>; 2]>,
+    activation: Activation,
     token: Option<Box<dyn Linear>>,
 }
 
@@ -40,16 +42,20 @@ impl Heads {
         let layout = HeadLayout::of(config.architecture);
         let sequence = match config.labels.is_empty() {
             true => None,
-            false => Some((linear(layout.hidden)?, layout.activation, linear(layout.output)?)),
+            false => Some([linear(layout.hidden)?, linear(layout.output)?]),
         };
         let token_module = if config.classifies_tokens { "classifier" } else { TOKEN_HEAD };
-        Ok(Self { sequence, token: (!config.tags.is_empty()).then(|| linear(token_module)).transpose()? })
+        Ok(Self {
+            sequence,
+            activation: layout.activation,
+            token: (!config.tags.is_empty()).then(|| linear(token_module)).transpose()?,
+        })
     }
 
     /// `first_tokens` has the state of each sequence's first token.
     pub fn sequence_logits(&self, first_tokens: &Tensor) -> Result<Tensor> {
-        let (hidden, activation, output) = self.sequence.as_ref().ok_or_else(|| missing("classifying a sequence"))?;
-        Ok(output.apply(&hidden.apply(first_tokens, *activation)?, Activation::None)?)
+        let [hidden, output] = self.sequence.as_ref().ok_or_else(|| missing("classifying a sequence"))?;
+        Ok(output.apply(&hidden.apply(first_tokens, self.activation)?, Activation::None)?)
     }
 
     pub fn token_logits(&self, states: &Tensor) -> Result<Tensor> {

@@ -20,10 +20,12 @@ use crate::{probabilities, try_load};
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 const WEIGHTS: &str = "model.safetensors";
 
+type Fault = fn(&mut Vec<u8>);
+
 struct Files {
     folder: PathBuf,
     /// What the next downloads of the weights suffer.
-    faults: Mutex<Vec<fn(&mut Vec<u8>)>>,
+    faults: Mutex<Vec<Fault>>,
     requests: AtomicUsize,
 }
 
@@ -35,7 +37,7 @@ struct MockHub {
 }
 
 impl MockHub {
-    fn start(faults: &[fn(&mut Vec<u8>)]) -> Self {
+    fn start(faults: &[Fault]) -> Self {
         let home = tempdir().unwrap();
         let folder =
             Checkpoint::new(Architecture::Bert).labels(&["toxic"]).flagging(&["idiot"]).write(home.path().join("hub"));

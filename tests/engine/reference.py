@@ -69,7 +69,7 @@ def generated(name: str) -> list[str]:
 
 
 def adapter(name: str) -> dict[str, Any]:
-    folder = Path("models") / name
+    folder = Path("models") / name.removeprefix("built-in/")
     config = peft.PeftConfig.from_pretrained(str(folder))
     labels = json.loads((folder / "heads.json").read_text())["labels"]
     kind = transformers.AutoModelForSequenceClassification
@@ -108,7 +108,8 @@ def main() -> None:
         f"sentence-transformers/{minilm}-L12-v2": pooled,
         "FacebookAI/xlm-roberta-base": masked,
         "google-bert/bert-base-multilingual-cased": masked,
-        "built-in/ru-toxicity": lambda name: adapter(name.removeprefix("built-in/")),
+        "built-in/en-toxicity": adapter,
+        "built-in/ru-toxicity": adapter,
     }
     record = {
         "texts": TEXTS,
@@ -119,7 +120,9 @@ def main() -> None:
         "encoders": {name: run(name) for name, run in encoders.items()},
         "generated": generated("google/flan-t5-small"),
     }
-    text = json.dumps(record, ensure_ascii=False, default=lambda tensor: [round(x, 6) for x in tensor.flatten().tolist()])
+    text = json.dumps(
+        record, ensure_ascii=False, default=lambda tensor: [round(x, 6) for x in tensor.flatten().tolist()]
+    )
     (RECORDED / "results.json").write_text(text + "\n")
 
 

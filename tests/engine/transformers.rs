@@ -102,3 +102,10 @@ fn real_t5_generates_transformers_tokens() {
     let outputs = engine.job().generate(Language::En, &borrowed(&recorded.prompts), 64).unwrap();
     assert_eq!(outputs.into_iter().flatten().collect::<Vec<_>>(), recorded.generated);
 }
+
+#[test]
+#[ignore = "downloads models"]
+fn real_toxic_bert_stays_within_its_int8_bounds() {
+    let agreement = try_load("unitary/toxic-bert", &["--precision", "int8"]).unwrap().encoder().check(&[]).unwrap();
+    assert!(agreement.mean_error <= 0.003 && agreement.worst_error <= 0.04, "{agreement:?}");
+}
