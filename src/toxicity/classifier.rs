@@ -20,6 +20,7 @@ pub const USAGE_FILE: &str = "toxicity.json";
 
 /// Abuse is diluted in a long window, so a text that must be cut anyway is cut small.
 const WINDOW_OF_CUT_TEXTS: usize = 64;
+const SURE_LOGIT: f32 = 2.0;
 const SHORT_MESSAGE_LETTERS: f32 = 50.0;
 
 /// How `evenkeel train toxicity` meant its model to be used. Any other model gets the defaults, which change nothing.
@@ -158,7 +159,8 @@ impl Classifier {
             let length = ((letters.latin + letters.cyrillic) as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
             let bias = blend.bias - self.usage.length_penalty * length;
             let ngrams = self.ngrams.as_ref().map_or(0.0, |model| model.logit(&ngrams::features(text)));
-            let toxicity = sigmoid(blend.encoder * logit(scores[TOXIC]) + blend.ngrams * ngrams + bias);
+            let encoder = logit(scores[TOXIC]);
+            let toxicity = sigmoid((blend.encoder * encoder + blend.ngrams * ngrams + bias).max(lowest_logit(encoder)));
             scores.values_mut().for_each(|kind| *kind = kind.min(toxicity));
             scores[TOXIC] = toxicity;
         }
@@ -176,6 +178,13 @@ impl Classifier {
         });
         crate::stats::mean(chances.map(f64::from)).unwrap_or(0.0) as f32
     }
+}
+
+/// Polite words around an insult water down the n-grams far more than the encoder, so a sure encoder keeps the text just
+/// over even odds. The floor falls away steeply below that.
+fn lowest_logit(encoder: f32) -> f32 {
+    let margin = encoder - SURE_LOGIT;
+    (4.0 * margin).min(0.15 * margin)
 }
 
 /// Each label's higher score, in the order of `first`.

@@ -65,14 +65,21 @@ pub struct Args {
     #[arg(long, value_name = "TOKENS", default_value_t = 96, value_parser = clap::value_parser!(u16).range(8..))]
     window: u16,
     /// Lowers the calibrated logit of a long window by this, times the log of its length over a short message's
-    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = share)]
+    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = logit_weight)]
     length_penalty: f32,
+    /// Added to the calibrated logit, to flag more than the tables' own labels do, or less
+    #[arg(long, value_name = "LOGIT", default_value_t = 0.0, value_parser = logit_weight, allow_negative_numbers = true)]
+    strictness: f32,
     #[command(flatten)]
     options: Options,
 }
 
 fn share(flag: &str) -> Result<f32, &'static str> {
     flag.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
+}
+
+fn logit_weight(flag: &str) -> Result<f32, &'static str> {
+    flag.parse().ok().filter(|weight| (-10.0..=10.0).contains(weight)).ok_or("give a number from -10 to 10")
 }
 
 /// One file's texts.
@@ -124,6 +131,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         let encoder = classifier(models, &output.to_string_lossy())?;
         usage.blend = calibrate(&calibration, &encoder, &ngrams, ngram_weight)?.or(usage.blend);
     }
+    usage.blend.iter_mut().for_each(|blend| blend.bias += args.strictness);
     write_usage(output, &usage)
 }
 
