@@ -1,22 +1,22 @@
 //! Metrics whose model reads both texts at once: `preservation` and BLEURT.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-use super::overlap::ChrfCounts;
-use super::{alignment, vectors};
+use super::alignment;
+use super::blend::Blend;
+use crate::Result;
 use crate::inference::{Job, Model, Role};
 use crate::text::Language;
-use crate::{Error, Result};
 
 /// How much of each source its rewrite keeps, from 0 to 1. Equal texts score 1, and an empty text against another 0.
 pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Preservation, language)?;
     let blend = Blend::of(&model)?;
     by_windows(&model, pairs, Some(1.0), |pairs| match &blend {
-        Some(blend) => Ok(Blend::signals(job, pairs, language)?.iter().map(|signals| blend.score(signals)).collect()),
+        Some(blend) => Ok(Blend::signals(job, pairs, language, blend.uses_embedding())?
+            .iter()
+            .map(|signals| blend.score(signals))
+            .collect()),
         None => {
             // An entailment or paraphrase classifier can fill the role too.
             let agrees = model.labels().iter().position(|label| label.eq_ignore_ascii_case("entailment"));
@@ -57,43 +57,4 @@ fn by_windows(
         sum / lengths
     });
     Ok(means.collect())
-}
-
-/// A logistic regression over the cross-encoder's logit and two other signals, which lies beside an adapter.
-///
-/// A cross-encoder that starts from an embedding model notices a dropped name long before it has learned again what
-/// its base knew of paraphrases. The model in the `embedding` role still knows.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Blend {
-    /// One for each of `signals`.
-    pub weights: Signals,
-}
-
-pub type Signals = [f64; 4];
-
-impl Blend {
-    pub const FILE: &str = "blend.json";
-
-    pub(super) fn of(model: &Model) -> Result<Option<Arc<Self>>> {
-        model.attachment(Self::FILE, |bytes| {
-            serde_json::from_slice(bytes)
-                .map_err(|cause| Error::Invalid(format!("{}: {cause}; train the adapter again", Self::FILE)))
-        })
-    }
-
-    /// A constant, the logit, the cosine and chrF.
-    pub fn signals(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<Signals>> {
-        let logits = job.model(Role::Preservation, language)?.classify_pairs(pairs)?;
-        let rows = itertools::izip!(pairs, logits, vectors::embedding(job, pairs, language)?);
-        let chrf = |(source, rewrite): &(&str, &str)| {
-            ChrfCounts::new(&rewrite.to_lowercase(), &[&source.to_lowercase()]).score()
-        };
-        Ok(rows.map(|(pair, logits, cosine)| [1.0, logits[0].into(), cosine, chrf(pair)]).collect())
-    }
-
-    pub fn score(&self, signals: &Signals) -> f64 {
-        statrs::function::logistic::logistic(
-            self.weights.iter().zip(signals).map(|(weight, signal)| weight * signal).sum(),
-        )
-    }
 }

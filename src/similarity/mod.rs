@@ -5,6 +5,7 @@
 
 mod alignment;
 pub mod bertscore;
+pub mod blend;
 pub mod columns;
 pub mod cross_encoder;
 pub mod entities;

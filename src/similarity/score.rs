@@ -8,7 +8,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::bertscore::{self, BertScore, Idf};
-use super::cross_encoder::Blend;
+use super::blend::Blend;
 use super::entities::{self, Comparison};
 use super::overlap::{BleuCounts, ChrfCounts, Rouge};
 use super::summary::Counts;
@@ -122,7 +122,7 @@ impl Similarity {
             }
             Some(role) => {
                 let model = job.model(role, language)?;
-                match Blend::of(&model)?.filter(|_| role == Role::Preservation) {
+                match Blend::of(&model)?.filter(|blend| role == Role::Preservation && blend.uses_embedding()) {
                     Some(_) => {
                         format!("{} blended with {}", model.name(), job.model(Role::Embedding, language)?.name())
                     }

@@ -80,7 +80,7 @@ fn a_trained_adapter_fills_its_role_and_knows_its_training_set() {
     std::fs::write(path("judged.tsv"), "source\trewrite\thuman\n".to_owned() + &rows.collect::<String>()).unwrap();
     let (judged, base, adapter, held_out) = (path("judged.tsv"), path("base"), path("adapter"), path("held_out.tsv"));
     let flags = ["--judged", &judged, "--base", &base, "-o", &adapter, "--held-out", &held_out];
-    evenkeel(&[&["train", "preservation", "--blend", "true", "--validation", "0.4"], &flags[..]].concat(), "").ok();
+    evenkeel(&[&["train", "preservation", "--validation", "0.4"], &flags[..]].concat(), "").ok();
 
     let role = format!("preservation={adapter}");
     let correlate = |file| {

@@ -20,7 +20,7 @@ use std::ops::Range;
 pub use comparison::{Comparison, merge};
 use cursor::Cursor;
 use itertools::Itertools;
-pub use names::{decode, is_capitalized_in_sentence};
+pub use names::{decode, is_capitalized_in_sentence, missing_capitalized};
 use rayon::prelude::*;
 use serde::Serialize;
 use utoipa::ToSchema;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::{Entity, Kind, Reading};
@@ -149,4 +149,14 @@ pub fn is_capitalized_in_sentence(text: &str, word: Range<usize>) -> bool {
     let capitalized = letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase);
     capitalized
         && text[..word.start].trim_end_matches(' ').ends_with(|last: char| last.is_alphanumeric() || last == ',')
+}
+
+/// The source's capitalized words that the rewrite has in no form: a guess at lost names that needs no tagger.
+pub fn missing_capitalized(source: &str, rewrite: &str) -> Vec<Range<usize>> {
+    let mut words = text::words(source).filter(|word| is_capitalized_in_sentence(source, word.clone())).collect_vec();
+    if !words.is_empty() {
+        let kept: HashSet<String> = text::words(rewrite).map(|word| key(&rewrite[word])).collect();
+        words.retain(|word| !kept.contains(&key(&source[word.clone()])));
+    }
+    words
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::similarity::entities::{Comparison, Entity, is_capitalized_in_sentence};
+use crate::similarity::entities::{Comparison, Entity, missing_capitalized};
 use crate::text;
 
 #[derive(
@@ -64,14 +64,17 @@ pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis
         |text: &str, entities: Vec<&Entity>| entities.iter().map(|it| text[it.range.clone()].to_owned()).collect_vec();
     let (before, after) = (Reading::new(source, &entities.source), Reading::new(rewrite, &entities.rewrite));
     let (mut lost, added) = (written(source, entities.lost()), written(rewrite, entities.added()));
-    let stems: HashSet<String> = text::words(rewrite).map(|word| text::stem(&rewrite[word])).collect();
-    lost.extend(before.titles.iter().filter(|word| !stems.contains(&text::stem(word))).unique().cloned());
+    // The tagger passes over many names, such as the titles of songs.
+    let titles = missing_capitalized(source, rewrite).into_iter().map(|word| &source[word]);
+    let untagged: HashSet<&String> = before.content.iter().collect();
+    lost.extend(titles.filter(|word| untagged.contains(&text::fold(word))).unique().map(String::from));
     let entity = match (lost.is_empty(), added.is_empty()) {
         (true, true) => EntityHarm::Ok,
         (false, true) => EntityHarm::Lost,
         (_, false) => EntityHarm::Corrupted,
     };
-    let words = before.missing_in(&after);
+    let mut words = before.missing_in(&after);
+    words.retain(|word| !lost.iter().any(|lost| text::fold(lost) == *word));
     let cause = match (entity != EntityHarm::Ok, !words.is_empty()) {
         (true, true) => Cause::Both,
         (true, false) => Cause::Entity,
@@ -87,8 +90,6 @@ pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis
 struct Reading<'a> {
     negation: Option<String>,
     content: Vec<String>,
-    /// Words with a capital that the tagger passed over, such as the title of a song.
-    titles: Vec<String>,
     /// For an entity, the line of `DIRECTIONS` and the word that stands before it.
     directions: HashMap<&'a str, (usize, String)>,
 }
@@ -103,18 +104,14 @@ impl<'a> Reading<'a> {
                 reading.directions.extend(direction.take().map(|direction| (entity.normalized.as_str(), direction)));
                 continue;
             }
-            let word = text::fold(&text[range.clone()]).replace('’', "'");
+            let word = text::fold(&text[range]).replace('’', "'");
             if word != "the" {
                 direction = DIRECTIONS.iter().position(|line| lists(line, &word)).map(|line| (line, word.clone()));
             }
             if lists(NEGATIONS, &word) || word.ends_with("n't") {
                 reading.negation = Some(word);
             } else if word.chars().count() > 3 && !word.contains('\'') && !lists(LIGHT_WORDS, &word) {
-                if is_capitalized_in_sentence(text, range.clone()) {
-                    reading.titles.push(text[range].to_owned());
-                } else {
-                    reading.content.push(word);
-                }
+                reading.content.push(word);
             }
         }
         reading
@@ -123,8 +120,7 @@ impl<'a> Reading<'a> {
     /// As many new words as old ones gone is taken for a paraphrase.
     fn missing_in(&self, other: &Self) -> Vec<String> {
         let lacking = |reading: &Self, of: &Self| {
-            let stems: HashSet<String> =
-                reading.content.iter().chain(&reading.titles).map(|word| text::stem(word)).collect();
+            let stems: HashSet<String> = reading.content.iter().map(|word| text::stem(word)).collect();
             of.content.iter().filter(|word| !stems.contains(&text::stem(word))).unique().cloned().collect_vec()
         };
         let mut words = lacking(other, self);

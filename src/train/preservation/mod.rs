@@ -16,7 +16,8 @@ use rand::rngs::StdRng;
 use self::examples::Judged;
 use super::{Defaults, Example, Options, Task, fit};
 use crate::inference::{self, Engine, Role};
-use crate::similarity::cross_encoder::{self, Blend};
+use crate::similarity::blend::Blend;
+use crate::similarity::cross_encoder;
 use crate::similarity::validation::TrainingSet;
 use crate::text::{Language, LanguageChoice};
 use crate::{Error, Result, stats, table};
@@ -45,9 +46,9 @@ pub struct Args {
     /// Chooses the base model and the defaults
     #[arg(long, value_enum, default_value_t)]
     language: LanguageChoice,
-    /// Blend the logit with the embeddings' cosine and chrF, which suits an embedding base [default: for Russian]
-    #[arg(long, value_name = "BOOL")]
-    blend: Option<bool>,
+    /// Fit no blend of the logit with other signals
+    #[arg(long)]
+    no_blend: bool,
     /// Write the judged pairs that were held out to this TSV file
     #[arg(long, value_name = "FILE")]
     held_out: Option<PathBuf>,
@@ -103,9 +104,14 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         return Ok(());
     }
     let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
-    if args.blend.unwrap_or(language == Language::Ru) {
+    if !args.no_blend {
         let examples = validation.iter().chain(std::iter::repeat_n(&held_out, JUDGED_WEIGHT - 1).flatten().copied());
-        let signals = Blend::signals(&adapted()?.job(), &examples.clone().map(texts).collect_vec(), language)?;
+        let signals = Blend::signals(
+            &adapted()?.job(),
+            &examples.clone().map(texts).collect_vec(),
+            language,
+            language == Language::Ru,
+        )?;
         save(&blend_path, &blend::fit(&signals, &examples.map(target).collect_vec()))?;
     }
 
