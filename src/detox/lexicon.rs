@@ -51,6 +51,13 @@ static FILLERS: Class = class!(
 );
 static NEGATIONS: Class = class!("no not never t dont don't cant can't won't isn't ain't не нет ни");
 
+/// Words that wait for a noun, though a sentence can end with one.
+static MODIFIERS: Class =
+    class!("his yo ur these those most such some этот эта эти эту этих этим этого этому этой свои свою одни");
+static RUSSIAN_ADJECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("^...*(ый|ий|ой|ая|ое|ые|ие|ых|их|ого|ому|ую|ым|ыми|ими)$").expect("the pattern is valid")
+});
+
 /// Peoples, religions and minorities, by their own names.
 static GROUPS: LazyLock<Regex> = LazyLock::new(|| {
     let english = "women|females|blacks|whites|jews?|muslims?|christians|catholics|hindus|gays?|lesbians?|homosexuals?|\
@@ -73,6 +80,10 @@ pub fn is_auxiliary(word: &str) -> bool {
 
 pub fn is_negation(word: &str) -> bool {
     NEGATIONS.has(word)
+}
+
+pub fn is_modifier(word: &str) -> bool {
+    MODIFIERS.has(word) || RUSSIAN_ADJECTIVE.is_match(word)
 }
 
 pub fn is_person(word: &str) -> bool {

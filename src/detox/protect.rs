@@ -13,6 +13,7 @@ static UNTOUCHABLE: LazyLock<Regex> = LazyLock::new(|| {
         | [\w.+-]*@\w+(?:[.-]\w+)*                       # mentions and addresses
         | \b[a-z0-9-]+\.(?:com|org|net|io|ru)\b(?:/\S*)? # links with no scheme
         | :[a-z][a-z0-9_]+:                              # emoji by name
+        | [:;]-?[DPOdpo]\b                               # smileys
         | -?\b\d+(?:[.,:/-]\d+)*\b                       # numbers";
     Regex::new(pattern).expect("the pattern is valid")
 });

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::search::knob;
 use crate::detox::edit::{Edit, Origin, origin};
 use crate::detox::editor::{Editor, Plan, ScoredEdit};
 use crate::detox::lexicon;
@@ -21,6 +20,12 @@ const FAINT_ABUSE: f32 = 0.25;
 const LEAST_ABUSE: f32 = 0.15;
 /// More than any of the editor's preferences.
 const OVERRULING: f32 = 40.0;
+
+// The editor learned to come close to people's letters, which forgives a lost word or a broken phrase. These don't.
+const ABUSE_REMOVED: f32 = 3.0;
+const MEANING_LOST: f32 = 1.5;
+const MODIFIER_ORPHANED: f32 = 2.5;
+const LEANING: f32 = 3.0;
 
 /// What a plan favours beside the editor's own scores.
 #[derive(Clone, Copy)]
@@ -45,12 +50,6 @@ pub struct Planner<'a> {
     fates: Vec<Fate>,
     /// Replacements that turned out to be toxic here.
     banned: Vec<String>,
-}
-
-/// What a rewrite gains by editing the word away: abuse is better gone, and what the writer meant is better kept.
-fn worth_editing(word: &Word) -> f32 {
-    let innocent = word.score < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
-    knob("PRESS", 3.0) * (2.0 * word.score - 1.0).max(0.0) - knob("WI", 1.5) * f32::from(innocent)
 }
 
 impl<'a> Planner<'a> {
@@ -92,19 +91,28 @@ impl<'a> Planner<'a> {
             plans.extend(best.into_iter().take(count));
         }
         for plan in &mut plans {
-            plan.score -= self.kept(plan).map(|word| worth_editing(&self.passage.words[word])).sum::<f32>();
+            let worth = |change: &Change| self.worth(&self.passage.within(&change.range), &change.replacement);
+            plan.score += plan.changes.iter().map(worth).sum::<f32>();
         }
         plans
     }
 
-    fn kept(&self, plan: &Plan) -> impl Iterator<Item = usize> {
-        let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
-        self.passage.words.iter().positions(move |word| !edited(word))
-    }
-
     /// How many words that must go it keeps.
     fn missed(&self, plan: &Plan) -> usize {
-        self.kept(plan).filter(|word| self.fates[*word] != Fate::Open).count()
+        let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
+        self.passage.words.iter().zip(&self.fates).filter(|(word, fate)| **fate != Fate::Open && !edited(word)).count()
+    }
+
+    /// What an edit is worth beyond the editor's score: abuse is better gone, and what the writer meant better kept.
+    fn worth(&self, words: &Range<usize>, replacement: &str) -> f32 {
+        let removed = self.passage.words[words.clone()].iter().map(|word| {
+            let innocent = word.score < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
+            ABUSE_REMOVED * (2.0 * word.score - 1.0).max(0.0) - MEANING_LOST * f32::from(innocent)
+        });
+        let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
+        let noun_follows = !right.is_empty() && lexicon::carries_meaning(right);
+        let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
+        removed.sum::<f32>() - MODIFIER_ORPHANED * f32::from(orphans)
     }
 
     fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {
@@ -117,12 +125,12 @@ impl<'a> Planner<'a> {
             return f32::NEG_INFINITY;
         }
         let favour = match leaning {
-            Leaning::Replacing if replaces && self.ties(&edit.words) > 0 => knob("LEAN", 3.0) * worst,
+            Leaning::Replacing if replaces && self.ties(&edit.words) > 0 => LEANING * worst,
             Leaning::Deleting if replaces => -OVERRULING / 2.0,
             _ => 0.0,
         };
         let required = fates.iter().filter(|fate| **fate != Fate::Open).count();
-        favour + OVERRULING * required as f32 + words.iter().map(worth_editing).sum::<f32>()
+        favour + OVERRULING * required as f32 + self.worth(&edit.words, edit.replacement)
     }
 
     /// On how many sides the words run on into others with no punctuation.

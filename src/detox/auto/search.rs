@@ -18,16 +18,23 @@ use crate::stats::cosine;
 use crate::text::{Language, fold, words};
 use crate::toxicity::{Criteria, Verdict};
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
 const ABUSE_NOT_NAME: f32 = 0.8;
+/// Each plan costs a pass of the classifier and one of the corruption detector.
+const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 3), (Leaning::Replacing, 2), (Leaning::Deleting, 1)];
 const RETRY_PLANS: [(Leaning, usize); 2] = [(Leaning::None, 2), (Leaning::Replacing, 1)];
 /// How many of the masked model's words are tried in a hole.
 const FILLERS: usize = 2;
 const FLUENT: f32 = 0.85;
+
+// The judges' weights against the editor's score, and the limits, were chosen on pairs held out of its training.
+const FLUENCY_WEIGHT: f32 = 7.0;
+const CLOSENESS_WEIGHT: f32 = 10.0;
+const TOXICITY_WEIGHT: f32 = 5.0;
+/// The masked model's word always reads well, and often means something else.
+const FILLER_COST: f32 = 3.0;
+const LEAST_FLUENCY_KEPT: f32 = 0.78;
+const LEAST_CLOSENESS: f32 = 0.4;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -100,12 +107,7 @@ impl<'a> Search<'a> {
                 .for_each(|words| planner.condemn(words));
         }
         let mut search = Self { piece, planner, refusal, original: None, candidates: Vec::new(), latest: 0 };
-        let first = [
-            (Leaning::None, knob("K1", 4.0) as usize),
-            (Leaning::Replacing, knob("K2", 3.0) as usize),
-            (Leaning::Deleting, 1),
-        ];
-        search.plan(if search.is_settled() { &[(Leaning::None, 1)] } else { &first });
+        search.plan(if search.is_settled() { &[(Leaning::None, 1)] } else { &FIRST_PLANS });
         search
     }
 
@@ -183,8 +185,7 @@ impl<'a> Search<'a> {
         // Reading better than the original earns nothing, since the way to that is to cut whatever is hard to read.
         let fluency = self.fluency_kept(candidate).clamp(0.01, 1.0).ln();
         Some(
-            candidate.plan.score + knob("WF", 12.0) * fluency + knob("WS", 10.0) * closeness
-                - knob("WT", 4.0) * toxicity,
+            candidate.plan.score + FLUENCY_WEIGHT * fluency + CLOSENESS_WEIGHT * closeness - TOXICITY_WEIGHT * toxicity,
         )
     }
 
@@ -201,12 +202,12 @@ impl<'a> Search<'a> {
 
     fn is_acceptable(&self, candidate: &Candidate) -> bool {
         words(&candidate.text).next().is_some()
-            && self.fluency_kept(candidate) >= knob("MINF", 0.75)
-            && candidate.quality.is_some_and(|quality| quality.closeness >= knob("MINS", 0.4))
+            && self.fluency_kept(candidate) >= LEAST_FLUENCY_KEPT
+            && candidate.quality.is_some_and(|quality| quality.closeness >= LEAST_CLOSENESS)
     }
 
     pub fn hole_to_fill(&self) -> Option<Hole> {
-        let plan = self.best().filter(|best| self.fluency_kept(best) < knob("FILL", 0.8))?.plan.clone();
+        let plan = self.best().filter(|best| self.fluency_kept(best) < LEAST_FLUENCY_KEPT)?.plan.clone();
         let change = self.planner.likeliest_hole(&plan)?;
         let mut others = plan.changes.clone();
         let undone = others.remove(change).range;
@@ -222,18 +223,12 @@ impl<'a> Search<'a> {
         for word in words.take(FILLERS) {
             let mut plan = hole.plan.clone();
             plan.changes[hole.change].replacement = word.to_lowercase();
-            plan.score -= knob("FILLCOST", 2.0);
+            plan.score -= FILLER_COST;
             self.add_plan(plan);
         }
     }
 
     pub fn finish(self) -> Draft {
-        if let Ok(path) = std::env::var("DUMP") {
-            use std::io::Write;
-            let c = self.candidates.iter().map(|c| serde_json::json!({"text": c.text, "score": c.plan.score, "tox": c.verdict.as_ref().map(|v| v.toxicity), "rep": c.plan.changes.iter().filter(|c| !c.replacement.is_empty()).count(), "fl": c.quality.map(|q| q.fluency), "sim": c.quality.map(|q| q.closeness)})).collect_vec();
-            let line = serde_json::json!({"text": self.piece.text, "refusal": self.refusal, "fl": self.original.as_ref().map(|o| o.0), "c": c, "latest": self.latest});
-            writeln!(std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap(), "{line}").unwrap();
-        }
         let chosen = self.best();
         let edits = chosen.or(self.candidates.first()).map(|candidate| candidate.edits.clone()).unwrap_or_default();
         let failed = !self.is_settled() && !chosen.is_some_and(|candidate| self.is_acceptable(candidate));

@@ -21,9 +21,6 @@ static RUSSIAN_VERB: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("^...*([аяеиыу](ть|л|ла|ли)|[еи]шь|[аяеу](ет|ют|ем|ете|ю)|ит|ят|йте)(ся|сь)?$")
         .expect("the pattern is valid")
 });
-static RUSSIAN_ADJECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("^...*(ый|ий|ой|ая|ое|ые|ие|ых|их|ого|ому|ую|ым|ыми|ими)$").expect("the pattern is valid")
-});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Damage {
@@ -164,8 +161,7 @@ fn place(damage: Damage, passage: &Passage, word: usize) -> Option<Range<usize>>
 
 /// Whether the word seems only to describe the next one, so that the sentence stands without it.
 pub fn is_attribute(form: &str, right: &str) -> bool {
-    !right.is_empty()
-        && if form.is_ascii() { lexicon::carries_meaning(right) } else { RUSSIAN_ADJECTIVE.is_match(form) }
+    !right.is_empty() && if form.is_ascii() { lexicon::carries_meaning(right) } else { lexicon::is_modifier(form) }
 }
 
 #[cfg(test)]
