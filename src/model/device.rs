@@ -47,6 +47,7 @@ impl Devices {
                 Self([first].into_iter().chain((1..).map_while(|gpu| Device::new_cuda(gpu).ok())).collect())
             }
             Some(Err(cause)) if choice == DeviceChoice::Cuda => {
+                let cause = Error::from(cause);
                 return Err(Error::Invalid(match candle_core::utils::cuda_is_available() {
                     true => format!(
                         "--device cuda found no usable GPU ({cause}); check the driver with nvidia-smi, or use --device cpu"
