@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub const USAGE_FILE: &str = "toxicity.json";
 
 /// Abuse is diluted in a long window, so a text that must be cut anyway is cut small.
-const WINDOW_OF_CUT_TEXTS: usize = 64;
+const WINDOW_OF_CUT_TEXTS: usize = 40;
 const SURE_LOGIT: f32 = 2.0;
 const SHORT_MESSAGE_LETTERS: f32 = 50.0;
 
@@ -29,7 +29,9 @@ const SHORT_MESSAGE_LETTERS: f32 = 50.0;
 pub struct Usage {
     /// It was trained on lower case, with ё as е.
     pub lowercase: bool,
+    /// The most tokens that it sees at once, and the size of the windows into which a longer text is cut.
     pub window: Option<usize>,
+    pub cut_window: Option<usize>,
     pub blend: Option<Blend>,
     /// Clean text scores higher the more of it there is. This much is taken off a blend's logit for each factor of e by
     /// which the window is longer than a short message.
@@ -71,7 +73,7 @@ impl Classifier {
         let usage: Arc<Usage> =
             model.attachment(USAGE_FILE, |bytes| serde_json::from_slice(bytes).map_err(damaged))?.unwrap_or_default();
         let ngrams = model.attachment(ngrams::FILE, Ngrams::parse)?;
-        Ok(Self { window: window.or(usage.window), model, usage, ngrams })
+        Ok(Self { window, model, usage, ngrams })
     }
 
     /// Only models from `evenkeel train` carry a `Usage`, and they have no published scores to keep.
@@ -137,12 +139,15 @@ impl Classifier {
 
     /// A model that names no window of its own sees a text whole if it can, and so gives its published scores.
     fn window_for(&self, text: &str) -> Result<usize> {
-        let whole = self.model.window();
-        Ok(match self.window {
-            Some(window) => window.min(whole),
-            None if text.len() <= whole || self.model.windows(text)?.len() == 1 => whole,
-            None => WINDOW_OF_CUT_TEXTS.min(whole),
-        })
+        let (whole, cut) = match (self.window, self.usage.window) {
+            (Some(chosen), _) => (chosen, chosen),
+            (None, Some(own)) => (own, self.usage.cut_window.unwrap_or(own)),
+            (None, None) => (self.model.window(), WINDOW_OF_CUT_TEXTS),
+        };
+        let whole = whole.min(self.model.window());
+        let fits =
+            cut >= whole || text.len() <= whole || self.model.clone().with_window(whole).windows(text)?.len() == 1;
+        Ok(if fits { whole } else { cut })
     }
 
     fn labels(&self, text: &str, windows: &[WindowScores]) -> IndexMap<String, f32> {

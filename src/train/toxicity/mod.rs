@@ -61,9 +61,12 @@ pub struct Args {
     /// A table of `slot` and `values` (parted by |) with which to fill each {slot} in a text
     #[arg(long, value_name = "FILE")]
     slots: Option<PathBuf>,
-    /// The model will score longer texts in windows of this many tokens
+    /// The model will see a text of up to this many tokens whole
     #[arg(long, value_name = "TOKENS", default_value_t = 96, value_parser = clap::value_parser!(u16).range(8..))]
     window: u16,
+    /// It will cut a longer one into windows of this many [default: --window]
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u16).range(8..))]
+    cut_window: Option<u16>,
     /// Lowers the calibrated logit of a long window by this, times the log of its length over a short message's
     #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = logit_weight)]
     length_penalty: f32,
@@ -119,8 +122,13 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     fit(task, &args.options, models)?;
 
     let output = &args.options.output;
-    let mut usage =
-        Usage { lowercase: true, window: Some(args.window.into()), blend: None, length_penalty: args.length_penalty };
+    let mut usage = Usage {
+        lowercase: true,
+        window: Some(args.window.into()),
+        cut_window: args.cut_window.map(usize::from),
+        blend: None,
+        length_penalty: args.length_penalty,
+    };
     write_usage(output, &usage)?;
     if ngram_weight > 0.0 {
         let path = output.join(ngrams::FILE);
