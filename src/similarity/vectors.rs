@@ -11,10 +11,10 @@ use crate::{Result, stats};
 pub fn embedding(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Embedding, language)?;
     let vectors = model.embed(&pairs.iter().flat_map(|&(a, b)| [a, b]).collect_vec())?;
-    let cosine = |((a, b), (x, y)): (&(&str, &str), (&Vec<f32>, &Vec<f32>))| {
-        if a.trim().is_empty() || b.trim().is_empty() { 0.0 } else { stats::cosine(x, y) }
-    };
-    Ok(pairs.iter().zip(vectors.iter().tuples()).map(cosine).collect())
+    let cosines = pairs.iter().zip(vectors.chunks(2)).map(|((a, b), vectors)| {
+        if a.trim().is_empty() || b.trim().is_empty() { 0.0 } else { stats::cosine(&vectors[0], &vectors[1]) }
+    });
+    Ok(cosines.collect())
 }
 
 /// The cosine of each pair's mean word vectors. Punctuation and words that have no vector are left out.

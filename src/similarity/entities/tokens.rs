@@ -91,7 +91,9 @@ fn digits(written: &str, language: Language) -> Symbol {
     match numbers[..] {
         [hour @ 0..=24, minute, ..] if written.contains(':') => Symbol::Clock(hour % 24, minute),
         [year @ 1000..=2999, month @ 1..=12, day @ 1..=31] => Symbol::Date(year, month, day),
-        [first @ 1..=31, second @ 1..=31, year @ 0..=2999] if first.min(second) <= 12 && parts[2].len() % 2 == 0 => {
+        [first @ 1..=31, second @ 1..=31, year @ 0..=2999]
+            if first.min(second) <= 12 && matches!(parts[2].len(), 2 | 4) =>
+        {
             let month_first = second > 12 || (first <= 12 && language == Language::En && !written.contains('.'));
             let (month, day) = if month_first { (first, second) } else { (second, first) };
             Symbol::Date(if year < 100 { 2000 + year } else { year }, month, day)

@@ -111,7 +111,11 @@ fn replace(word: &mut String, suffix: &str, replacement: &str) {
 /// For each letter, whether it is a consonant. A `y` is one unless it follows one.
 fn consonants(word: &str) -> impl Iterator<Item = bool> {
     word.bytes().scan(false, |consonant, letter| {
-        *consonant = !matches!(letter, b'a' | b'e' | b'i' | b'o' | b'u') && !(letter == b'y' && *consonant);
+        *consonant = match letter {
+            b'a' | b'e' | b'i' | b'o' | b'u' => false,
+            b'y' => !*consonant,
+            _ => true,
+        };
         Some(*consonant)
     })
 }

@@ -2,9 +2,15 @@
 
 use crate::similarity::blend::{Blend, Signals};
 
-const SWEEPS: usize = 1000;
+const SWEEPS: usize = 4000;
 /// Keeps the weights finite when a few examples can be told apart perfectly.
 const RIDGE: f64 = 0.1;
+
+/// A row whose score is high when `better` scores above `worse`, even slightly.
+pub fn contrast(better: &Signals, worse: &Signals) -> Signals {
+    const SHARPNESS: f64 = 10.0;
+    std::array::from_fn(|index| SHARPNESS * (better[index] - worse[index]))
+}
 
 /// Logistic regression on soft targets, by coordinate descent.
 pub fn fit(signals: &[Signals], targets: &[f64]) -> Blend {

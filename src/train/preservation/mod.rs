@@ -106,13 +106,17 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
     if !args.no_blend {
         let examples = validation.iter().chain(std::iter::repeat_n(&held_out, JUDGED_WEIGHT - 1).flatten().copied());
-        let signals = Blend::signals(
-            &adapted()?.job(),
-            &examples.clone().map(texts).collect_vec(),
-            language,
-            language == Language::Ru,
-        )?;
-        save(&blend_path, &blend::fit(&signals, &examples.map(target).collect_vec()))?;
+        let pairs = examples.clone().map(texts).collect_vec();
+        let mut signals = Blend::signals(&adapted()?.job(), &pairs, language, language == Language::Ru)?;
+        let mut targets = examples.map(target).collect_vec();
+        // A made-up loss follows the rewrite that it was made from, and has to score below it.
+        for (index, (whole, damaged)) in validation.iter().tuple_windows().enumerate() {
+            if whole.text == damaged.text && target(whole) > target(damaged) {
+                signals.push(blend::contrast(&signals[index], &signals[index + 1]));
+                targets.push(1.0);
+            }
+        }
+        save(&blend_path, &blend::fit(&signals, &targets))?;
     }
 
     let scores =
