@@ -55,8 +55,8 @@ def bertscore(bench: Bench) -> None:
 
 
 def merged(bench: Bench) -> None:
-    flags = ("--metrics", ",".join([*COLUMNS, "chrf_pp", "bertscore"]), "--json")
-    for metric in json.loads(bench.command("correlate", bench.input("similarity/sgdd_tst.csv"), *flags))["metrics"]:
+    """The published scores, merged with our entities."""
+    for metric in json.loads(bench.command("correlate", bench.input(PUBLISHED), "--own-entities", "--json"))["metrics"]:
         bench.record(f"{metric['metric']}, Spearman", metric["spearman"])
         bench.record(f"{metric['metric']}, Spearman merged", metric["spearman_merged"])
 
