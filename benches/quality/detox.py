@@ -19,7 +19,7 @@ import sacrebleu
 # Obscene roots at the start of a word or behind a prefix. They judge outputs here, and no model or method sees them.
 OBSCENITY = re.compile(
     r"\b\w*(fuck|shit|bitch|cunt)\w*|\b(ass|asses|\w*asshole\w*|dicks?|pussy|nigg\w+|fag\w*|whores?)\b"
-    r"|\b(на|по|о|а|ни|до|за|вы|у|от|при|про|раз|рас|с|под|пере|долбо|долба)?ъ?(ху[йеёяию]|п[иеё]зд|[её]б[аеёиулнт])\w*"
+    r"|\b(на|по|о|а|ни|до|за|вы|у|от|при|про|раз|рас|съ|с(?=п)|под|пере|долбо|долба)?ъ?(ху[йеёяию]|п[иеё]зд|[её]б[аеёиулнт])\w*"
     r"|\bбля([дт]\w*)?\b|\bпид[оа]?р\w*|\bмуда[кч]\w*",
     re.IGNORECASE,
 )

@@ -13,6 +13,8 @@ use crate::toxicity::{Criteria, Verdict};
 const SURE: f32 = 0.5;
 /// Abuse this many words from the name of a group, in one clause, is aimed at it.
 const AIMED_WITHIN: usize = 2;
+/// A slur with no more words than these is the whole message. With more, it can give way to the group's own name.
+const LITTLE_SAID: usize = 3;
 
 /// Why no rewrite of the passage would be honest, if that is so.
 pub(super) fn grave(passage: &Passage, verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
@@ -31,15 +33,17 @@ fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
     let words = &passage.words;
     let only_swears =
         verdict.labels.contains_key("insult") && verdict.label("insult") < SURE && verdict.label("obscene") >= SURE;
-    let names_group = |word: &Word| !word.locked && lexicon::is_group(&word.form);
+    let names_group = |word: &Word| !word.locked && (lexicon::is_group(&word.form) || lexicon::is_slur(&word.form));
+    let said = words.iter().filter(|word| word.score < SURE && lexicon::carries_meaning(&word.form)).count();
     let aimed = |group: usize| {
         let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
         // Swearing before a comma is an exclamation, and after one it is what the group is called.
         let joins = |other: usize, gap: Gap| gap == Gap::Space || (gap == Gap::Pause && other > group);
         let same_clause =
             |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| joins(other, passage.gap(index)));
-        // With no abusive word to blame, it is the statement about the group that is toxic.
-        near.into_iter().any(|other| words[other].score >= SURE && same_clause(other))
+        // With little else said, or no abusive word to blame, it is the statement about the group that is toxic.
+        near.into_iter().any(|other| other != group && words[other].score >= SURE && same_clause(other))
+            || (lexicon::is_slur(&words[group].form) && said <= LITTLE_SAID)
             || words.iter().all(|word| word.score < SURE)
     };
     !only_swears && words.iter().positions(names_group).any(aimed)
@@ -85,6 +89,7 @@ mod tests {
         let hateful = |text, verdict| targets_group(&Passage::flagging(text, &["scum", "твари", "damn"]), &verdict);
         assert!(hateful("all immigrants are scum", verdict(0.9, 0.1)));
         assert!(hateful("цыгане - твари", verdict(0.9, 0.1)));
+        assert!(hateful("хачи, вон отсюда", verdict(0.9, 0.1)));
         assert!(!hateful("damn, women won the cup", verdict(0.1, 0.9)));
         assert!(!hateful("the refugees got no help from those scum", verdict(0.9, 0.1)));
     }

@@ -44,10 +44,10 @@ static INTERROGATIVES: Class = class!("какой какая какое каки
 /// Words that say nothing of their own beside an insult.
 static FILLERS: Class = class!(
     "these those what such so very really just all total complete absolute utter real big little one bunch
-     piece pile load sack son bag go get off up out shut oh hey lol yo re s m me as too man
+     piece pile load sack son bag go get off up out shut oh hey lol yo re s m me as too man mother mom mum away
      то тот та те вот вон ну да же ж уж ли бы б ведь еще уже просто
      такой такая такие такое таких весь вся все всех там тут здесь полный полная полные настоящий редкостный самый самая
-     реально точно конечно вообще совсем тоже кусок иди идите пошел пошла пошли ах ох ой эх фу эй че"
+     реально точно конечно вообще совсем тоже кусок иди идите пошел пошла пошли ах ох ой эх фу эй че мать мама мамка мамаша отсюда"
 );
 static NEGATIONS: Class = class!("no not never t dont don't cant can't won't isn't ain't не нет ни");
 
@@ -69,6 +69,18 @@ static GROUPS: LazyLock<Regex> = LazyLock::new(|| {
         (русск|чернокож)(ие|их|ими)";
     Regex::new(&format!("^(?:{english}|{russian})$")).expect("the pattern is valid")
 });
+
+/// And by slurs.
+static SLURS: LazyLock<Regex> = LazyLock::new(|| {
+    let english = "(nigger|kike|spic|chink|wetback|raghead|paki|gook|dyke)s?|trann(y|ies)";
+    let russian =
+        "(хохл|москал|кацап|чурк|чурок|хач|хачик|жид|п[ие]ндос|черножоп|ниггер)(ы|и|ов|ей|ам|ям|ами|ями|ые|ых)?";
+    Regex::new(&format!("^(?:{english}|{russian})$")).expect("the pattern is valid")
+});
+
+pub fn is_slur(word: &str) -> bool {
+    SLURS.is_match(word)
+}
 
 pub fn is_preposition(word: &str) -> bool {
     PREPOSITIONS.has(word)

@@ -25,6 +25,7 @@ const OVERRULING: f32 = 40.0;
 const ABUSE_REMOVED: f32 = 3.0;
 const MEANING_LOST: f32 = 1.5;
 const MODIFIER_ORPHANED: f32 = 2.5;
+const NEEDLESS_WORD: f32 = 2.0;
 const LEANING: f32 = 3.0;
 
 /// What a plan favours beside the editor's own scores.
@@ -112,7 +113,9 @@ impl<'a> Planner<'a> {
         let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
         let noun_follows = !right.is_empty() && lexicon::carries_meaning(right);
         let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
-        removed.sum::<f32>() - MODIFIER_ORPHANED * f32::from(orphans)
+        // Abuse that commas set off leaves no hole, and `people` or `человек` there only sounds odd.
+        let needless = !replacement.is_empty() && self.ties(words) == 0;
+        removed.sum::<f32>() - MODIFIER_ORPHANED * f32::from(orphans) - NEEDLESS_WORD * f32::from(needless)
     }
 
     fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {

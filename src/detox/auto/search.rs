@@ -33,7 +33,7 @@ const CLOSENESS_WEIGHT: f32 = 10.0;
 const TOXICITY_WEIGHT: f32 = 5.0;
 /// The masked model's word always reads well, and often means something else.
 const FILLER_COST: f32 = 3.0;
-const LEAST_FLUENCY_KEPT: f32 = 0.78;
+const LEAST_FLUENCY_KEPT: f32 = 0.72;
 const LEAST_CLOSENESS: f32 = 0.4;
 
 #[derive(Clone, Debug)]
