@@ -59,8 +59,8 @@ async fn popnudge(
     Path(Name(name)): Path<Name>,
     Json(request): Json<PopNudgeRequest>,
 ) -> Result<Json<PopNudgeResponse>> {
-    if request.k == 0 {
-        return Err(Error::Invalid("k is 0; draw at least 1 item for each target".into()));
+    if !(1..=MAX_DRAWS).contains(&request.k) {
+        return Err(Error::Invalid(format!("k is {}; draw from 1 to {MAX_DRAWS} items for each target", request.k)));
     }
     if request.targets.len().saturating_mul(request.k) > MAX_DRAWS {
         return Err(Error::TooLarge(format!("targets times k is over {MAX_DRAWS} draws; send smaller batches")));
