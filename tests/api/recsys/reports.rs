@@ -127,5 +127,6 @@ async fn popnudge_draws_below_each_target_and_repeats_with_its_seed() {
     assert_eq!(drawn["unknown_targets"], 1);
     assert_eq!(draw(1).await, drawn);
     assert_ne!(draw(2).await, drawn);
-    app.post("/v1/catalogs/films/popnudge", json!({"targets": ["a"], "k": 2_000_000})).await.problem(413);
+    app.post("/v1/catalogs/films/popnudge", json!({"targets": ["a"], "k": 2_000_000})).await.problem(422);
+    app.post("/v1/catalogs/films/popnudge", json!({"targets": ["a", "b"], "k": 600_000})).await.problem(413);
 }
