@@ -236,7 +236,10 @@ fn is_convincing(decoded: &Decoded, written: &[Glyph]) -> bool {
     let common = decoded.pieces.iter().all(|piece| piece.known.is_some_and(|known| known.cost < COMMON));
     let letters = written.iter().filter(|glyph| glyph.shown.is_alphabetic()).count();
     let long_enough = letters > 3 || (letters > 1 && letters < written.len() && written[0].shown.is_alphabetic());
-    decoded.is_known() && (decoded.is_rude() || (common && long_enough))
+    // Chance seldom spells long words, so those may be rare ones.
+    let length: usize = decoded.pieces.iter().map(|piece| piece.word.chars().count()).sum();
+    let beyond_chance = letters > 1 && length >= if decoded.pieces.len() == 1 { 5 } else { 10 };
+    decoded.is_known() && (decoded.is_rude() || beyond_chance || (common && long_enough))
 }
 
 pub fn parts_margin(decoded: &Decoded) -> f32 {

@@ -31,6 +31,7 @@ fn digits_and_symbols() {
     assert_read(&[
         ("this is bull5h1t", "this is bullshit"),
         ("what an 1d10t", "what an idiot"),
+        ("a c0w4rd and a trrraitor", "a coward and a traitor"),
         ("$tupid b!tch!", "stupid bitch!"),
         ("kiss my a$$", "kiss my ass"),
         ("f**k this sh*t", "fuck this shit"),
@@ -72,7 +73,7 @@ fn innocent_words_numbers_and_names_stay() {
         "Купил на eBay роутер Huawei E6878, открыл troubleshooting",
         "push it to main, the pen is on the desk",
         "The assessor left her cocktail by the analog cockpit display",
-        "Invoice 7175, room 8008, total 4550, a Galaxy A55 in 45s",
+        "Invoice 7175, room 8008, total 4550, a Galaxy A55 in 45s or 100ms at 50ft",
         "Mrs Cockburn and Ashita are in room 4 with Hui Zhang",
         "u r a star, it's 2*3 on the 1st at 5am",
         "Мой ёжик ещё живой",
