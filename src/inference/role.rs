@@ -64,19 +64,5 @@ impl Role {
             (Self::Bertscore, ..) => "google-bert/bert-base-multilingual-cased",
             (Self::Bleurt | Self::WordVectors | Self::Generator, ..) => return None,
         })
-        .and_then(until_trained)
-    }
-}
-
-// TEMPORARY: stands in for built-in models that are not trained yet.
-fn until_trained(name: &'static str) -> Option<&'static str> {
-    match name.strip_prefix("built-in/") {
-        Some(folder) if crate::model::builtin::file(&format!("{folder}/adapter_config.json")).is_none() => match folder
-        {
-            "en-toxicity" => Some("unitary/toxic-bert"),
-            "en-preservation" => Some("cross-encoder/stsb-roberta-base"),
-            _ => None,
-        },
-        _ => Some(name),
     }
 }
