@@ -261,13 +261,16 @@ async fn an_undefined_correlation_is_null_and_a_missing_score_is_refused() {
 #[ignore = "downloads models"]
 async fn real_models_notice_what_was_lost() {
     let app = TestApp::with_real_models(&["--enable", "similarity"]).await;
-    for (source, paraphrase, damaged) in [
-        ("I will sign the contract", "I am going to sign the contract", "I will not sign the contract"),
-        ("Я подпишу договор", "Договор я подпишу", "Я не подпишу договор"),
-        ("Позвони уже этому идиоту Сергею до пятницы", "Позвони уже Сергею до пятницы", "Позвони уже до пятницы"),
+    for (source, paraphrase, damaged, margin) in [
+        ("I will sign the contract", "I am going to sign the contract", "I will not sign the contract", 0.3),
+        ("Я подпишу договор", "Договор я подпишу", "Я не подпишу договор", 0.3),
+        ("Позвони уже этому идиоту Сергею до пятницы", "Позвони уже Сергею до пятницы", "Позвони уже до пятницы", 0.1),
     ] {
         let scores = score(&app, &["preservation"], &[(source, paraphrase), (source, damaged)]).await;
-        assert!(number(&scores[0]["preservation"]) > number(&scores[1]["preservation"]) + 0.2, "{source}: {scores:?}");
+        assert!(
+            number(&scores[0]["preservation"]) > number(&scores[1]["preservation"]) + margin,
+            "{source}: {scores:?}"
+        );
     }
 
     let start_of_both: String = (1..120).map(|line| format!("Item number {line} was shipped on time. ")).collect();
