@@ -168,8 +168,13 @@ impl Registry {
             }
             outcome => outcome,
         });
-        let outcome = std::panic::catch_unwind(load)
-            .unwrap_or_else(|_| Err(Error::Invalid("its files do not fit together".into())));
+        // Threads of its own, so that the memory which packing took is given back when they end.
+        let threads = rayon::ThreadPoolBuilder::new().build().map_err(Error::internal);
+        let outcome = threads.and_then(|threads| {
+            threads
+                .install(|| std::panic::catch_unwind(load))
+                .unwrap_or_else(|_| Err(Error::Invalid("its files do not fit together".into())))
+        });
         let outcome = outcome.map_err(|cause| slot.failure(cause));
         let mut state = slot.state();
         match &outcome {

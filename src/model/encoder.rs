@@ -89,7 +89,7 @@ struct Layer {
 
 /// An embedding table. On the CPU it stays in its file, since few of a multilingual one's rows are ever read.
 enum Table {
-    Mapped(Stored),
+    InFile(Stored),
     Resident(Tensor),
 }
 
@@ -97,7 +97,7 @@ impl Table {
     fn new(weights: &Weights, name: &str, form: &Form) -> Result<Self> {
         let stored = weights.stored(&format!("embeddings.{name}_embeddings.weight"))?;
         Ok(if form.device().is_cpu() {
-            Self::Mapped(stored.clone())
+            Self::InFile(stored.clone())
         } else {
             Self::Resident(form.place(&stored.tensor()?)?)
         })
@@ -105,7 +105,7 @@ impl Table {
 
     fn select(&self, rows: &[u32], form: &Form) -> Result<Tensor> {
         Ok(match self {
-            Self::Mapped(table) => form.place(&table.select(rows)?)?,
+            Self::InFile(table) => form.place(&table.select(rows)?)?,
             Self::Resident(table) => table.index_select(&Tensor::new(rows, table.device())?, 0)?,
         })
     }

@@ -1,6 +1,8 @@
 //! A checkpoint's tensors by name, with its adapter merged in.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use candle_core::{DType, Device, Tensor};
@@ -11,12 +13,17 @@ use super::{Architecture, Checkpoint, adapter};
 use crate::kernels::{Form, Norm};
 use crate::{Error, Result};
 
+/// In bytes.
+const LARGE_TABLE: usize = 64 << 20;
+
 /// A tensor as it lies in its file.
 #[derive(Clone)]
 pub struct Stored {
     dtype: DType,
     shape: Vec<usize>,
     bytes: Bytes,
+    /// The open file and the tensor's offset in it, if it is on disk.
+    place: Option<(Arc<File>, u64)>,
 }
 
 impl Stored {
@@ -30,15 +37,24 @@ impl Stored {
             return Err(Error::Invalid("an embedding table is no matrix".into()));
         };
         let size = width * self.dtype.size_in_bytes();
-        let mut bytes = Vec::with_capacity(rows.len() * size);
-        for &row in rows {
-            let values = self.bytes.get(row as usize * size..(row as usize + 1) * size);
-            bytes.extend_from_slice(
-                values
-                    .ok_or_else(|| Error::Internal(format!("an embedding table of {count} rows has no row {row}")))?,
-            );
+        let mut bytes = vec![0; rows.len() * size];
+        for (&row, out) in rows.iter().zip(bytes.chunks_mut(size.max(1))) {
+            if row as usize >= count {
+                return Err(Error::Internal(format!("an embedding table of {count} rows has no row {row}")));
+            }
+            self.read(row as usize * size, out).map_err(Error::internal)?;
         }
-        Self { dtype: self.dtype, shape: vec![rows.len(), width], bytes: bytes.into() }.tensor()
+        Self { dtype: self.dtype, shape: vec![rows.len(), width], bytes: bytes.into(), place: None }.tensor()
+    }
+
+    /// Touching one mapped row makes its neighbours resident too, and in time the whole table. So a large one is read.
+    fn read(&self, start: usize, out: &mut [u8]) -> std::io::Result<()> {
+        #[cfg(unix)]
+        if let Some((file, offset)) = self.place.as_ref().filter(|_| self.bytes.len() > LARGE_TABLE) {
+            return std::os::unix::fs::FileExt::read_exact_at(&**file, out, offset + start as u64);
+        }
+        out.copy_from_slice(&self.bytes[start..start + out.len()]);
+        Ok(())
     }
 }
 
@@ -76,9 +92,14 @@ impl Weights {
     }
 
     fn add(&mut self, folder: &Folder, file: &str, bytes: &Bytes) -> Result<()> {
+        let on_disk = matches!(folder, Folder::Disk(_)) && file.ends_with(".safetensors");
+        let opened =
+            on_disk.then(|| File::open(folder.path(file))).transpose().map_err(folder.unreadable(file))?.map(Arc::new);
         for (name, view) in SafeTensors::deserialize(bytes).map_err(folder.unreadable(file))?.iter() {
             if let Some(dtype) = DType::try_from(view.dtype()).ok().filter(DType::is_float) {
-                let stored = Stored { dtype, shape: view.shape().to_vec(), bytes: bytes.slice_ref(view.data()) };
+                let offset = (view.data().as_ptr().addr() - bytes.as_ptr().addr()) as u64;
+                let place = opened.clone().map(|file| (file, offset));
+                let stored = Stored { place, dtype, shape: view.shape().to_vec(), bytes: bytes.slice_ref(view.data()) };
                 self.from_adapter.extend(name.starts_with(adapter::PREFIX).then(|| plain_name(name)));
                 self.tensors.insert(plain_name(name), stored);
             }
