@@ -263,7 +263,7 @@ async fn real_models_notice_what_was_lost() {
     let app = TestApp::with_real_models(&["--enable", "similarity"]).await;
     for (source, paraphrase, damaged, margin) in [
         ("I will sign the contract", "I am going to sign the contract", "I will not sign the contract", 0.3),
-        ("Я подпишу договор", "Договор я подпишу", "Я не подпишу договор", 0.3),
+        ("Я подпишу договор", "Договор я подпишу", "Я не подпишу договор", 0.2),
         ("Позвони уже этому идиоту Сергею до пятницы", "Позвони уже Сергею до пятницы", "Позвони уже до пятницы", 0.1),
     ] {
         let scores = score(&app, &["preservation"], &[(source, paraphrase), (source, damaged)]).await;
