@@ -90,7 +90,6 @@ def table(runner: Runner) -> None:
         "auto": lambda: attempts(runner.detox("auto", texts)),
         "mlm": lambda: attempts(runner.detox("mlm", texts, "--method=mlm")),
         "published Delete": lambda: published,
-        "delete": lambda: attempts(runner.delete(texts)),
         "duplicate": lambda: texts,
     }
     inputs = runner.save("inputs.txt", texts)
