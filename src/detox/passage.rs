@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::text::{stem, words};
 use crate::toxicity::{Span, plain_spelling};
 
@@ -50,11 +52,20 @@ pub struct Passage<'a> {
 impl<'a> Passage<'a> {
     pub fn new(text: &'a str, scored: &[Span]) -> Self {
         let mut previous_end = None;
-        let words = scored.iter().map(|Span { range, score }| {
+        // The classifier reads words that were run together apart, but an edit to one of them would maim the rest.
+        let as_written = scored.iter().cloned().coalesce(|first, second| {
+            let touch =
+                first.range.end == second.range.start && text[first.range.clone()].ends_with(char::is_alphabetic);
+            match touch && text[second.range.clone()].starts_with(char::is_alphabetic) {
+                true => Ok(Span { range: first.range.start..second.range.end, score: first.score.max(second.score) }),
+                false => Err((first, second)),
+            }
+        });
+        let words = as_written.map(|Span { range, score }| {
             let between = previous_end.replace(range.end).and_then(|end| text.get(end..range.start));
             let form = plain_spelling(&text[range.clone()]).replace('’', "'");
             let gap = between.map_or(Gap::Stop, Gap::of);
-            Word { range: range.clone(), stem: stem(&form), form, score: *score, gap, locked: false }
+            Word { range, stem: stem(&form), form, score, gap, locked: false }
         });
         Self { text, words: words.collect() }
     }
@@ -124,6 +135,13 @@ mod tests {
         let passage = Passage::flagging("well, half-baked plan 🎉 ok\nbye", &[]);
         let gaps: Vec<_> = passage.words.iter().map(|word| word.gap).collect();
         assert_eq!(gaps, [Gap::Stop, Gap::Pause, Gap::Space, Gap::Space, Gap::Stop, Gap::Stop]);
+    }
+
+    #[test]
+    fn a_compound_that_was_read_in_parts_is_edited_whole() {
+        let parts = [(0..4, 0.9), (4..8, 0.1), (9..13, 0.0)].map(|(range, score)| Span { range, score });
+        let words = Passage::new("dumbhead here", &parts).words;
+        assert_eq!(words.into_iter().map(|word| (word.range, word.score)).collect_vec(), [(0..8, 0.9), (9..13, 0.0)]);
     }
 
     #[test]
