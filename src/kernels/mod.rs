@@ -22,6 +22,12 @@ pub unsafe fn disable_candle_pool() {
     unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
 }
 
+/// Gives freed memory back to the system. mimalloc would keep the hundreds of megabytes that packing a model takes.
+pub fn release_freed_memory() {
+    // SAFETY: it may be called at any time, on any thread.
+    unsafe { libmimalloc_sys::mi_collect(true) };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
     None,

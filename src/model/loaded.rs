@@ -9,8 +9,8 @@ use super::packed::{CacheFile, Packed};
 use super::{
     Agreement, Checkpoint, Config, Devices, Network, Precision, Readout, Sequence, Tokenizer, Weights, profile_inputs,
 };
-use crate::kernels::Form;
 use crate::kernels::tuned::{Int8Linear, Quantized};
+use crate::kernels::{self, Form};
 use crate::text::Script;
 use crate::{Error, Result};
 
@@ -54,6 +54,7 @@ impl LoadedEncoder {
         };
         if options.devices.is_cpu() && matches!(options.precision, Precision::Auto | Precision::Int8) {
             let packed = model.packed(weights, options)?;
+            kernels::release_freed_memory();
             if packed.acceptable || options.precision == Precision::Int8 {
                 // Mapped afresh, so that the pages which packing read do not stay resident.
                 model.networks.push(in_int8(&model.config, &Weights::open(&model.checkpoint)?, &packed.linears)?);
