@@ -39,9 +39,10 @@ impl Parser {
     fn turn(&mut self, scanner: &mut Scanner) -> Result<(), Fault> {
         let mut draft = Draft::default();
         let mut lists_read = [false; 2];
-        // Where a turn has two names of one field, such as `turn` and `turn_id`, the preferred one counts.
-        let mut ranks = [usize::MAX; 8];
-        let mut deferred = None;
+        // Where a turn has two names of one field, such as `turn` and `turn_id`, the preferred one that has a value
+        // counts. A wrong value is a fault only if no name that is preferred to it is there at all.
+        let (mut best_with_value, mut best_present) = ([usize::MAX; 8], [usize::MAX; 8]);
+        let mut deferred: Vec<(Field, usize, Fault)> = Vec::new();
         self.targets.items.clear();
         scanner.expect(b'{')?;
         let mut more = !scanner.take(b'}');
@@ -54,7 +55,7 @@ impl Parser {
                 Fault::Value(cause) => Fault::Value(format!("{key}: {cause}")),
                 other => other,
             };
-            match named.filter(|&(field, rank)| rank < ranks[field as usize]) {
+            match named.filter(|&(field, rank)| rank < best_with_value[field as usize]) {
                 Some((field @ (Field::Recommended | Field::Targets), _)) => {
                     let is_targets = field == Field::Targets;
                     if std::mem::replace(&mut lists_read[usize::from(is_targets)], true) {
@@ -65,22 +66,29 @@ impl Parser {
                 }
                 Some((field, rank)) => {
                     let start = scanner.at;
-                    ranks[field as usize] = rank;
-                    deferred.take_if(|(earlier, _)| *earlier == field);
-                    match scanner.scalar(field).and_then(|text| Ok(draft.set(field, text)?)).map_err(in_field) {
+                    best_present[field as usize] = rank.min(best_present[field as usize]);
+                    let has_value = scanner.scalar(field).and_then(|text| {
+                        let is_empty = text.trim().is_empty();
+                        draft.set(field, text)?;
+                        Ok(!is_empty)
+                    });
+                    match has_value.map_err(in_field) {
+                        Ok(true) => best_with_value[field as usize] = rank,
+                        Ok(false) => {}
                         Err(fault @ Fault::Value(_)) if rank > 0 => {
-                            deferred = Some((field, fault));
+                            deferred.push((field, rank, fault));
                             scanner.at = start;
                             scanner.by_serde::<IgnoredAny>()?;
                         }
-                        outcome => outcome?,
+                        Err(fault) => return Err(fault),
                     }
                 }
                 None => _ = scanner.by_serde::<IgnoredAny>()?,
             }
             more = scanner.separator(b'}')?;
         }
-        if let Some((_, fault)) = deferred {
+        if let Some((_, _, fault)) = deferred.into_iter().find(|&(field, rank, _)| rank == best_present[field as usize])
+        {
             return Err(fault);
         }
         let details = draft.details()?;

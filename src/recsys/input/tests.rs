@@ -70,6 +70,18 @@ fn without_turn_numbers_a_repeated_rank_starts_the_next_turn() {
 }
 
 #[test]
+fn the_order_of_two_names_of_a_field_changes_nothing() {
+    let turn = |fields: &str| format!(r#"{{"conversation_id": "c", "recommended": [7], {fields}}}"#);
+    for fields in [r#""user_id": null, "user": "ann""#, r#""user": "ann", "user_id": null"#] {
+        assert_eq!(turns(turn(fields))[0]["user_id"], "ann", "{fields}");
+    }
+    for fields in [r#""turn": null, "turn_id": "abc""#, r#""turn_id": "abc", "turn": null"#] {
+        assert_eq!(turns(turn(fields)), [json!({"conversation_id": "c", "recommended": ["7"]})], "{fields}");
+    }
+    assert!(refusal(turn(r#""turn_id": "abc", "date": "soon", "timestamp": 5"#)).contains("turn_id: abc is not"));
+}
+
+#[test]
 fn a_bias_crs_log_has_positions_for_predictions_and_ids_for_targets() {
     let log = ",conv_id,Prediction,target_item_index\n0,5,\"[1, 0]\",7\n";
     let (read, _) = read_with(input(log), Some(&["7", "8"])).unwrap();
