@@ -78,8 +78,9 @@ impl RankedRows {
             if is_numbered && current.as_ref().is_some_and(repeats) {
                 return Err(row.error_in(self.rank, "this turn has the rank twice; give each of its items its own"));
             }
-            // Without turn numbers, a rank that comes again starts the conversation's next turn.
-            let at = match current.filter(|at| is_numbered || !repeats(at)) {
+            // Without turn numbers, a rank that comes again starts the next turn, and an empty list is a whole turn.
+            let is_over = |at: &usize| rank.is_none() || turns[*at].items.is_empty() || repeats(at);
+            let at = match current.filter(|at| is_numbered || !is_over(at)) {
                 Some(at) => at,
                 None if held > WINDOW_BYTES => {
                     drop(draft);

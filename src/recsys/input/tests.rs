@@ -82,6 +82,13 @@ fn the_order_of_two_names_of_a_field_changes_nothing() {
 }
 
 #[test]
+fn without_turn_numbers_an_empty_list_is_a_turn_of_its_own() {
+    let read = turns("conversation_id,rank,item_id\nc,,\nc,1,7\nc,,\nc,1,8\n");
+    let lists: Value = read.iter().map(|turn| turn["recommended"].clone()).collect();
+    assert_eq!(lists, json!([[], ["7"], [], ["8"]]));
+}
+
+#[test]
 fn a_bias_crs_log_has_positions_for_predictions_and_ids_for_targets() {
     let log = ",conv_id,Prediction,target_item_index\n0,5,\"[1, 0]\",7\n";
     let (read, _) = read_with(input(log), Some(&["7", "8"])).unwrap();
