@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use super::fields::is_digits;
 use crate::recsys::Catalog;
 
+/// How Python, R and SQL write a missing value.
+const MISSING: [&str; 7] = ["None", "nan", "NaN", "NA", "null", "NULL", "\\N"];
+
 /// Reads a JSON or Python list, a tuple, a NumPy or PostgreSQL array, or ids set apart by `|`, `;`, `,` or spaces.
 /// The catalog tells a title such as `Monsters, Inc.` or `[REC]` from a list. So does `is_list` being false.
 pub fn split<'a>(cell: &'a str, catalog: &Catalog, is_list: bool) -> Result<Vec<Cow<'a, str>>, String> {
@@ -23,7 +26,10 @@ pub fn split<'a>(cell: &'a str, catalog: &Catalog, is_list: bool) -> Result<Vec<
     if literal.starts_with('[') && !literal.contains(']') {
         return Err("the list has no closing bracket; it may be cut short, or its cell may need quotes".into());
     }
-    if is_list || cell.contains('|') { bare(cell, catalog) } else { Ok(vec![cell.into()]) }
+    if is_list || cell.contains('|') {
+        return bare(cell, catalog);
+    }
+    Ok(if MISSING.contains(&cell) { Vec::new() } else { vec![cell.into()] })
 }
 
 fn bare<'a>(text: &'a str, catalog: &Catalog) -> Result<Vec<Cow<'a, str>>, String> {

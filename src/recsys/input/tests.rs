@@ -89,6 +89,14 @@ fn without_turn_numbers_an_empty_list_is_a_turn_of_its_own() {
 }
 
 #[test]
+fn a_missing_value_in_a_table_is_no_target() {
+    for missing in ["None", "nan", "NA", "NULL"] {
+        let read = turns(format!("conversation_id,recommended,target\nc,7,{missing}\n"));
+        assert_eq!(read, [json!({"conversation_id": "c", "recommended": ["7"]})], "{missing}");
+    }
+}
+
+#[test]
 fn a_bias_crs_log_has_positions_for_predictions_and_ids_for_targets() {
     let log = ",conv_id,Prediction,target_item_index\n0,5,\"[1, 0]\",7\n";
     let (read, _) = read_with(input(log), Some(&["7", "8"])).unwrap();
