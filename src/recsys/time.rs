@@ -30,7 +30,7 @@ pub fn format(time: Micros) -> String {
 
 /// RFC 3339, a date and time with no offset (taken as UTC), or seconds, milliseconds or finer units since 1970.
 pub fn parse(text: &str) -> Result<Micros, String> {
-    let time = text.parse().map_or_else(|_| written(text), epoch);
+    let time = compact_date(text).or_else(|| text.parse().map_or_else(|_| written(text), epoch));
     time.map(|time| time.as_microsecond()).ok_or_else(|| {
         format!("{text:.40} is not a time; write it like 2025-01-31T12:00:00Z, or as epoch seconds or milliseconds")
     })
@@ -59,6 +59,14 @@ pub fn parse_period(parameter: &str, text: &str) -> crate::Result<Duration> {
             "{parameter}: {text:.40} is not a period from 1ms to 100y; write it like 5m, 12h or 30d"
         ))
     })
+}
+
+/// Like `20250131`, which as epoch seconds would be a moment in August 1970.
+fn compact_date(text: &str) -> Option<Timestamp> {
+    if text.len() != 8 || !text.starts_with("20") || !text.is_ascii() {
+        return None;
+    }
+    written(&format!("{}-{}-{}", &text[..4], &text[4..6], &text[6..]))
 }
 
 fn epoch(number: f64) -> Option<Timestamp> {
@@ -103,6 +111,12 @@ mod tests {
             assert_eq!(parse(text), Ok(1_738_324_800_000_000), "{text}");
         }
         assert_eq!(parse_bound("from", "now-15m", 1_000_000_000).unwrap(), 100_000_000);
+    }
+
+    #[test]
+    fn a_date_without_dashes_is_not_epoch_seconds() {
+        assert_eq!(parse("20250131"), Ok(1_738_281_600_000_000));
+        assert_eq!(parse("20259999"), Ok(20_259_999_000_000));
     }
 
     #[test]
