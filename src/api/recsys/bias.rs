@@ -58,7 +58,8 @@ impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Selection<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self> {
-        let given = parts.uri.query().unwrap_or_default().split('&').filter(|pair| !pair.ends_with('='));
+        let is_unset = |pair: &str| pair.split_once('=').is_some_and(|(_, value)| value.is_empty());
+        let given = parts.uri.query().unwrap_or_default().split('&').filter(|pair| !is_unset(pair));
         let is_common = |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| COMMON_NAMES.contains(&name));
         let (common, own): (Vec<_>, Vec<_>) = given.partition(is_common);
         let with_query = |pairs: Vec<&str>| {

@@ -60,6 +60,13 @@ async fn a_time_range_is_half_open_and_keeps_each_turn_in_its_conversation() {
 }
 
 #[tokio::test]
+async fn a_model_whose_name_ends_in_an_equals_sign_still_filters() {
+    let app = two_models().await;
+    append(&app, turn(9, json!({"model": "djI="}))).await.ok();
+    assert_eq!(report(&app, "model=djI=").await["turns"], 1);
+}
+
+#[tokio::test]
 async fn rows_break_the_log_down() {
     let app = two_models().await;
     let rows = async |query: &str| app.get(&format!("/v1/logs/chat/bias/rows?{query}")).await;
