@@ -78,6 +78,16 @@ fn once_adds_a_dialogue_for_each_item_in_either_format() {
 }
 
 #[test]
+fn tg_redial_written_as_redial_keeps_its_mentions() {
+    let training = json!([{"conv_id": 1, "user_id": 1, "messages": [
+        {"role": "Seeker", "text": ["Any", "ideas"], "movie": []},
+        {"role": "Recommender", "text": ["Try", "《", "Up", "》"], "movie": ["7"]},
+    ]}]);
+    let redial = evenkeel(&["augment", "once", "-", "--format", "redial"], &training.to_string()).json();
+    assert_eq!(redial[0]["messages"][1]["text"], "Try 《 Up 》 @7");
+}
+
+#[test]
 fn popnudge_adds_less_popular_items_after_each_dialogue() {
     let epoch = |seed| evenkeel(&["augment", "popnudge", "-", "-k", "10", "--seed", seed], &dialogues(4)).json();
     // The counts are 2, 3, 2 and 1, and the targets 1, 2, 1 and 3.

@@ -107,7 +107,12 @@ impl Dialogue {
     }
 
     fn render_redial(&self, id: u64) -> Value {
-        let message = |(at, Message { role, text, .. }): (usize, &Message)| {
+        let message = |(at, Message { role, text, items }): (usize, &Message)| {
+            // ReDial has a message's items only in its text, where TG-ReDial has their titles.
+            let mut text = text.clone();
+            if !text.contains('@') {
+                text.extend(items.iter().map(|item| format!(" @{item}")));
+            }
             let sender = *role as u8;
             json!({"timeOffset": 10 * at, "text": text, "senderWorkerId": sender, "messageId": at})
         };
