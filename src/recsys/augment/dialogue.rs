@@ -55,14 +55,15 @@ impl Dialogue {
             DialogueFormat::of(object).ok_or("this is not a ReDial or TG-ReDial dialogue: it has no messages")?;
         // ReDial writes an empty list for a dialogue without films, and null for an unknown title.
         let named = object.get("movieMentions").and_then(Value::as_object).into_iter().flatten();
-        let titles =
+        let titles: IndexMap<String, String> =
             named.map(|(id, title)| (id.clone(), title.as_str().unwrap_or_default().trim().to_owned())).collect();
+        let id_lengths = titles.keys().map(String::len).sorted().dedup().collect_vec();
         let message = |message: &Value| {
             if format == DialogueFormat::Redial {
                 let text = message["text"].as_str().ok_or("a message has no text")?;
                 let recommender = object.get("respondentWorkerId").ok_or("respondentWorkerId is missing")?;
                 let role = if message["senderWorkerId"] == *recommender { Role::Recommender } else { Role::Seeker };
-                return Ok(Message { role, text: text.to_owned(), items: mentions_in(text, &titles) });
+                return Ok(Message { role, text: text.to_owned(), items: mentions_in(text, &titles, &id_lengths) });
             }
             let role = if message["role"] == "Recommender" { Role::Recommender } else { Role::Seeker };
             let tokens = message["text"].as_array().map_or(std::slice::from_ref(&message["text"]), Vec::as_slice);
@@ -152,14 +153,32 @@ impl Dialogue {
     }
 }
 
-/// After each `@`, the longest listed id that ends with a word. ReDial's lists miss a few, so digits count anyway.
-fn mentions_in(text: &str, titles: &IndexMap<String, String>) -> Vec<String> {
+/// After each `@`, the longest listed id that no digit follows. ReDial's lists miss a few, so five digits or more count
+/// anyway. `id_lengths` are the distinct lengths of the listed ids, rising.
+fn mentions_in(text: &str, titles: &IndexMap<String, String>, id_lengths: &[usize]) -> Vec<String> {
     let mention = |(at, _)| {
         let rest: &str = &text[at + 1..];
-        let ends_word = |id: &&String| rest.strip_prefix(*id).is_some_and(|after| !after.starts_with(char::is_numeric));
         let digits = &rest[..rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len())];
-        let listed = titles.keys().filter(ends_word).max_by_key(|id| id.len()).map(String::as_str);
+        let listed = id_lengths.iter().rev().find_map(|&length| {
+            let (id, after) = rest.split_at_checked(length)?;
+            (titles.contains_key(id) && !after.starts_with(char::is_numeric)).then_some(id)
+        });
         listed.or(Some(digits).filter(|digits| digits.len() >= 5)).map(str::to_owned)
     };
     text.match_indices('@').filter_map(mention).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dialogue_with_very_many_items_is_read_at_once() {
+        let ids = (0..100_000).map(|number| format!("m{number}")).collect_vec();
+        let titles: Map<String, Value> = ids.iter().map(|id| (id.clone(), Value::Null)).collect();
+        let text = ids.iter().map(|id| format!("@{id}")).join(" ");
+        let object = json!({"movieMentions": titles, "respondentWorkerId": 1, "messages": [{"text": text}]});
+        let dialogue = Dialogue::parse(object.as_object().unwrap()).unwrap();
+        assert!(dialogue.messages[0].items == ids);
+    }
 }
