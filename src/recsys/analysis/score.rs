@@ -81,7 +81,7 @@ pub struct Scored<'a> {
 }
 
 /// For an item: the last turn that listed it, its position there, and the same for conversations' first turns.
-/// Turns are told apart by a running stamp, so that nothing is cleared between them.
+/// Turns are told apart by a running stamp, so that nothing is cleared between them. An array is allocated zeroed.
 type Mark = [u32; 4];
 
 pub struct Scorer<'a> {
@@ -122,23 +122,24 @@ impl<'a> Scorer<'a> {
             for (at, ((&slot, score), discount)) in list.iter().zip(scores.iter_mut()).zip(&rules.discounts).enumerate()
             {
                 let item = items[usize::from(slot)];
-                let (item_figures, mark) = (&figures[item as usize], &mut marks[item as usize]);
+                let item_figures = &figures[item as usize];
+                let [last_turn, last_position, last_opening, opening_position] = &mut marks[item as usize];
                 *score = item_figures.score;
                 // A repeat takes a slot and earns nothing.
-                if mark[0] == now {
+                if *last_turn == now {
                     continue;
                 }
                 if at < RBO_DEPTH {
                     let later = |listed: bool, position: u32| {
                         std::hint::select_unpredictable(listed, at.max(position as usize).min(RBO_DEPTH), RBO_DEPTH)
                     };
-                    repetition += previous_gains[later(mark[0] == now - 1, mark[1])];
-                    anchoring += opening_gains[later(mark[2] == opening, mark[3])];
+                    repetition += previous_gains[later(*last_turn == now - 1, *last_position)];
+                    anchoring += opening_gains[later(*last_opening == opening, *opening_position)];
                     if place == 0 {
-                        (mark[2], mark[3]) = (now, at as u32);
+                        (*last_opening, *opening_position) = (now, at as u32);
                     }
                 }
-                (mark[0], mark[1]) = (now, at as u32);
+                (*last_turn, *last_position) = (now, at as u32);
                 weight += item_figures.weight;
                 utility += item_figures.weight * discount;
                 count += item_figures.count;
@@ -166,9 +167,10 @@ impl<'a> Scorer<'a> {
             }
             for &slot in targets {
                 let item = items[usize::from(slot)] as usize;
-                let (score, position) = (figures[item].score, f64::from(marks[item][1] + 1));
+                let [last_turn, last_position, ..] = marks[item];
+                let (score, position) = (figures[item].score, f64::from(last_position + 1));
                 let [hit, mrr, ndcg] =
-                    if marks[item][0] == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
+                    if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
                 values.extend([
                     (Metric::Uiop, (bias - score).abs()),
                     (Metric::UiopScaled, (scaled - score).abs()),
