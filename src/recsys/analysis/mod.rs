@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 pub use compare::Comparison;
 pub use metric::Metric;
-pub use query::{Dimension, Query, Scoring, TimeRange};
-pub use report::{MIN_KNOWN_SHARE, Report, Summary};
+pub use query::{Query, Scoring, TimeRange};
+pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
 
 use self::log::Log;

@@ -14,8 +14,6 @@ use super::tally::Tally;
 use super::view::{Key, View};
 use crate::recsys::time;
 
-/// A log with less of its recommendations in the catalog is taken to use other ids.
-pub const MIN_KNOWN_SHARE: f64 = 0.1;
 const QUANTILES: [(&str, f64); 6] =
     [("p5", 0.05), ("p25", 0.25), ("p50", 0.5), ("p75", 0.75), ("p95", 0.95), ("p99", 0.99)];
 const HISTOGRAM_BINS: usize = 20;

@@ -34,7 +34,7 @@ impl Shape {
         Self { scoring: query.scoring, model: query.model.clone(), by: Vec::new(), interval: 1, exposure: true }
     }
 
-    pub fn new_tally(&self) -> Tally {
+    fn new_tally(&self) -> Tally {
         Tally::new(self.exposure, self.by.is_empty())
     }
 

@@ -13,12 +13,13 @@ use super::fields::Field;
 use super::ranked_rows::{ITEM, RANK, RankedRows};
 use super::table_turns::TurnRows;
 use super::{Input, Opened, json_turns};
-use crate::recsys::analysis::MIN_KNOWN_SHARE;
 use crate::recsys::workers::POOL;
 use crate::recsys::{Catalog, Chunk};
 use crate::table::{Row, Table};
 use crate::{Error, Result};
 
+/// A log with less of its recommendations in the catalog is taken to use other ids.
+const MIN_KNOWN_SHARE: f64 = 0.1;
 const MAX_BLOCKS_AHEAD: usize = 12;
 const EXAMPLES: usize = 5;
 /// Bounds the memory of a log that matches nothing.
