@@ -139,7 +139,9 @@ impl Store {
         logs::set_head(&mut transaction, &name, &head).await?;
 
         let (mut receipt, added) = (received.receipt, (head.turns - before) as u64);
-        (receipt.skipped, receipt.added) = (receipt.skipped + receipt.added - added, added);
+        let stored_before = receipt.added - added;
+        receipt.skipped += stored_before;
+        receipt.added = added;
         let stored = Stored { name, catalog: head.catalog, turns: head.turns, receipt, repeated: false };
         if let Some(key) = key {
             let sql =

@@ -104,10 +104,11 @@ impl Store {
 
     /// Takes the log out of its slot, so that a failure halfway leaves nothing wrong behind.
     async fn load(&self, name: &str, slot: &mut Option<Loaded>) -> Result<Loaded> {
-        let mut failed = None;
+        // A generation that ends while it is read is followed by another. One that comes up short twice is damaged.
+        let mut last_tried = None;
         loop {
             let head = self.head(name).await?.ok_or_else(|| no_log(name))?;
-            if failed.replace(head.generation) == Some(head.generation) {
+            if last_tried.replace(head.generation) == Some(head.generation) {
                 return Err(Error::Internal(format!("chunks of the log {name} are missing; upload it again")));
             }
             let catalog = self.catalog(&head.catalog).await?;

@@ -115,7 +115,9 @@ impl Store {
         let (sender, mut encoded) = tokio::sync::mpsc::channel(4);
         let reading = read_upload(move || {
             reader.read(input, |mut chunk| {
-                arrival.inspect(|&arrival| chunk.fill_missing_times(arrival));
+                if let Some(arrival) = arrival {
+                    chunk.fill_missing_times(arrival);
+                }
                 sender.blocking_send(Encoded::from(&chunk)).map_err(|_| Error::Cancelled)
             })
         });

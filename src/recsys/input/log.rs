@@ -88,7 +88,10 @@ impl LogReader {
             }
             let Some(receiver) = running.pop_front() else { break };
             for chunk in receiver.recv().map_err(|_| Error::internal("parsing the log failed"))?? {
-                Some(tally.take(chunk, &self.catalog)).filter(|chunk| !chunk.is_empty()).map_or(Ok(()), &mut take)?;
+                let new_turns = tally.take(chunk, &self.catalog);
+                if !new_turns.is_empty() {
+                    take(new_turns)?;
+                }
             }
         }
         ending.transpose()?;
