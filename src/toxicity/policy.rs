@@ -332,6 +332,14 @@ mod tests {
     }
 
     #[test]
+    fn a_term_matches_however_its_apostrophes_spaces_and_accents_were_typed() {
+        assert_eq!(blocked(&[], &["o'brien"], "ask O’Brien"), ["O’Brien"]);
+        assert_eq!(blocked(&[], &["don’t buy"], "so don't buy it"), ["don't buy"]);
+        assert_eq!(blocked(&[], &["free\u{a0}gold"], "get free gold"), ["free gold"]);
+        assert_eq!(blocked(&[], &["и\u{306}огурт"], "купил йогурты"), ["йогурты"]);
+    }
+
+    #[test]
     fn an_allowed_phrase_shelters_its_words() {
         assert_eq!(blocked(&["blue tit"], &["tit"], "a blue tit, a tit"), ["tit"]);
         assert_eq!(blocked(&["gold"], &["free gold"], "free gold"), ["free gold"]);

@@ -32,13 +32,13 @@ impl Terms {
         let mut found = Self { nodes: vec![Node::default()], literals: None };
         let mut literals = Vec::new();
         for term in terms.iter().map(|term| term.trim()) {
-            let written = words(term).map(|word| fold(&term[word])).collect_vec();
+            let written = words(term).map(|word| spelling(&term[word])).collect_vec();
             let read =
-                Reading::new(term, &Expected::default()).words.iter().map(|word| fold(&word.plain)).collect_vec();
+                Reading::new(term, &Expected::default()).words.iter().map(|word| spelling(&word.plain)).collect_vec();
             if read != written {
                 found.add(&read, expected);
             }
-            if written.is_empty() || term.chars().any(|c| !c.is_alphanumeric() && !" -'’.,".contains(c)) {
+            if written.is_empty() || has_symbols(term) {
                 let edge = |c: Option<char>| if c.is_some_and(char::is_alphanumeric) { r"\b" } else { "" };
                 literals.push([edge(term.chars().next()), &regex::escape(term), edge(term.chars().last())].concat());
             } else {
@@ -77,7 +77,8 @@ impl Terms {
         // Each open match is a node and the start of its first word.
         let mut open: Vec<(usize, usize)> = Vec::new();
         for word in reading.words.iter().take_while(|_| self.nodes.len() > 1) {
-            let keys = [stem(&word.plain), fold(&word.plain)];
+            let spelled = spelling(&word.plain);
+            let keys = [stem(&spelled), spelled];
             open.push((0, word.source.start));
             let steps = open.iter().cartesian_product(&keys).flat_map(|(&(node, start), key)| {
                 self.nodes[node].next.get(key).into_iter().flatten().map(move |&child| (child, start))
@@ -93,6 +94,15 @@ impl Terms {
         };
         found.into_iter().coalesce(merged).collect()
     }
+}
+
+/// Folded, with one kind of apostrophe, since phones type the other.
+fn spelling(text: &str) -> String {
+    fold(text).replace('’', "'")
+}
+
+fn has_symbols(term: &str) -> bool {
+    spelling(term).chars().any(|c| !c.is_alphanumeric() && !c.is_whitespace() && !"-'.,".contains(c))
 }
 
 /// What the stem of any form of the word may be. Snowball cuts `банан` shorter than `бананы`, and doesn't know that
