@@ -340,6 +340,11 @@ mod tests {
     }
 
     #[test]
+    fn a_term_with_symbols_does_not_hide_a_longer_one() {
+        assert!(blocked(&["c++", "c++ gold"], &["gold"], "buy c++ gold").is_empty());
+    }
+
+    #[test]
     fn an_allowed_phrase_shelters_its_words() {
         assert_eq!(blocked(&["blue tit"], &["tit"], "a blue tit, a tit"), ["tit"]);
         assert_eq!(blocked(&["gold"], &["free gold"], "free gold"), ["free gold"]);

@@ -1,5 +1,6 @@
 //! Finding a policy's words and phrases in a text, in any inflected form.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -31,7 +32,8 @@ impl Terms {
     pub fn new(terms: &[String], expected: &mut Expected) -> Result<Self> {
         let mut found = Self { nodes: vec![Node::default()], literals: None };
         let mut literals = Vec::new();
-        for term in terms.iter().map(|term| term.trim()) {
+        // Of the literals that start at one place, the pattern takes the first, which should be the longest.
+        for term in terms.iter().map(|term| term.trim()).sorted_by_key(|term| Reverse(term.len())) {
             let written = words(term).map(|word| spelling(&term[word])).collect_vec();
             let read =
                 Reading::new(term, &Expected::default()).words.iter().map(|word| spelling(&word.plain)).collect_vec();
