@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::Path;
 
-use crate::table::Lines;
+use crate::table::{Lines, write_failed};
 use crate::{Error, Result};
 
 /// The lines of a file, or of standard input for none or `-`, in chunks of at most `size`. Empty lines are kept.
@@ -28,7 +28,7 @@ impl Output {
     }
 
     pub fn line(&mut self, line: impl Display) -> Result<()> {
-        writeln!(self.0, "{line}").map_err(write_error)
+        writeln!(self.0, "{line}").map_err(write_failed)
     }
 
     /// One line of JSON Lines.
@@ -37,14 +37,6 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.0.flush().map_err(write_error)
-    }
-}
-
-/// A closed pipe ends the command quietly.
-fn write_error(cause: io::Error) -> Error {
-    match cause.kind() {
-        io::ErrorKind::BrokenPipe => Error::Cancelled,
-        _ => Error::Internal(format!("can't write the output: {cause}")),
+        self.0.flush().map_err(write_failed)
     }
 }

@@ -15,7 +15,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
 pub use lines::Lines;
 use records::{Cells, Records};
-pub use writer::Writer;
+pub use writer::{Writer, write_failed};
 
 use crate::{Error, Result};
 

@@ -72,6 +72,15 @@ fn formulas_are_written_as_text() {
     assert_eq!(bytes, b"'=1+1,-0.5,'@cmd,'-1+1,plain\n");
 }
 
+#[test]
+fn a_closed_pipe_cancels_the_writing() {
+    let (reader, pipe) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut writer = Writer::new(pipe, b',');
+    assert!(matches!(writer.row(["x".repeat(1 << 20)]), Err(Error::Cancelled)));
+    assert!(matches!(writer.flush(), Err(Error::Cancelled)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -1,6 +1,6 @@
 //! Tables that are safe to open in a spreadsheet.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use crate::{Error, Result};
 
@@ -17,13 +17,28 @@ impl<W: Write> Writer<W> {
             let cell = cell.as_ref();
             let written =
                 if is_formula(cell) { self.0.write_field(format!("'{cell}")) } else { self.0.write_field(cell) };
-            written.map_err(Error::internal)?;
+            written.map_err(row_failed)?;
         }
-        self.0.write_record(None::<&[u8]>).map_err(Error::internal)
+        self.0.write_record(None::<&[u8]>).map_err(row_failed)
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.0.flush().map_err(Error::internal)
+        self.0.flush().map_err(write_failed)
+    }
+}
+
+/// A closed pipe ends the command quietly.
+pub fn write_failed(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Error::Cancelled,
+        _ => Error::Internal(format!("can't write the output: {cause}")),
+    }
+}
+
+fn row_failed(cause: csv::Error) -> Error {
+    match cause.into_kind() {
+        csv::ErrorKind::Io(cause) => write_failed(cause),
+        other => Error::Internal(format!("can't write the row: {other:?}")),
     }
 }
 
