@@ -73,6 +73,13 @@ fn formulas_are_written_as_text() {
 }
 
 #[test]
+fn a_negative_number_with_a_decimal_comma_stays_a_number() {
+    let mut bytes = Vec::new();
+    Writer::new(&mut bytes, b';').row(["-0,5", "-1,250"]).unwrap();
+    assert_eq!(bytes, b"-0,5;-1,250\n");
+}
+
+#[test]
 fn a_closed_pipe_cancels_the_writing() {
     let (reader, pipe) = std::io::pipe().unwrap();
     drop(reader);

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::number;
 use crate::{Error, Result};
 
 /// Writes CSV or TSV. A cell that a spreadsheet would run as a formula gets a leading `'`; numbers are left alone.
@@ -43,5 +44,5 @@ fn row_failed(cause: csv::Error) -> Error {
 }
 
 fn is_formula(cell: &str) -> bool {
-    cell.trim_start().starts_with(['=', '+', '-', '@']) && !cell.trim().parse().is_ok_and(f64::is_finite)
+    cell.trim_start().starts_with(['=', '+', '-', '@']) && number::parse(cell.trim(), true).is_err()
 }
