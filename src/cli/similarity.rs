@@ -62,9 +62,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let mut table = Pairs::open(&args.file)?;
     let (header, added) = (table.table.header().to_vec(), added_columns(&options));
     // Scoring a table that was scored before replaces its old scores.
-    let kept = (0..header.len())
-        .filter(|&column| !added.iter().any(|name| table::same_name(name, &header[column])))
-        .collect_vec();
+    let kept = (0..header.len()).filter(|&column| !added.contains(&header[column])).collect_vec();
     let (mut lines, mut writer) = (Output::stdout(), table::Writer::new(io::stdout(), table.table.separator()));
     let mut new_header = (!args.json).then(|| kept.iter().map(|&column| &header[column]).chain(&added));
     let (bar, mut summary) = (progress::rows("pairs", total), Summary::default());

@@ -180,16 +180,20 @@ impl Iterator for Table {
     }
 }
 
-/// Whether two names of a column or field differ only in case, spaces and punctuation.
+/// Whether two names of a column or field differ only in case, spaces and punctuation. `chrF++` is not `chrF`.
 pub fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+        name.chars().filter(|&c| c.is_alphanumeric() || c == '+').flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))
 }
 
+/// Of columns with the same name, the one that is spelt exactly so comes first.
 fn position(header: &[String], names: Names) -> Option<usize> {
-    names.iter().find_map(|name| header.iter().position(|column| same_name(column, name)))
+    names.iter().find_map(|&name| {
+        let exact = header.iter().position(|column| column.as_str() == name);
+        exact.or_else(|| header.iter().position(|column| same_name(column, name)))
+    })
 }
 
 fn no_column(source: &str, names: Names) -> Error {

@@ -49,6 +49,12 @@ fn errors_name_the_line_and_the_cause() {
 }
 
 #[test]
+fn columns_with_like_names_are_told_apart() {
+    let table = Table::new(source("chrF++,chrF,Share,share\n"), &[&["chrf"]]).unwrap();
+    assert_eq!(["chrf", "chrf++", "share"].map(|name| table.optional(&[name])), [Some(1), Some(0), Some(3)]);
+}
+
+#[test]
 fn numbers_are_read_unless_ambiguous() {
     for (text, number) in [("0,125", 0.125), ("1,234.5", 1234.5), ("1.234,5", 1234.5), ("1\u{a0}234", 1234.0)] {
         assert_eq!(number::parse(text, false), Ok(number));

@@ -25,6 +25,12 @@ fn scores_are_added_to_the_table_as_it_was_saved() {
 }
 
 #[test]
+fn a_column_named_like_a_new_one_is_kept() {
+    let output = evenkeel(&["similarity", "-", "--metrics", "chrf"], "source,rewrite,chrF++,CHRF\na,a,1,2\n").ok();
+    assert_eq!(output, "source,rewrite,chrF++,CHRF,chrf\na,a,1,2,1.000000000\n");
+}
+
+#[test]
 fn json_lines_carry_references_and_other_columns() {
     let table = "source\trewrite\treference1\treference2\tnote\nother\tgood day\t\tgood day\tkept\n";
     let rows = evenkeel(&["similarity", "-", "--metrics", "chrf", "--json"], table).json();
