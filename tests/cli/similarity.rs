@@ -78,6 +78,12 @@ fn a_faulty_table_names_the_line_or_the_column() {
 }
 
 #[test]
+fn a_share_given_as_a_percentage_is_refused() {
+    let table = "source,rewrite,human,mine,overlap,share\na,b,1,0.5,1,0.2\na,c,2,0.6,1,35\n";
+    assert!(evenkeel(&["correlate", "-"], table).failure().contains("pairs[1] has an overlap of 1 and a share of 35"));
+}
+
+#[test]
 fn a_trained_adapter_fills_its_role_and_knows_its_training_set() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();

@@ -78,6 +78,7 @@ impl Similarity {
         if !(1..=MAX_METRICS).contains(&names.len()) {
             return Err(Error::Invalid(format!("metrics has {} names; give from 1 to {MAX_METRICS}", names.len())));
         }
+        check_entities(judgements)?;
         let to_compute = names.iter().filter(|name| !judgements.scores.contains_key(**name));
         let metrics: Vec<Metric> =
             to_compute.map(|name| name.parse().map_err(|_| unknown(name, judgements))).try_collect()?;
@@ -120,6 +121,18 @@ impl Similarity {
         }
         Ok(validation)
     }
+}
+
+/// Percentages would be merged without complaint, into scores that mean nothing.
+fn check_entities(judgements: &Judgements) -> Result<()> {
+    for (index, &(overlap, share)) in judgements.entities.iter().flatten().enumerate() {
+        if ![overlap, share].iter().all(|value| (0.0..=1.0).contains(value)) {
+            return Err(Error::Invalid(format!(
+                "pairs[{index}] has an overlap of {overlap} and a share of {share}; give both from 0 to 1"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn unknown(name: &str, judgements: &Judgements) -> Error {
