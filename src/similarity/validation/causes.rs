@@ -74,7 +74,8 @@ pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis
         (_, false) => EntityHarm::Corrupted,
     };
     let mut words = before.missing_in(&after);
-    words.retain(|word| !lost.iter().any(|lost| text::fold(lost) == *word));
+    let already_listed: HashSet<String> = lost.iter().map(|entity| text::fold(entity)).collect();
+    words.retain(|word| !already_listed.contains(word));
     let cause = match (entity != EntityHarm::Ok, !words.is_empty()) {
         (true, true) => Cause::Both,
         (true, false) => Cause::Entity,
@@ -167,5 +168,12 @@ mod tests {
             let diagnosis = diagnose(source, rewrite, &compare_by_rules(source, rewrite, Language::En));
             assert_eq!((diagnosis.cause, diagnosis.entity), (cause, harm), "{source}");
         }
+    }
+
+    #[test]
+    fn many_lost_words_take_linear_time() {
+        let source = (0..30_000).map(|number| format!("Name{number} word{number}")).join(" ");
+        let diagnosis = diagnose(&source, "", &Comparison::default());
+        assert_eq!((diagnosis.lost.len(), diagnosis.words.len()), (29_999, 30_001));
     }
 }
