@@ -83,9 +83,13 @@ fn key(word: &str) -> String {
     }
     loop {
         let shorter = ENDINGS.iter().filter_map(|ending| stem.strip_suffix(ending));
-        let shorter = shorter.chain(stem.strip_suffix(|last| "аеиоуыюяйь".contains(last)));
-        let least = |shorter: &&str| shorter.chars().count() >= if stem.len() - shorter.len() > 2 { 3 } else { 2 };
-        match { shorter }.find(least) {
+        let mut shorter = shorter.chain(stem.strip_suffix(|last| "аеиоуыюяйь".contains(last)));
+        // An ending of one letter must leave two, and a longer one three.
+        let leaves_enough = |rest: &&str| {
+            let least = if stem.len() - rest.len() > 'а'.len_utf8() { 3 } else { 2 };
+            rest.chars().nth(least - 1).is_some()
+        };
+        match shorter.find(leaves_enough) {
             Some(shorter) => stem = shorter,
             None => break,
         }

@@ -173,6 +173,11 @@ fn lost_and_added_entities_are_reported() {
     assert_eq!(compare_tagged("no names", "none").overlap, 1.0);
 }
 
+#[test]
+fn a_word_of_endless_endings_takes_linear_time() {
+    assert!(missing_capitalized("это Ура", &format!("ур{}", "а".repeat(500_000))).is_empty());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..ProptestConfig::default() })]
     #[test]
