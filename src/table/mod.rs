@@ -205,15 +205,11 @@ fn no_column(source: &str, names: Names) -> Error {
 pub struct Row {
     layout: Arc<Layout>,
     cells: Cells,
+    /// Where the row starts, from 1.
     line: u64,
 }
 
 impl Row {
-    /// Where the row starts, from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
     /// The cell without the spaces around it. Empty where the row is short.
     pub fn text(&self, column: usize) -> &str {
         self.raw(column).trim()

@@ -19,7 +19,7 @@ pub fn is_clean(label: &str) -> bool {
 }
 
 /// The overall score among a head's probabilities. Of two classes with no telling name, the second is the toxic one.
-pub fn toxicity(labels: &[String], probabilities: &[f32]) -> f32 {
+fn toxicity(labels: &[String], probabilities: &[f32]) -> f32 {
     let named = labels.iter().position(|label| TOXIC_NAMES.iter().any(|name| same_name(label, name)));
     match (named, labels.iter().position(|label| is_clean(label))) {
         (Some(toxic), _) => probabilities[toxic],
