@@ -29,14 +29,21 @@ const PINNED: [(&str, &str); 8] = [
 ];
 
 /// Of each row, the first choice that a repository has whole is fetched.
-const WANTED: [&[&[&str]]; 8] = [
+const WANTED: &[&[&[&str]]] = &[
     &[&["config.json"]],
     &[&["tokenizer_config.json"]],
     &[&["tokenizer.json"], &["vocab.txt"], &["vocab.json", "merges.txt"]],
-    &[&["modules.json", "1_Pooling/config.json", "sentence_bert_config.json"]],
+    &[&["modules.json"]],
+    &[&["1_Pooling/config.json"]],
+    &[&["sentence_bert_config.json"]],
     &[&["adapter_config.json", "adapter_model.safetensors"]],
     &[&["heads.json"]],
     &[&["token_head.safetensors"]],
+    // What `evenkeel train` writes beside an adapter, for `Checkpoint::attachment`. Scores differ without it.
+    &[&["toxicity.json"]],
+    &[&["ngrams.bin"]],
+    &[&["blend.json"]],
+    &[&["training_sets.json"]],
     &[&["model.safetensors"], &["pytorch_model.bin"]],
 ];
 

@@ -110,6 +110,19 @@ fn a_file_lost_from_the_cache_is_named_offline_and_fetched_online() {
 }
 
 #[test]
+fn what_training_wrote_beside_a_model_is_fetched_with_it() {
+    let hub = MockHub::start(&[]);
+    let files = ["toxicity.json", "ngrams.bin", "blend.json", "training_sets.json"];
+    for file in files {
+        std::fs::write(hub.files.folder.join(file), format!("{file:?}")).unwrap();
+    }
+    let model = hub.load("owner/model", &[]).unwrap();
+    for file in files {
+        assert!(model.encoder().checkpoint.attachment(file).unwrap().is_some(), "{file}");
+    }
+}
+
+#[test]
 fn a_model_that_the_hub_lacks_is_an_error_that_says_what_to_do() {
     let message = MockHub::start(&[]).load("owner/absent", &[]).err().unwrap();
     assert!(message.contains("owner/absent") && message.contains("check the name"), "{message}");
