@@ -120,6 +120,15 @@ async fn moderations_take_each_form_of_input() {
 }
 
 #[tokio::test]
+async fn a_moderation_category_follows_the_policys_threshold_for_its_label() {
+    let request = json!({"input": "hello", "policy": {"thresholds": {"threat": 0.0}}});
+    let response = start().await.post("/v1/moderations", request).await.ok();
+    let categories = &response["results"][0]["categories"];
+    assert_eq!(categories["violence"], true);
+    assert_eq!(categories["hate/threatening"], false);
+}
+
+#[tokio::test]
 async fn an_image_is_refused_and_not_passed_as_clean() {
     let input = json!([{"type": "text", "text": "hello"}, {"type": "image_url", "image_url": {"url": "data:,"}}]);
     let reply = start().await.post("/v1/moderations", json!({"input": input})).await;

@@ -13,7 +13,7 @@ use utoipa_axum::routes;
 use crate::Result;
 use crate::api::{AppState, Json, Timeout, Work};
 use crate::inference::Priority;
-use crate::toxicity::{Choices, PolicyChoice, Verdict};
+use crate::toxicity::{Choices, Criteria, PolicyChoice, Verdict};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(moderate))
@@ -84,42 +84,44 @@ struct Moderation {
     category_applied_input_types: IndexMap<&'static str, Vec<&'static str>>,
 }
 
-const CATEGORIES: [&str; 13] = [
-    "harassment",
-    "harassment/threatening",
-    "hate",
-    "hate/threatening",
-    "illicit",
-    "illicit/violent",
-    "self-harm",
-    "self-harm/instructions",
-    "self-harm/intent",
-    "sexual",
-    "sexual/minors",
-    "violence",
-    "violence/graphic",
+/// Each category and the labels that measure it. Its score is the lowest of theirs.
+const CATEGORIES: [(&str, &[&str]); 13] = [
+    ("harassment", &["toxic"]),
+    ("harassment/threatening", &["threat"]),
+    ("hate", &["identity_hate"]),
+    ("hate/threatening", &["identity_hate", "threat"]),
+    ("illicit", &[]),
+    ("illicit/violent", &[]),
+    ("self-harm", &[]),
+    ("self-harm/instructions", &[]),
+    ("self-harm/intent", &[]),
+    ("sexual", &[]),
+    ("sexual/minors", &[]),
+    ("violence", &["threat"]),
+    ("violence/graphic", &[]),
 ];
 
-fn measure(category: &str, verdict: &Verdict) -> Option<f32> {
-    let label = |name| verdict.labels.get(name).copied();
-    match category {
-        "harassment" => Some(verdict.toxicity),
-        "harassment/threatening" | "violence" => label("threat"),
-        "hate" => label("identity_hate"),
-        "hate/threatening" => Some(label("identity_hate")?.min(label("threat")?)),
-        _ => None,
-    }
+/// `None` for no labels, or for one that the text's model lacks.
+fn measure(labels: &[&str], verdict: &Verdict) -> Option<f32> {
+    let scores: Option<Vec<f32>> = labels.iter().map(|&label| verdict.labels.get(label).copied()).collect();
+    scores?.into_iter().reduce(f32::min)
+}
+
+/// Whether each label is at or over its threshold: the policy's own for it, or else the general one.
+fn reaches(labels: &[&str], verdict: &Verdict, criteria: &Criteria) -> bool {
+    let threshold = |label: &str| criteria.thresholds().get(label).copied().unwrap_or(criteria.threshold());
+    measure(labels, verdict).is_some() && labels.iter().all(|&label| verdict.label(label) >= threshold(label))
 }
 
 impl Moderation {
     /// Each category takes its worst score among the parts of one input.
-    fn of(parts: &[Verdict], threshold: f32) -> Self {
+    fn of(parts: &[Verdict], criteria: &Criteria) -> Self {
         let mut result = Self::default();
-        for category in CATEGORIES {
-            let score = parts.iter().filter_map(|part| measure(category, part)).reduce(f32::max);
+        for (category, labels) in CATEGORIES {
+            let score = parts.iter().filter_map(|part| measure(labels, part)).reduce(f32::max);
             let flagged = match category {
                 "harassment" => parts.iter().any(|part| part.toxic),
-                _ => score.is_some_and(|score| score >= threshold),
+                _ => parts.iter().any(|part| reaches(labels, part, criteria)),
             };
             result.flagged |= flagged;
             result.categories.insert(category, flagged);
@@ -152,7 +154,7 @@ async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationR
             Ok(ModerationResponse {
                 id: format!("modr-{:032x}", rand::random::<u128>()),
                 model: "evenkeel",
-                results: inputs.map(|parts| Moderation::of(parts, criteria.threshold())).collect(),
+                results: inputs.map(|parts| Moderation::of(parts, &criteria)).collect(),
                 signature: job.signature(&criteria.to_string()),
             })
         })
