@@ -131,6 +131,15 @@ fn a_model_that_cannot_be_loaded_is_an_error_that_names_it_and_the_cause() {
 }
 
 #[test]
+fn a_tokenizer_that_panics_as_it_is_read_fails_only_its_own_model() {
+    let (folder, checkpoint) = (tempdir().unwrap(), Checkpoint::new(Architecture::Bert));
+    let damaged = checkpoint.write(folder.path().join("damaged"));
+    fs::write(damaged.join("tokenizer.json"), r#"{"normalizer": {"type": "Precompiled"}}"#).unwrap();
+    assert!(try_load(damaged.to_str().unwrap(), &["--offline"]).is_err());
+    load(&checkpoint.write(folder.path().join("whole")), "f32");
+}
+
+#[test]
 #[cfg(not(feature = "cuda"))]
 fn asking_for_a_gpu_that_is_not_there_is_an_error() {
     assert!(try_load("none", &["--device", "cuda"]).err().unwrap().to_string().contains("--features cuda"));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -45,7 +45,8 @@ pub fn load(folder: &Folder) -> Result<Arc<Pipeline>> {
         _ => folder.require(file)?,
     };
     let digest = xxh3_128(&description);
-    let mut loaded = LOADED.lock().expect("no panic holds this lock");
+    // The tokenizers crate panics on some damaged files, which must fail only their own model.
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(pipeline) =
         loaded.iter().filter(|(other, _)| *other == digest).find_map(|(_, pipeline)| pipeline.upgrade())
     {
