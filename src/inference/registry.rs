@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -84,8 +85,9 @@ enum State {
 struct Slot {
     source: Source,
     kind: Kind,
-    /// With whether the server loads it at its start. Then a request doesn't wait for it.
-    state: Mutex<(State, bool)>,
+    state: Mutex<State>,
+    /// Whether the server loads it at its start. Then a request doesn't wait for it.
+    at_start: AtomicBool,
     changed: Condvar,
 }
 
@@ -109,7 +111,8 @@ impl Registry {
                 Arc::new(Slot {
                     source: source.clone(),
                     kind,
-                    state: Mutex::new((State::Idle, false)),
+                    state: Mutex::new(State::Idle),
+                    at_start: AtomicBool::new(false),
                     changed: Condvar::new(),
                 })
             };
@@ -136,7 +139,10 @@ impl Registry {
         for slot in slots.iter().filter(|slot| self.hub.offline && slot.kind != Kind::WordVectors) {
             Checkpoint::open(&slot.source, &self.hub).map_err(|cause| slot.failure(cause))?;
         }
-        slots.iter().for_each(|slot| *slot.state() = (State::Loading, true));
+        for slot in &slots {
+            slot.at_start.store(true, Ordering::Relaxed);
+            *slot.state() = State::Loading;
+        }
         self.spawn_loader(slots.into(), true)
     }
 
@@ -146,7 +152,7 @@ impl Registry {
         let load = move || {
             let mut pause = FIRST_RETRY;
             while let Some(slot) = slots.pop_front() {
-                if matches!(slot.state().0, State::Failed(..)) {
+                if matches!(*slot.state(), State::Failed(..)) {
                     std::thread::sleep(pause);
                     pause = LONGEST_RETRY.min(2 * pause);
                 }
@@ -181,10 +187,10 @@ impl Registry {
             Ok(_) => {
                 tracing::info!(model = %slot.source, seconds = format_args!("{:.2}", started.elapsed().as_secs_f32()), "loaded")
             }
-            Err(cause) if state.1 => tracing::error!("{cause}"),
+            Err(cause) if slot.loads_at_start() => tracing::error!("{cause}"),
             Err(_) => {}
         }
-        state.0 = outcome.clone().map_or_else(|cause| State::Failed(cause, Instant::now()), State::Ready);
+        *state = outcome.clone().map_or_else(|cause| State::Failed(cause, Instant::now()), State::Ready);
         slot.changed.notify_all();
         outcome.map(drop)
     }
@@ -228,15 +234,15 @@ impl Registry {
         let mut state = slot.state();
         loop {
             match &*state {
-                (State::Ready(loaded), _) => return Ok(loaded.clone()),
-                (State::Failed(cause, at), at_start) if *at_start || at.elapsed() < FIRST_RETRY => {
+                State::Ready(loaded) => return Ok(loaded.clone()),
+                State::Failed(cause, at) if slot.loads_at_start() || at.elapsed() < FIRST_RETRY => {
                     return Err(Error::Unavailable(cause.to_string()));
                 }
-                (State::Loading, true) => return Err(slot.still_loading()),
-                (State::Loading, false) => {}
-                (State::Idle | State::Failed(..), _) => {
+                State::Loading if slot.loads_at_start() => return Err(slot.still_loading()),
+                State::Loading => {}
+                State::Idle | State::Failed(..) => {
                     self.spawn_loader([slot.clone()].into(), false)?;
-                    state.0 = State::Loading;
+                    *state = State::Loading;
                 }
             }
             ticket.check()?;
@@ -246,10 +252,10 @@ impl Registry {
 
     pub fn ready(&self) -> Result<()> {
         let mut loading = Ok(());
-        for slot in self.slots.values() {
+        for slot in self.slots.values().filter(|slot| slot.loads_at_start()) {
             match &*slot.state() {
-                (State::Failed(cause, _), true) => return Err(Error::Unavailable(cause.to_string())),
-                (State::Loading, true) if loading.is_ok() => loading = Err(slot.still_loading()),
+                State::Failed(cause, _) => return Err(Error::Unavailable(cause.to_string())),
+                State::Loading if loading.is_ok() => loading = Err(slot.still_loading()),
                 _ => {}
             }
         }
@@ -259,7 +265,7 @@ impl Registry {
     pub fn statuses(&self) -> Vec<ModelStatus> {
         let status = |(&(role, language), slot): (_, &Arc<Slot>)| {
             let guard = slot.state();
-            let (state, about, error) = match &guard.0 {
+            let (state, about, error) = match &*guard {
                 State::Idle => (ModelState::Idle, None, None),
                 State::Loading => (ModelState::Loading, None, None),
                 State::Ready(loaded) => (ModelState::Ready, loaded.revision_and_precision(), None),
@@ -275,8 +281,12 @@ impl Registry {
 }
 
 impl Slot {
-    fn state(&self) -> MutexGuard<'_, (State, bool)> {
+    fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn loads_at_start(&self) -> bool {
+        self.at_start.load(Ordering::Relaxed)
     }
 
     fn failure(&self, cause: Error) -> Error {
