@@ -100,16 +100,15 @@ impl Queue {
             .map(|(ticket, entry)| ((ticket.terms.rank, ticket.turn()), entry))
             .collect();
         waiting.sort_by_key(|(place, _)| *place);
-        let batch = waiting.first().map(|((rank, _), head)| (*rank, head.lane.clone(), head.readout)).map(
-            |(rank, lane, readout)| {
-                let same_rank = waiting.iter_mut().take_while(|((other, _), _)| *other == rank).map(|(_, entry)| entry);
-                let entries: Vec<&mut Entry> =
-                    same_rank.filter(|entry| Arc::ptr_eq(&entry.lane, &lane) && entry.readout == readout).collect();
-                let sequences = entries.iter().flat_map(|entry| &entry.sequences).take(SEQUENCES_COUNTED);
-                let room = budget(&lane, sequences.map(|sequence| sequence.ids.len()).sum());
-                Batch { lane, readout, sequences: Vec::new(), parts: Vec::new() }.filled(entries, room, rank)
-            },
-        );
+        let first = waiting.first().map(|((rank, _), entry)| (*rank, entry.lane.clone(), entry.readout));
+        let batch = first.map(|(rank, lane, readout)| {
+            let same_rank = waiting.iter_mut().take_while(|((other, _), _)| *other == rank).map(|(_, entry)| entry);
+            let entries: Vec<&mut Entry> =
+                same_rank.filter(|entry| Arc::ptr_eq(&entry.lane, &lane) && entry.readout == readout).collect();
+            let sequences = entries.iter().flat_map(|entry| &entry.sequences).take(SEQUENCES_COUNTED);
+            let room = budget(&lane, sequences.map(|sequence| sequence.ids.len()).sum());
+            Batch { lane, readout, sequences: Vec::new(), parts: Vec::new() }.filled(entries, room, rank)
+        });
         self.entries.extend(waiting.into_iter().map(|(_, entry)| entry).filter(|entry| !entry.sequences.is_empty()));
         metrics::gauge!("evenkeel_queue_depth")
             .set(self.entries.iter().map(|entry| entry.sequences.len()).sum::<usize>() as f64);
@@ -149,7 +148,11 @@ fn still_wanted(entry: Entry) -> Option<(Arc<Ticket>, Entry)> {
     let (ticket, replies) = (entry.caller.ticket.upgrade()?, entry.caller.replies.upgrade()?);
     match ticket.check() {
         Ok(()) => Some((ticket, entry)),
-        Err(cause) => replies.send(Err(cause)).ok().and(None),
+        Err(cause) => {
+            // The caller may leave at any moment.
+            let _ = replies.send(Err(cause));
+            None
+        }
     }
 }
 

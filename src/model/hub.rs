@@ -149,7 +149,7 @@ impl Hub {
     ) -> Result<u64> {
         let mut failure = Error::Unavailable(format!("{file} kept arriving damaged; check the network and any proxy"));
         for attempt in 0..ATTEMPTS {
-            let bar = Bar(progress::bytes(&format!("{name} {file}"), None), format!("{name}/{file}"));
+            let bar = Bar { bar: progress::bytes(&format!("{name} {file}"), None), file: format!("{name}/{file}") };
             let request = repository.download_file().filename(file).revision(commit).force_download(attempt > 0);
             match request.progress(Progress::new(bar)).send() {
                 Ok(path) if is_whole(&path)? => return Ok(size_of(&path).unwrap_or_default()),
@@ -191,22 +191,26 @@ fn explain(cause: HFError, folder: &Path) -> Error {
     }
 }
 
-struct Bar(ProgressBar, String);
+struct Bar {
+    bar: ProgressBar,
+    /// For the log, where no bar is drawn.
+    file: String,
+}
 
 impl ProgressHandler for Bar {
     fn on_progress(&self, event: &ProgressEvent) {
         match event {
             ProgressEvent::Download(DownloadEvent::Start { total_bytes, .. }) => {
-                self.0.set_length(*total_bytes);
-                if self.0.is_hidden() {
-                    tracing::info!(file = self.1, bytes = total_bytes, "downloading");
+                self.bar.set_length(*total_bytes);
+                if self.bar.is_hidden() {
+                    tracing::info!(file = self.file, bytes = total_bytes, "downloading");
                 }
             }
             ProgressEvent::Download(DownloadEvent::Progress { files }) => {
-                files.iter().for_each(|file| self.0.set_position(file.bytes_completed))
+                files.iter().for_each(|file| self.bar.set_position(file.bytes_completed))
             }
             ProgressEvent::Download(DownloadEvent::AggregateProgress { bytes_completed, .. }) => {
-                self.0.set_position(*bytes_completed)
+                self.bar.set_position(*bytes_completed)
             }
             _ => {}
         }
