@@ -1,6 +1,6 @@
 //! `evenkeel models`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use comfy_table::{Table, presets};
@@ -54,46 +54,68 @@ struct Checked {
 }
 
 pub fn run(Args { action, roles, json }: Args, config: &Config) -> Result<()> {
-    let (engine, mut output) = (config.engine()?, Output::stdout());
+    let engine = config.engine()?;
     let roles = if roles.is_empty() { Role::VARIANTS } else { &roles };
-    if matches!(action, Action::Pull) {
-        engine.pull(roles)?;
+    match action {
+        Action::List => list(&engine, roles, json),
+        Action::Pull => engine.pull(roles).and_then(|()| list(&engine, roles, json)),
+        Action::Check { texts } => check(&engine, roles, texts.as_deref(), json),
     }
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    let mut checked = Vec::new();
-    if let Action::Check { texts } = &action {
-        let texts: Vec<String> = texts.as_deref().map_or(Ok(Vec::new()), |path| Lines::open(path)?.collect())?;
-        checked = check_all(&engine, roles, &texts)?;
-        table.set_header(["model", "device", "precision", "error of", "mean", "worst", "acceptable", "texts/s"]);
-        for row in &checked {
-            let Agreement { measure, mean_error, worst_error } = row.agreement;
-            let figures = [
-                format!("{mean_error:.5}"),
-                format!("{worst_error:.5}"),
-                row.acceptable.to_string(),
-                format!("{:.0}", row.texts_per_second),
-            ];
-            table.add_row(
-                [&row.name, &row.device, &row.precision, measure].into_iter().chain(figures.iter().map(String::as_str)),
-            );
-            json.then(|| output.json(row)).transpose()?;
-        }
-    } else {
-        table.set_header(["role", "model"]);
-        for status in engine.models().iter().filter(|status| roles.contains(&status.role)) {
-            table.add_row([format!("{}.{}", status.language, status.role), status.name.clone()]);
-            json.then(|| output.json(status)).transpose()?;
-        }
-    }
-    (!json).then(|| output.line(table.trim_fmt())).transpose()?;
-    output.flush()?;
+}
+
+fn list(engine: &Engine, roles: &[Role], json: bool) -> Result<()> {
+    let statuses = engine.models().into_iter().filter(|status| roles.contains(&status.role)).collect_vec();
+    print(&statuses, json, ["role", "model"], |status: &ModelStatus| {
+        [format!("{}.{}", status.language, status.role), status.name.clone()]
+    })
+}
+
+fn check(engine: &Engine, roles: &[Role], texts: Option<&Path>, json: bool) -> Result<()> {
+    let texts: Vec<String> = texts.map_or(Ok(Vec::new()), |path| Lines::open(path)?.collect())?;
+    let checked = check_all(engine, roles, &texts)?;
+    let header = ["model", "device", "precision", "error of", "mean", "worst", "acceptable", "texts/s"];
+    print(&checked, json, header, |row: &Checked| {
+        [
+            row.name.clone(),
+            row.device.clone(),
+            row.precision.clone(),
+            row.agreement.measure.to_owned(),
+            format!("{:.5}", row.agreement.mean_error),
+            format!("{:.5}", row.agreement.worst_error),
+            row.acceptable.to_string(),
+            format!("{:.0}", row.texts_per_second),
+        ]
+    })?;
     match checked.iter().find(|row| !row.acceptable) {
         Some(row) => {
             Err(Error::Invalid(format!("{} is too far from f32 in {}; use --precision f32", row.name, row.precision)))
         }
         None => Ok(()),
     }
+}
+
+/// JSON Lines, or a table of each row's `cells`.
+fn print<T: serde::Serialize, const COLUMNS: usize>(
+    rows: &[T],
+    json: bool,
+    header: [&str; COLUMNS],
+    cells: impl Fn(&T) -> [String; COLUMNS],
+) -> Result<()> {
+    let mut output = Output::stdout();
+    if json {
+        for row in rows {
+            output.json(row)?;
+        }
+    } else {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING);
+        table.set_header(header);
+        for row in rows {
+            table.add_row(cells(row));
+        }
+        output.line(table.trim_fmt())?;
+    }
+    output.flush()
 }
 
 fn check_all(engine: &Engine, roles: &[Role], texts: &[String]) -> Result<Vec<Checked>> {
