@@ -81,7 +81,7 @@ def russian(judge: Judge) -> dict[str, float]:
 def rewrites(judge: Judge) -> dict[str, float]:
     """Machine rewrites, which were model-labelled as still offensive or not."""
     pairs = judge.table("ru/parallel_dev.tsv")
-    labels = json.loads(Path(__file__).with_name("offensive_rewrites.json").read_text())
+    labels = json.loads((Path(__file__).parents[1] / "labels/offensive_rewrites.json").read_text())
     rows = [
         (pairs[row][system], kind == "offensive")
         for system in labels
