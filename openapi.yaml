@@ -3370,6 +3370,7 @@ components:
       enum:
       - toxicity
       - toxic_words
+      - edits
       - fluency
       - masked_lm
       - entities

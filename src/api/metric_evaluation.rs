@@ -90,6 +90,15 @@ async fn evaluate_metrics(
     let judgements = into_columns(pairs)?;
     check_texts(&state, &judgements.pairs)?;
     metrics.extend(judgements.scores.keys().cloned());
+    let lengths = judgements.pairs.iter().map(|pair| pair.source.len() + pair.rewrite.len());
+    let (listed, limit) =
+        (lengths.k_largest(worst).sum::<usize>() * metrics.len(), state.limits().max_evaluation_bytes);
+    if listed > limit {
+        return Err(Error::Invalid(format!(
+            "the worst pairs of {} metrics could take {listed} bytes, over the limit of {limit}; lower worst",
+            metrics.len()
+        )));
+    }
 
     let texts = judgements.pairs.iter().flat_map(|pair| [&pair.source, &pair.rewrite]);
     let work = Work::evaluation("metric_evaluation", texts).asked(priority, timeout_ms);

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::config::Config;
-use crate::train::{entities, fluency, preservation, replacements, spelling, toxicity};
+use crate::train::{edits, entities, fluency, preservation, replacements, spelling, toxicity};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +20,8 @@ enum Model {
     Fluency(fluency::Args),
     /// The replacements that the `auto` method of detoxification makes
     Replacements(replacements::Args),
+    /// A tagger of the words that `auto` should keep, delete or replace
+    Edits(edits::Args),
     /// A cross-encoder that scores how much content a rewrite kept
     Preservation(preservation::Args),
     /// A tagger of people, places and organizations
@@ -32,6 +34,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         Model::Spelling(args) => spelling::run(args),
         Model::Fluency(args) => fluency::run(args, &config.inference),
         Model::Replacements(args) => replacements::run(args, &config.inference),
+        Model::Edits(args) => edits::run(args, &config.inference),
         Model::Preservation(args) => preservation::run(args, &config.inference),
         Model::Entities(args) => entities::run(args, &config.inference),
     }

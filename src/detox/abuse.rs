@@ -56,12 +56,14 @@ pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
     let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= SURE;
     let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
     let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
-    !abusive.is_empty() && aimed && !others.iter().any(|word| lexicon::carries_meaning(&word.form))
+    // `Don't you do that` says something, though none of its words does alone.
+    let says_more = others.iter().any(|word| lexicon::carries_meaning(&word.form) || lexicon::is_negation(&word.form));
+    !abusive.is_empty() && aimed && !says_more
 }
 
 /// The sentences, as runs of words, that are bare insults.
 pub(super) fn bare_sentences(passage: &Passage, verdict: &Verdict) -> Vec<Range<usize>> {
-    let starts = (0..=passage.words.len()).filter(|&index| passage.gap(index) == Gap::Stop);
+    let starts = (0..=passage.words.len()).filter(|&index| passage.starts_sentence(index));
     let sentences = starts.tuple_windows().map(|(start, end)| start..end);
     sentences.filter(|sentence| is_bare_insult(&passage.words[sentence.clone()], verdict)).collect()
 }
@@ -82,6 +84,14 @@ mod tests {
             |text| is_bare_insult(&Passage::flagging(text, &["idiot", "дурак", "crap"]).words, &verdict(0.9, 0.0));
         assert!(bare("you are such an idiot!") && bare("ну ты и дурак") && bare("idiot"));
         assert!(!bare("the train left, idiot") && !bare("this is crap") && !bare("you are"));
+        assert!(!bare("don't you do that, idiot"));
+    }
+
+    #[test]
+    fn only_the_end_of_a_sentence_parts_off_a_bare_insult() {
+        let bare = |text| bare_sentences(&Passage::flagging(text, &["damn", "idiot"]), &verdict(0.9, 0.0));
+        assert_eq!(bare("Trains run late! You idiot. Trains run"), std::slice::from_ref(&(3..5)));
+        assert!(bare("you are damn $50 short").is_empty() && bare("you damn \"borrowed\" it").is_empty());
     }
 
     #[test]

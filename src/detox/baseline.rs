@@ -36,9 +36,9 @@ pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[M
 }
 
 fn marked(judge: Judge, messages: &[Message]) -> Result<Vec<Vec<Range<usize>>>> {
-    let texts = messages.iter().map(|message| message.text).collect_vec();
-    let verdicts = judge.score_words(&texts)?.into_iter().zip(texts);
-    Ok(verdicts.map(|(verdict, text)| verdict.spans(text).into_iter().map(|span| span.range).collect()).collect())
+    let wholes = messages.iter().map(|message| (message, message.text)).collect_vec();
+    let verdicts = judge.score_words_of(&wholes)?.into_iter().zip(wholes);
+    Ok(verdicts.map(|(verdict, (_, text))| verdict.spans(text).into_iter().map(|span| span.range).collect()).collect())
 }
 
 fn delete(judge: Judge, text: &str, spans: Vec<Range<usize>>) -> Draft {

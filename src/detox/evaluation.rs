@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use crate::Result;
 use crate::inference::{Job, Role};
 use crate::similarity::overlap::ChrfCounts;
-use crate::text::{Language, LanguageChoice, words};
-use crate::toxicity::fluency::{self, by_language};
+use crate::text::{Language, LanguageChoice, by_group, words};
+use crate::toxicity::fluency;
 use crate::toxicity::{Choices, Criteria, Toxicity};
 
 /// The published script's factor, which fits the difference of two fluencies to people's judgements.
@@ -62,7 +62,7 @@ impl<'a> Evaluation<'a> {
     /// Scores pairs of an input and its output.
     pub fn add(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<Scores>> {
         let languages = pairs.iter().map(|(input, _)| self.criteria.language().resolve(input)).collect_vec();
-        let rows = by_language(&languages, pairs, |language, pairs| self.score(pairs, language))?;
+        let rows = by_group(&languages, pairs, |language, pairs| self.score(pairs, language))?;
         self.languages = self.languages.iter().copied().chain(languages).unique().collect();
         self.rows += rows.len();
         for row in &rows {

@@ -9,8 +9,7 @@ use super::outcome::{Draft, Reason};
 use super::piece::{Piece, assemble, toxic_pieces};
 use super::{Judge, Message};
 use crate::inference::{Job, Role};
-use crate::text::Language;
-use crate::toxicity::fluency::by_language;
+use crate::text::{Language, by_group};
 use crate::{Error, Result};
 
 const PLACEHOLDER: &str = "{text}";
@@ -57,7 +56,7 @@ pub(super) fn draft(judge: Judge, prompt: &Prompt, messages: &[Message]) -> Resu
 
 /// The generator's edits to each piece, or why there are none.
 pub(super) fn rewrites(job: &Job, prompt: &Prompt, pieces: &[&Piece]) -> Result<Vec<Result<Vec<Edit>, Reason>>> {
-    by_language(&pieces.iter().map(|piece| piece.language).collect_vec(), pieces, |language, pieces| {
+    by_group(&pieces.iter().map(|piece| piece.language).collect_vec(), pieces, |language, pieces| {
         if !job.has(Role::Generator, language) {
             return Ok(vec![Err(Reason::Language); pieces.len()]);
         }

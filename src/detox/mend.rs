@@ -19,16 +19,28 @@ impl Change {
     }
 }
 
-const SENTENCE_ENDS: [char; 4] = ['.', '!', '?', '…'];
-const BRACKETS: [(char, char); 4] = [('(', ')'), ('«', '»'), ('"', '"'), ('“', '”')];
+pub(super) const SENTENCE_ENDS: [char; 4] = ['.', '!', '?', '…'];
+/// Brackets, quotation marks and chat's marks of emphasis, each opening one before its closing one.
+const BRACKETS: [(char, char); 10] = [
+    ('(', ')'),
+    ('[', ']'),
+    ('«', '»'),
+    ('"', '"'),
+    ('“', '”'),
+    ('\'', '\''),
+    ('‘', '’'),
+    ('*', '*'),
+    ('_', '_'),
+    ('~', '~'),
+];
 /// No neighbouring word is looked for further away than this many bytes, so that time stays linear.
 const REACH: usize = 64;
 
-fn is_space(mark: char) -> bool {
+pub(super) fn is_space(mark: char) -> bool {
     matches!(mark, ' ' | '\u{a0}')
 }
 
-fn is_soft(mark: char) -> bool {
+pub(super) fn is_soft(mark: char) -> bool {
     is_space(mark) || matches!(mark, ',' | '-' | '–' | '—')
 }
 
@@ -73,8 +85,9 @@ fn join_deletions(text: &str, changes: &[Change]) -> Vec<Change> {
 }
 
 fn opens_sentence(before: &str) -> bool {
-    let last = before.trim_end_matches(is_soft).chars().next_back();
-    last.is_none_or(|mark| SENTENCE_ENDS.contains(&mark) || matches!(mark, '\n' | '\r'))
+    let (said, pause) = before.split_at(before.trim_end_matches(is_soft).len());
+    // A full stop before a comma ends an abbreviation.
+    said.is_empty() || said.ends_with(['\n', '\r']) || (said.ends_with(SENTENCE_ENDS) && !pause.contains(','))
 }
 
 /// A text and the part of it that one edit may use.
@@ -107,14 +120,16 @@ impl Room<'_> {
 
     fn delete(&self, words: Range<usize>) -> Edit {
         let Range { start, end } = self.with_brackets(words);
-        let (left, right) = (self.back(start, is_soft), self.forward(end, is_soft));
+        let (left, right) = (self.back(start, is_soft), self.sparing_sign(end, self.forward(end, is_soft)));
         let rest = &self.text[right..];
         let line_ends = |rest: &str| rest.is_empty() || rest.starts_with(['\n', '\r']);
         if opens_sentence(&self.text[..start]) {
             let right = self.forward(right, |mark| is_soft(mark) || SENTENCE_ENDS.contains(&mark));
             return match line_ends(&self.text[right..]) {
+                // The last space stays, since a long message's next piece may follow it.
+                true if left > 0 => Edit::new(left..self.back(right, is_space).max(end), ""),
                 true => Edit::new(left..right, ""),
-                false => self.passing_on_capital(start..right),
+                false => self.passing_on_capital(start..self.sparing_sign(end, right)),
             };
         }
         if line_ends(rest) || rest.starts_with(SENTENCE_ENDS) || rest.starts_with([')', '»', '”', ';']) {
@@ -139,11 +154,20 @@ impl Room<'_> {
         }
     }
 
-    /// Takes in brackets or quotation marks that would be left empty.
-    fn with_brackets(&self, words: Range<usize>) -> Range<usize> {
-        let (before, after) = (&self.text[self.free.start..words.start], &self.text[words.end..self.free.end]);
-        let pair = BRACKETS.iter().find(|(open, close)| before.ends_with(*open) && after.starts_with(*close));
-        pair.map_or(words.clone(), |(open, close)| words.start - open.len_utf8()..words.end + close.len_utf8())
+    /// Where to end a deletion of the marks from `start` to `end`, so that `-20C` and `.5` keep their own.
+    fn sparing_sign(&self, start: usize, end: usize) -> usize {
+        let is_sign = self.text[start..end].strip_suffix(['-', '.']).is_some_and(|rest| rest.ends_with(is_space));
+        end - usize::from(is_sign && self.text[end..].starts_with(char::is_alphanumeric))
+    }
+
+    /// Takes in brackets that would be left empty.
+    fn with_brackets(&self, mut words: Range<usize>) -> Range<usize> {
+        loop {
+            let (before, after) = (&self.text[self.free.start..words.start], &self.text[words.end..self.free.end]);
+            let pair = BRACKETS.iter().find(|(open, close)| before.ends_with(*open) && after.starts_with(*close));
+            let Some((open, close)) = pair else { return words };
+            words = words.start - open.len_utf8()..words.end + close.len_utf8();
+        }
     }
 
     /// Deletes the start of a sentence, giving its capital to the word that now comes first.
@@ -179,8 +203,10 @@ impl Room<'_> {
             return edit;
         };
         let written = &self.text[article.clone()];
-        if !matches!(written, "a" | "an" | "A" | "An") || !next.starts_with(|letter: char| letter.is_ascii_alphabetic())
-        {
+        // Inside a sentence a capital `A` is a name, as of a vitamin or a plan.
+        let is_article = matches!(written, "a" | "an")
+            || (matches!(written, "A" | "An") && opens_sentence(&self.text[..article.start]));
+        if !is_article || !next.starts_with(|letter: char| letter.is_ascii_alphabetic()) {
             return edit;
         }
         let right = format!("{}{}", &written[..1], if lexicon::takes_an(&fold(next)) { "n" } else { "" });
@@ -239,6 +265,13 @@ mod tests {
             ("опоздал, [блин]((", "опоздал(("),
             ("the boss ([idiot]) left", "the boss left"),
             ("a big-[ass] car", "a big car"),
+            ("it is **[damn]** good", "it is good"),
+            ("[Damn], .5 mg is right", ".5 mg is right"),
+            ("[Damn], -20C outside", "-20C outside"),
+            ("it is [damn] -20C", "it is -20C"),
+            ("not here. [damn]! ", "not here. "),
+            ("born in the U.S., [idiot]? Say so", "born in the U.S.? Say so"),
+            ("vitamin A [damn] improves it", "vitamin A improves it"),
             ("a [damn] apple", "an apple"),
             ("An [awful>poor] plan", "A poor plan"),
             ("[Crap>nonsense] again", "Nonsense again"),

@@ -14,8 +14,7 @@ use super::{Judge, Message};
 use crate::Result;
 use crate::inference::{Job, Role};
 use crate::stats::cosine;
-use crate::text::{Language, Letters, Script, fold};
-use crate::toxicity::fluency::by_language;
+use crate::text::{Language, Letters, Script, by_group, fold};
 
 const CANDIDATES: usize = 10;
 
@@ -54,7 +53,7 @@ pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<Str
     // A Russian word in an English message is still replaced by a Russian one.
     let language =
         |blank: &Blank| if Letters::count(blank.original).cyrillic > 0 { Language::Ru } else { blank.language };
-    by_language(&blanks.iter().map(language).collect_vec(), &blanks.iter().collect_vec(), |language, blanks| {
+    by_group(&blanks.iter().map(language).collect_vec(), &blanks.iter().collect_vec(), |language, blanks| {
         let masks = blanks.iter().map(|blank| (blank.text, blank.range.clone())).collect_vec();
         let script = if language == Language::Ru { Script::Cyrillic } else { Script::Latin };
         let fillers = job.model(Role::MaskedLm, language)?.fill(&masks, script, CANDIDATES)?;

@@ -4,6 +4,7 @@
 //! `baseline`, `mlm`, `generate`), and the edited message is scored again before anyone sees it.
 
 mod abuse;
+pub mod advice;
 mod auto;
 mod baseline;
 pub mod edit;
@@ -27,6 +28,7 @@ use generate::Prompt;
 use itertools::Itertools;
 use outcome::Draft;
 pub use outcome::{Outcome, Reason, Status};
+use passage::Passage;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use vocabulary::Vocabulary;
@@ -118,6 +120,17 @@ impl Judge<'_> {
     fn score_words(&self, texts: &[&str]) -> Result<Vec<Verdict>> {
         self.toxicity.score_words(self.job, texts, self.criteria)
     }
+
+    /// For parts of messages. A whole message whose words are scored already is not read again.
+    fn score_words_of(&self, parts: &[(&Message, &str)]) -> Result<Vec<Verdict>> {
+        let is_known = |(message, part): &(&Message, &str)| *part == message.text && !message.verdict.words.is_empty();
+        let unknown = parts.iter().filter(|part| !is_known(part)).map(|(_, part)| *part).collect_vec();
+        let mut scored = self.score_words(&unknown)?.into_iter();
+        Ok(parts
+            .iter()
+            .filter_map(|part| if is_known(part) { Some(part.0.verdict.clone()) } else { scored.next() })
+            .collect())
+    }
 }
 
 /// A toxic text.
@@ -132,6 +145,7 @@ impl Detox {
     pub const ROLES: &[Role] = &[
         Role::Toxicity,
         Role::ToxicWords,
+        Role::Edits,
         Role::Fluency,
         Role::Embedding,
         Role::Entities,
@@ -163,7 +177,9 @@ impl Detox {
             generate::require_generator(job)?;
         }
         let legal = texts.iter().copied().filter(|text| text.len() <= request.longest_text).unique().collect_vec();
-        let verdicts = judge.score(&legal)?;
+        // These cost little beyond their word scores, which the first pass can give for a few percent more.
+        let wants_words = matches!(request.method, Method::Mlm | Method::Mask) || request.fallback == Fallback::Mask;
+        let verdicts = if wants_words { judge.score_words(&legal)? } else { judge.score(&legal)? };
         let mut outcomes = foldhash::HashMap::default();
         let mut toxic = Vec::new();
         for (&text, verdict) in legal.iter().zip(&verdicts) {
@@ -201,8 +217,12 @@ impl Detox {
                 rewritten => outcomes.extend(rewritten?),
             }
         }
-        for (outcome, masked) in outcomes.iter_mut().zip(masked) {
-            // Stars don't make a threat or hatred harmless.
+        for (outcome, masked, Message { text, verdict }) in itertools::izip!(&mut outcomes, masked, messages) {
+            // Stars don't make a threat or hatred harmless, and there may have been no time to look for those.
+            if request.method == Method::Auto && outcome.reason == Some(Reason::Busy) {
+                outcome.reason =
+                    abuse::grave(&Passage::new(text, &verdict.words), verdict, judge.criteria).or(outcome.reason);
+            }
             if masked.reason.is_none()
                 && outcome.reason.is_some_and(|reason| !matches!(reason, Reason::Threat | Reason::Hate))
             {

@@ -4,8 +4,13 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::advice::Advice;
+use super::mend::{SENTENCE_ENDS, is_soft, is_space};
 use crate::text::{stem, words};
 use crate::toxicity::{Span, plain_spelling};
+
+/// From this score a word goes, whatever the editor and the edit tagger prefer.
+pub const CERTAIN_ABUSE: f32 = 0.9;
 
 /// What parts a word from the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,10 +24,13 @@ pub enum Gap {
 }
 
 impl Gap {
-    pub fn of(between: &str) -> Self {
-        if between.chars().all(|mark| mark == ' ') || matches!(between, "-" | "*" | "**" | "***" | " '" | " ’") {
+    /// `next` is the folded word after it.
+    pub fn of(between: &str, next: &str) -> Self {
+        let in_contraction =
+            matches!(between, " '" | " ’") && matches!(next, "t" | "s" | "m" | "d" | "re" | "ve" | "ll");
+        if between.chars().all(is_space) || matches!(between, "-" | "*" | "**" | "***") || in_contraction {
             Self::Space
-        } else if between.chars().all(|mark| " ,-–—".contains(mark)) {
+        } else if between.chars().all(is_soft) {
             Self::Pause
         } else {
             Self::Stop
@@ -41,6 +49,14 @@ pub struct Word {
     pub gap: Gap,
     /// No edit may touch it.
     pub locked: bool,
+    pub advice: Option<Advice>,
+}
+
+impl Word {
+    /// How likely it is to need an edit, by the classifier or by the edit tagger.
+    pub fn suspicion(&self) -> f32 {
+        self.advice.as_ref().map_or(0.0, Advice::edit).max(self.score)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -64,8 +80,8 @@ impl<'a> Passage<'a> {
         let words = as_written.map(|Span { range, score }| {
             let between = previous_end.replace(range.end).and_then(|end| text.get(end..range.start));
             let form = plain_spelling(&text[range.clone()]).replace('’', "'");
-            let gap = between.map_or(Gap::Stop, Gap::of);
-            Word { range, stem: stem(&form), form, score, gap, locked: false }
+            let gap = between.map_or(Gap::Stop, |between| Gap::of(between, &form));
+            Word { range, stem: stem(&form), form, score, gap, locked: false, advice: None }
         });
         Self { text, words: words.collect() }
     }
@@ -94,6 +110,13 @@ impl<'a> Passage<'a> {
     /// What stands before the word at `index`, which may be one past the last.
     pub fn gap(&self, index: usize) -> Gap {
         self.words.get(index).map_or(Gap::Stop, |word| word.gap)
+    }
+
+    /// Whether a sentence starts with the word at `index`. One past the last counts too.
+    pub fn starts_sentence(&self, index: usize) -> bool {
+        let Some([before, word]) = self.words.get(index.wrapping_sub(1)..=index) else { return true };
+        let between = self.text.get(before.range.end..word.range.start).unwrap_or_default();
+        between.contains(SENTENCE_ENDS) || between.contains('\n')
     }
 
     /// The word that runs on into the one at `index`, or nothing if punctuation stands there.
@@ -135,6 +158,12 @@ mod tests {
         let passage = Passage::flagging("well, half-baked plan 🎉 ok\nbye", &[]);
         let gaps: Vec<_> = passage.words.iter().map(|word| word.gap).collect();
         assert_eq!(gaps, [Gap::Stop, Gap::Pause, Gap::Space, Gap::Space, Gap::Stop, Gap::Stop]);
+    }
+
+    #[test]
+    fn an_opening_quote_is_no_contraction() {
+        let gaps = Passage::unscored("don 't say\u{a0}so 'now'").words.into_iter().map(|word| word.gap).collect_vec();
+        assert_eq!(gaps, [Gap::Stop, Gap::Space, Gap::Space, Gap::Space, Gap::Stop]);
     }
 
     #[test]

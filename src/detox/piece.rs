@@ -32,9 +32,11 @@ pub(super) struct Piece<'a> {
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
 pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
     let cuts = messages.iter().map(|message| cut(message.text)).collect_vec();
-    let texts =
-        messages.iter().zip(&cuts).flat_map(|(message, cuts)| cuts.iter().map(|cut| &message.text[cut.clone()]));
-    let mut verdicts = judge.score_words(&texts.collect_vec())?.into_iter();
+    let parts = messages
+        .iter()
+        .zip(&cuts)
+        .flat_map(|(message, cuts)| cuts.iter().map(move |cut| (message, &message.text[cut.clone()])));
+    let mut verdicts = judge.score_words_of(&parts.collect_vec())?.into_iter();
 
     let mut pieces = Vec::new();
     for (index, (message, cuts)) in messages.iter().zip(cuts).enumerate() {

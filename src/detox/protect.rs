@@ -7,11 +7,12 @@ use itertools::Itertools;
 use regex::Regex;
 
 static UNTOUCHABLE: LazyLock<Regex> = LazyLock::new(|| {
+    // With no bound on a name, each match would first scan the rest of a long run for its `@` or its domain.
     let pattern = r"(?x)
         ```(?s:.*?)``` | `[^`\n]+`                       # code
         | (?i:https?://|www\.)\S*[^\s.,!?;:)]            # links
-        | [\w.+-]*@\w+(?:[.-]\w+)*                       # mentions and addresses
-        | \b[a-z0-9-]+\.(?:com|org|net|io|ru)\b(?:/\S*)? # links with no scheme
+        | [\w.+-]{0,64}@\w+(?:[.-]\w+)*                  # mentions and addresses
+        | \b[a-z0-9-]{1,63}\.(?:com|org|net|io|ru)\b(?:/\S*)? # links with no scheme
         | :[a-z][a-z0-9_]+:                              # emoji by name
         | [:;]-?[DPOdpo]\b                               # smileys
         | -?\b\d+(?:[.,:/-]\d+)*\b                       # numbers";
@@ -48,6 +49,11 @@ mod tests {
         let text = "@bob see https://a.io/x?y=1, run `rm -f` at 9:15, mail me@a.org :fire: b@stard bull5h1t";
         let found: Vec<_> = protected(text, Vec::new()).into_iter().map(|range| &text[range]).collect();
         assert_eq!(found, ["@bob", "https://a.io/x?y=1", "`rm -f`", "9:15", "me@a.org", ":fire:"]);
+    }
+
+    #[test]
+    fn a_long_run_of_numbers_takes_linear_time() {
+        assert_eq!(protected(&format!("{}я", "1+".repeat(10_000)), Vec::new()).len(), 10_000);
     }
 
     #[test]

@@ -27,6 +27,7 @@ use crate::text::Language;
 pub enum Role {
     Toxicity,
     ToxicWords,
+    Edits,
     Fluency,
     MaskedLm,
     Entities,
@@ -54,6 +55,7 @@ impl Role {
 
             (Self::Toxicity | Self::ToxicWords, En, _) => "built-in/en-toxicity",
             (Self::Toxicity | Self::ToxicWords, ..) => "built-in/ru-toxicity",
+            (Self::Edits, ..) => "built-in/edits",
             (Self::Fluency, ..) => "built-in/fluency",
             (Self::MaskedLm, ..) => "FacebookAI/xlm-roberta-base",
             (Self::Entities, En, _) => "dslim/bert-base-NER",

@@ -13,7 +13,7 @@ use super::labels::{self, TOXIC};
 use super::ngrams::{self, Ngrams};
 use super::occlusion;
 use crate::inference::{Job, Model, Role, TokenScores, WindowScores};
-use crate::text::{Language, Letters};
+use crate::text::{Language, Letters, by_group};
 use crate::{Error, Result};
 
 pub const USAGE_FILE: &str = "toxicity.json";
@@ -126,15 +126,10 @@ impl Classifier {
         let texts = texts.iter().map(|&text| if self.usage.lowercase { lowercase(text).into() } else { text.into() });
         let texts: Vec<Cow<str>> = texts.collect();
         let windows: Vec<usize> = texts.iter().map(|text| self.window_for(text)).try_collect()?;
-        let mut results = Vec::with_capacity(texts.len());
-        for &window in windows.iter().unique() {
-            let chosen = windows.iter().positions(|&other| other == window).collect_vec();
-            let batch = chosen.iter().map(|&index| texts[index].as_ref()).collect_vec();
-            let outputs = heads(&self.model.clone().with_window(window), &batch)?;
-            results.extend(chosen.into_iter().zip(outputs).map(|(index, raw)| (index, finish(&texts[index], raw))));
-        }
-        results.sort_by_key(|(index, _)| *index);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        by_group(&windows, &texts.iter().map(AsRef::as_ref).collect_vec(), |window, texts: &[&str]| {
+            let outputs = heads(&self.model.clone().with_window(window), texts)?;
+            Ok(texts.iter().zip(outputs).map(|(text, raw)| finish(text, raw)).collect())
+        })
     }
 
     /// A model that names no window of its own sees a text whole if it can, and so gives its published scores.

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::inference::{Job, Model, Role};
 use crate::table::same_name;
-use crate::text::{Language, LanguageChoice};
+use crate::text::{Language, LanguageChoice, by_group};
 use crate::{Error, Result};
 
 /// The one label of the detectors that `evenkeel train fluency` makes.
@@ -26,7 +26,7 @@ pub struct Report {
 
 pub fn report(job: &Job, texts: &[&str], language: LanguageChoice) -> Result<Vec<Report>> {
     let languages = texts.iter().map(|text| language.resolve(text)).collect_vec();
-    let scores = by_language(&languages, texts, |language, texts| score(job, texts, language))?;
+    let scores = by_group(&languages, texts, |language, texts| score(job, texts, language))?;
     Ok(languages.into_iter().zip(scores).map(|(language, fluency)| Report { language, fluency }).collect())
 }
 
@@ -53,19 +53,4 @@ fn natural_label(model: &Model) -> Result<usize> {
             model.name()
         ))
     })
-}
-
-/// Runs `work` once on each language's items, and gives the results in the items' order.
-pub fn by_language<Item: Copy, T>(
-    languages: &[Language],
-    items: &[Item],
-    mut work: impl FnMut(Language, &[Item]) -> Result<Vec<T>>,
-) -> Result<Vec<T>> {
-    let mut results = Vec::with_capacity(items.len());
-    for &language in languages.iter().unique() {
-        let chosen = languages.iter().positions(|&other| other == language).collect_vec();
-        let done = work(language, &chosen.iter().map(|&index| items[index]).collect_vec())?;
-        results.extend(chosen.into_iter().zip(done));
-    }
-    Ok(results.into_iter().sorted_by_key(|(index, _)| *index).map(|(_, result)| result).collect())
 }

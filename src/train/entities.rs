@@ -38,7 +38,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", required = true)]
     english: Vec<PathBuf>,
     /// Russian texts, one a line, written with their usual capitals
-    #[arg(long, value_name = "FILE")]
+    // Two fits follow each other, and a checkpoint holds one.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["resume", "stop_after"])]
     russian: Vec<PathBuf>,
     /// The most texts with a name to take of each language. Half as many without one are added
     #[arg(long, value_name = "N", default_value_t = 3000)]
@@ -51,7 +52,13 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let mut random = StdRng::seed_from_u64(args.options.seed);
     let (english, russian) = (read(&args.english, &mut random)?, read(&args.russian, &mut random)?);
     let train = |examples| {
-        let task = Task { labels: Vec::new(), tags: TAGS.map(String::from).into(), examples, defaults: DEFAULTS };
+        let task = Task {
+            labels: Vec::new(),
+            tags: TAGS.map(String::from).into(),
+            tag_weight: 1.0,
+            examples,
+            defaults: DEFAULTS,
+        };
         fit(task, &args.options, models)
     };
     let tagger = |models: &inference::Settings, language| Engine::new(models)?.job().model(Role::Entities, language);

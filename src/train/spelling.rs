@@ -89,7 +89,9 @@ fn count_words(args: &Args) -> Result<BTreeMap<Vec<Letter>, Seen>> {
     for row in table {
         let row = row?;
         if let Some(letters) = spell(row.text(word)) {
-            seen.entry(letters).or_default().frequency += row.number(frequency)?;
+            let share = Some(row.number(frequency)?).filter(|share| (0.0..=1.0).contains(share));
+            seen.entry(letters).or_default().frequency +=
+                share.ok_or_else(|| row.error_in(frequency, "give the word's share of all words, from 0 to 1"))?;
         }
     }
     for path in &args.tables {

@@ -5,8 +5,9 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::TestApp;
+use crate::raw::Connection;
 use crate::support::checkpoint::{Architecture, Checkpoint};
+use crate::{TestApp, until};
 
 const METHODS: [&str; 5] = ["auto", "mask", "mlm", "delete", "duplicate"];
 
@@ -131,15 +132,41 @@ async fn in_a_long_message_only_the_toxic_sentences_change() {
     assert_eq!(detox(&app, &"You idiot! ".repeat(100), json!({})).await["reason"], "insult");
 }
 
-#[tokio::test]
-async fn the_mask_fallback_replaces_a_block_but_not_for_a_threat() {
-    let folder = tempfile::tempdir().unwrap();
+/// With a Russian model that takes `убью` for a threat.
+async fn start_knowing_threats(folder: &std::path::Path, flags: &[&str]) -> TestApp {
     let threats = Checkpoint::new(Architecture::Bert)
         .labels(&["toxic", "threat"])
         .flagging(&["убью"])
         .raising(&["toxic", "threat"]);
-    let choice = format!("ru.toxicity={}", threats.write(folder.path()).display());
-    let app = TestApp::start(&["--enable", "detox", "--use", &choice]).await;
+    let choice = format!("ru.toxicity={}", threats.write(folder).display());
+    TestApp::start(&[flags, &["--enable", "detox", "--use", &choice]].concat()).await
+}
+
+#[tokio::test]
+async fn with_no_time_to_rewrite_abuse_is_masked_and_a_threat_still_blocked() {
+    let folder = tempfile::tempdir().unwrap();
+    let app = start_knowing_threats(folder.path(), &["--interactive-backlog", "1us"]).await;
+    let raid: Vec<String> =
+        (0..16).map(|n| (0..200).map(|m| format!("The stupid train {n} has {m} cars. ")).collect()).collect();
+    let raid = json!({"texts": raid, "timeout_ms": 600_000}).to_string();
+    let mut raider = Connection::start(&app, "POST", "/v1/detox", raid.len()).await;
+    raider.send(raid.as_bytes()).await;
+    until("the raid is being scored", async || app.metric("evenkeel_batch_texts_sum", "").await > 0.0).await;
+
+    let chat = json!({"texts": ["the stupid train", "завтра убью соседа", "hello"], "fallback": "mask"});
+    until("rewriting gives way", async || {
+        let reply = app.post("/v1/detox", chat.clone()).await;
+        let Some(results) = (reply.status == 200).then(|| reply.ok()["results"].clone()) else { return false };
+        assert_eq!((&results[1]["reason"], &results[2]["status"]), (&json!("threat"), &json!("clean")));
+        results[0]["text"] == "the *** train"
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_mask_fallback_replaces_a_block_but_not_for_a_threat() {
+    let folder = tempfile::tempdir().unwrap();
+    let app = start_knowing_threats(folder.path(), &[]).await;
 
     let results = results(&app, json!({"texts": ["you idiot", "завтра убью соседа"], "fallback": "mask"})).await;
     assert_eq!((&results[0]["status"], &results[0]["text"]), (&json!("rewritten"), &json!("you ***")));

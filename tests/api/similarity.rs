@@ -240,6 +240,17 @@ async fn metrics_are_evaluated_against_people() {
 }
 
 #[tokio::test]
+async fn a_list_of_worst_pairs_that_could_outgrow_the_limit_is_refused() {
+    let pairs = vec![json!({"source": "word ".repeat(200), "rewrite": "word", "human": 1}); 4];
+    let app = start(&["--max-evaluation-bytes", "6000"]).await;
+    let ask = |worst| {
+        app.post("/v1/evaluations/metrics", json!({"pairs": pairs, "metrics": ["bleu", "chrf"], "worst": worst}))
+    };
+    ask(2).await.ok();
+    assert!(ask(4).await.problem(422).contains("lower worst"));
+}
+
+#[tokio::test]
 async fn an_undefined_correlation_is_null_and_a_missing_score_is_refused() {
     let (app, mut pairs) = (start(&[]).await, judged_pairs());
     let response = app.post("/v1/evaluations/metrics", json!({"pairs": pairs[..1], "metrics": ["bleu"]})).await.ok();

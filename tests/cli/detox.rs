@@ -106,11 +106,38 @@ fn trained_replacements_follow_the_community_s_rewrites() {
     evenkeel(&["train", "replacements", &pairs, "-o", &output], "").ok();
 
     assert_eq!(
-        evenkeel(&["detox", "--replacements", &output], "we hid the shit near a tree\n").ok(),
+        evenkeel(&["detox", "--replacements", &output, "--use", "edits=none"], "we hid the shit near a tree\n").ok(),
         "we hid the marmalade near a tree\n"
     );
     let few = file(&folder, "few.csv", "toxic,neutral\na,b\n");
     assert!(evenkeel(&["train", "replacements", &few, "-o", &output], "").failure().contains("at least 20"));
+}
+
+#[test]
+fn a_trained_edit_tagger_decides_whether_a_word_is_deleted_or_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let base = Checkpoint::new(Architecture::Bert)
+        .words(&[&THINGS[..], &VERBS, &["we", "the", "shit"]].concat())
+        .write(folder.path().join("base"));
+    let taught = |name: &str, replacement: &str| {
+        let rows = VERBS.iter().cartesian_product(THINGS);
+        let mut rows =
+            rows.map(|(verb, thing)| format!("we {verb} the shit {thing},we {verb} the {replacement} {thing}"));
+        let pairs = file(&folder, "pairs.csv", &format!("toxic,neutral\n{}", rows.join("\n")));
+        let output = folder.path().join(name).display().to_string();
+        let quickly = ["--epochs", "20", "--learning-rate", "0.02"];
+        evenkeel(
+            &[&["train", "edits", &pairs, "--base", base.to_str().unwrap(), "-o", &output], &quickly[..]].concat(),
+            "",
+        )
+        .ok();
+        evenkeel(&["detox", "--use", &format!("edits={output}")], "we took the shit box\n").ok()
+    };
+    assert_eq!(taught("deleting", ""), "we took the box\n");
+    assert_eq!(taught("replacing", "poor"), "we took the poor box\n");
+
+    let other = format!("edits={}", base.display());
+    assert!(evenkeel(&["detox", "--use", &other], "the shit box\n").failure().contains("is no edit tagger"));
 }
 
 #[test]

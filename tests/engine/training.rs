@@ -24,6 +24,7 @@ fn task() -> Task {
     };
     let defaults = Defaults { base: "none", epochs: 1.0, learning_rate: 0.02, rank: 2 };
     Task {
+        tag_weight: 1.0,
         labels: vec!["bad".into()],
         tags: vec!["O".into(), "BAD".into()],
         examples: (0..512).map(example).collect(),

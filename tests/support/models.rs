@@ -15,6 +15,7 @@ pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
     let models = [
         ("en.toxicity", toxicity(&["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"])),
         ("ru.toxicity", toxicity(&["toxic", "obscene", "threat", "insult"])),
+        ("edits", plain().tags(&["keep", "delete", "refuse", "replace"]).flagging(TOXIC_WORDS)),
         ("fluency", plain().classes(&["corrupted", "natural"])),
         ("entities", plain().tags(&["O", "B-PER", "I-PER"]).flagging(&["anna", "анна"])),
         ("preservation", plain().labels(&["LABEL_0"])),

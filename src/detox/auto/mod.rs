@@ -1,25 +1,27 @@
 //! The default method: build several whole rewrites, judge them, and take the best that is clean and fluent.
 //!
-//! Cheap judges go first. The editor ranks thousands of rewrites with no model, the toxicity classifier sees a handful,
-//! and the corruption detector and the embedding model see only those that it passed.
+//! Cheap judges go first. The editor ranks thousands of rewrites on one pass of the edit tagger, the toxicity classifier
+//! sees a handful, and the corruption detector and the embedding model see only those that it passed.
 
 mod planner;
 mod search;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use search::{Hole, Search};
 
+use super::advice::advise;
 use super::editor::Editors;
 use super::generate::{self, Prompt};
 use super::mlm::closest_fillers;
 use super::outcome::Draft;
+use super::passage::Passage;
 use super::piece::{Piece, assemble, toxic_pieces};
 use super::{Judge, Message};
 use crate::Result;
 use crate::inference::{Job, Role};
 use crate::similarity::entities;
-use crate::text::Language;
-use crate::toxicity::fluency::{self, by_language};
+use crate::text::{Language, by_group};
+use crate::toxicity::fluency;
 
 /// How many times a piece is edited further after all its rewrites were still toxic.
 const RETRIES: usize = 2;
@@ -27,9 +29,9 @@ const RETRIES: usize = 2;
 pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: &[Message]) -> Result<Vec<Draft>> {
     let pieces = toxic_pieces(judge, messages)?;
     let mut searches: Vec<Search> = Vec::with_capacity(pieces.len());
-    for (piece, entities) in pieces.iter().zip(find_entities(judge.job, &pieces)?) {
+    for (piece, passage, entities) in izip!(&pieces, advised(judge.job, &pieces)?, find_entities(judge.job, &pieces)?) {
         judge.job.check()?;
-        searches.push(Search::new(piece, editors.of(piece.language)?, &entities, judge.criteria));
+        searches.push(Search::new(piece, passage, editors.of(piece.language)?, &entities, judge.criteria));
     }
     let mut open = searches.iter_mut().filter(|search| !search.is_settled()).collect_vec();
 
@@ -50,9 +52,17 @@ pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: 
     Ok(assemble(messages, &pieces, searches.into_iter().map(Search::finish)))
 }
 
+fn advised<'a>(job: &Job, pieces: &'a [Piece]) -> Result<Vec<Passage<'a>>> {
+    let languages = pieces.iter().map(|piece| piece.language).collect_vec();
+    by_group(&languages, &pieces.iter().collect_vec(), |language, pieces| {
+        let mut passages = pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words)).collect_vec();
+        advise(job, language, &mut passages).map(|()| passages)
+    })
+}
+
 fn find_entities(job: &Job, pieces: &[Piece]) -> Result<Vec<Vec<entities::Entity>>> {
     let (languages, texts): (Vec<_>, Vec<_>) = pieces.iter().map(|piece| (piece.language, piece.text)).unzip();
-    by_language(&languages, &texts, |language, texts| entities::find(job, texts, language))
+    by_group(&languages, &texts, |language, texts| entities::find(job, texts, language))
 }
 
 fn score_toxicity(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
@@ -95,7 +105,7 @@ fn fill_holes(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
     let (lacking, holes): (Vec<_>, Vec<_>) =
         searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.hole_to_fill()?))).unzip();
     let fillers = closest_fillers(job, &holes.iter().map(Hole::blank).collect_vec())?;
-    for (index, hole, fillers) in itertools::izip!(lacking, holes, fillers) {
+    for (index, hole, fillers) in izip!(lacking, holes, fillers) {
         searches[index].add_fillers(&hole, &fillers);
     }
     Ok(())

@@ -6,14 +6,12 @@ use itertools::Itertools;
 
 use crate::detox::edit::{Edit, Origin, origin};
 use crate::detox::editor::{Editor, Plan, ScoredEdit};
-use crate::detox::lexicon;
 use crate::detox::mend::Change;
-use crate::detox::passage::{Gap, Passage, Word};
+use crate::detox::passage::{CERTAIN_ABUSE, Gap, Passage, Word};
+use crate::detox::{advice, lexicon};
 use crate::text::Letters;
 use crate::toxicity::Span;
 
-/// From this score a word goes, whatever the editor prefers.
-const CERTAIN_ABUSE: f32 = 0.9;
 const LIKELY_ABUSE: f32 = 0.5;
 const FAINT_ABUSE: f32 = 0.25;
 /// An edit of milder words would only mend spelling or style, which are the writer's business.
@@ -22,11 +20,20 @@ const LEAST_ABUSE: f32 = 0.15;
 const OVERRULING: f32 = 40.0;
 
 // The editor learned to come close to people's letters, which forgives a lost word or a broken phrase. These don't.
-const ABUSE_REMOVED: f32 = 3.0;
-const MEANING_LOST: f32 = 1.5;
-const MODIFIER_ORPHANED: f32 = 2.5;
-const NEEDLESS_WORD: f32 = 2.0;
+const ABUSE_REMOVED: f32 = 1.5;
+const MEANING_LOST: f32 = 0.75;
+const MODIFIER_ORPHANED: f32 = 1.25;
+const NEEDLESS_WORD: f32 = 1.0;
 const LEANING: f32 = 3.0;
+
+// The edit tagger's weights, here and in `doubt`, were fitted to verdicts on rewrites of pairs held out of its training.
+const ACTION_WEIGHT: f32 = 1.5;
+const TEXT_WEIGHT: f32 = 2.0;
+/// Many texts would do as a replacement, so each one's chance is low even where replacing is right.
+const REPLACING: f32 = 2.0;
+const ACTION_DOUBT: f32 = 0.25;
+const TEXT_DOUBT: f32 = 0.6;
+const REFUSAL_DOUBT: f32 = 1.3;
 
 /// What a plan favours beside the editor's own scores.
 #[derive(Clone, Copy)]
@@ -98,6 +105,18 @@ impl<'a> Planner<'a> {
         plans
     }
 
+    /// How far the edit tagger doubts that the plan makes a good message. From 0 up, and 0 with no tagger.
+    pub fn doubt(&self, plan: &Plan) -> f32 {
+        let words = &self.passage.words;
+        let edits = plan.changes.iter().map(|change| (&words[self.passage.within(&change.range)], &change.replacement));
+        let (actions, texts) = edits.fold((advice::keeping_chance(words), 0.0), |(actions, texts), (words, text)| {
+            (actions + advice::action_odds(words, text), texts + advice::text_chance(words, text))
+        });
+        // A generator's rewrite has no changes that the tagger could judge.
+        let unlikelihood = if plan.changes.is_empty() { 0.0 } else { -ACTION_DOUBT * actions - TEXT_DOUBT * texts };
+        unlikelihood + REFUSAL_DOUBT * advice::refusal(words)
+    }
+
     /// How many words that must go it keeps.
     fn missed(&self, plan: &Plan) -> usize {
         let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
@@ -107,7 +126,7 @@ impl<'a> Planner<'a> {
     /// What an edit is worth beyond the editor's score: abuse is better gone, and what the writer meant better kept.
     fn worth(&self, words: &Range<usize>, replacement: &str) -> f32 {
         let removed = self.passage.words[words.clone()].iter().map(|word| {
-            let innocent = word.score < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
+            let innocent = word.suspicion() < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
             ABUSE_REMOVED * (2.0 * word.score - 1.0).max(0.0) - MEANING_LOST * f32::from(innocent)
         });
         let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
@@ -115,7 +134,11 @@ impl<'a> Planner<'a> {
         let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
         // Abuse that commas set off leaves no hole, and `people` or `человек` there only sounds odd.
         let needless = !replacement.is_empty() && self.ties(words) == 0;
-        removed.sum::<f32>() - MODIFIER_ORPHANED * f32::from(orphans) - NEEDLESS_WORD * f32::from(needless)
+        let words = &self.passage.words[words.clone()];
+        let advised = ACTION_WEIGHT * advice::action_odds(words, replacement)
+            + TEXT_WEIGHT * advice::text_chance(words, replacement)
+            + REPLACING * f32::from(!replacement.is_empty() && words[0].advice.is_some());
+        removed.sum::<f32>() + advised - MODIFIER_ORPHANED * f32::from(orphans) - NEEDLESS_WORD * f32::from(needless)
     }
 
     fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {
@@ -123,7 +146,7 @@ impl<'a> Planner<'a> {
         let replaces = !edit.replacement.is_empty();
         let barred =
             fates.contains(&Fate::MustBeDeleted) || self.banned.iter().any(|banned| banned == edit.replacement);
-        let worst = words.iter().map(|word| word.score).fold(0.0, f32::max);
+        let worst = words.iter().map(Word::suspicion).fold(0.0, f32::max);
         if worst < LEAST_ABUSE || (replaces && barred) {
             return f32::NEG_INFINITY;
         }

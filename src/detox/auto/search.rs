@@ -21,19 +21,23 @@ use crate::toxicity::{Criteria, Verdict};
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
 const ABUSE_NOT_NAME: f32 = 0.8;
 /// Each plan costs a pass of the classifier and one of the corruption detector.
-const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 3), (Leaning::Replacing, 2), (Leaning::Deleting, 1)];
+const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 4), (Leaning::Replacing, 1), (Leaning::Deleting, 1)];
 const RETRY_PLANS: [(Leaning, usize); 2] = [(Leaning::None, 2), (Leaning::Replacing, 1)];
 /// How many of the masked model's words are tried in a hole.
 const FILLERS: usize = 2;
 const FLUENT: f32 = 0.85;
 
 // The judges' weights against the editor's score, and the limits, were chosen on pairs held out of its training.
-const FLUENCY_WEIGHT: f32 = 7.0;
-const CLOSENESS_WEIGHT: f32 = 10.0;
+const FLUENCY_WEIGHT: f32 = 8.0;
+const CLOSENESS_WEIGHT: f32 = 5.0;
 const TOXICITY_WEIGHT: f32 = 5.0;
 /// The masked model's word always reads well, and often means something else.
 const FILLER_COST: f32 = 3.0;
-const LEAST_FLUENCY_KEPT: f32 = 0.72;
+/// Below this share of the original's fluency the masked model is asked for a word, and below the next the text is blocked.
+const HOLE_SUSPECTED: f32 = 0.7;
+const LEAST_FLUENCY_KEPT: f32 = 0.5;
+const TOXICITY_DOUBT: f32 = 2.5;
+const MOST_DOUBT: f32 = 3.2;
 const LEAST_CLOSENESS: f32 = 0.4;
 
 #[derive(Clone, Debug)]
@@ -92,8 +96,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(piece: &'a Piece<'a>, editor: &'a Editor, entities: &[Entity], criteria: &Criteria) -> Self {
-        let mut passage = Passage::new(piece.text, &piece.verdict.words);
+    pub fn new(
+        piece: &'a Piece<'a>,
+        mut passage: Passage<'a>,
+        editor: &'a Editor,
+        entities: &[Entity],
+        criteria: &Criteria,
+    ) -> Self {
         piece.protected.iter().for_each(|range| passage.lock(range));
         let bare = piece.whole && abuse::is_bare_insult(&passage.words, &piece.verdict);
         let refusal = abuse::grave(&passage, &piece.verdict, criteria).or(bare.then_some(Reason::Insult));
@@ -145,17 +154,21 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The best of the latest round, unless it is the generator's.
+    fn latest_planned(&self) -> Option<&Candidate> {
+        self.candidates.get(self.latest).filter(|candidate| !candidate.plan.changes.is_empty())
+    }
+
     /// If no rewrite is clean, the text to edit further: the latest best, or the piece itself if it has had no plan.
     pub fn still_toxic(&self) -> Option<&str> {
-        let latest = self.candidates.get(self.latest).filter(|candidate| !candidate.plan.changes.is_empty());
         (!self.candidates.iter().any(Candidate::is_clean))
-            .then(|| latest.map_or(self.piece.text, |candidate| &candidate.text))
+            .then(|| self.latest_planned().map_or(self.piece.text, |candidate| &candidate.text))
     }
 
     /// Plans again without the words to blame in `still_toxic`, whose verdict this is.
     pub fn retry(&mut self, verdict: &Verdict) {
-        match self.candidates.get(self.latest).filter(|candidate| !candidate.plan.changes.is_empty()) {
-            Some(Candidate { plan, edits, .. }) => self.planner.blame(&plan.changes, edits, &verdict.words),
+        match self.latest_planned().cloned() {
+            Some(Candidate { plan, edits, .. }) => self.planner.blame(&plan.changes, &edits, &verdict.words),
             None => self.planner.blame(&[], &[], &verdict.words),
         }
         self.plan(&RETRY_PLANS);
@@ -200,14 +213,22 @@ impl<'a> Search<'a> {
         both.map_or(0.0, |(quality, (original, _))| quality.fluency / original.clamp(0.01, FLUENT))
     }
 
+    /// Faults that are each too slight to block a rewrite add up.
+    fn doubt(&self, candidate: &Candidate) -> f32 {
+        let toxicity = candidate.verdict.as_ref().map_or(1.0, |verdict| verdict.toxicity);
+        self.planner.doubt(&candidate.plan) + TOXICITY_DOUBT * toxicity
+            - self.fluency_kept(candidate).clamp(0.01, 1.0).ln()
+    }
+
     fn is_acceptable(&self, candidate: &Candidate) -> bool {
         words(&candidate.text).next().is_some()
+            && self.doubt(candidate) <= MOST_DOUBT
             && self.fluency_kept(candidate) >= LEAST_FLUENCY_KEPT
             && candidate.quality.is_some_and(|quality| quality.closeness >= LEAST_CLOSENESS)
     }
 
     pub fn hole_to_fill(&self) -> Option<Hole> {
-        let plan = self.best().filter(|best| self.fluency_kept(best) < LEAST_FLUENCY_KEPT)?.plan.clone();
+        let plan = self.best().filter(|best| self.fluency_kept(best) < HOLE_SUSPECTED)?.plan.clone();
         let change = self.planner.likeliest_hole(&plan)?;
         let mut others = plan.changes.clone();
         let undone = others.remove(change).range;

@@ -34,7 +34,7 @@ pub fn propose(table: &Table, usage: &Usage, passage: &Passage) -> Vec<Proposal>
     let rates: Vec<f32> = passage.words.iter().map(rate).collect();
     let suspects = passage.words.iter().zip(&rates);
     let suspects: Vec<bool> =
-        suspects.map(|(word, rate)| !word.locked && (word.score >= SUSPECT || *rate >= OFTEN_CHANGED)).collect();
+        suspects.map(|(word, rate)| !word.locked && (word.suspicion() >= SUSPECT || *rate >= OFTEN_CHANGED)).collect();
 
     let mut proposals = Vec::new();
     for words in spans(passage, &suspects) {
@@ -180,6 +180,9 @@ impl<'a> Site<'a> {
                 found.extend(related.map(|replacement| self.table.inflect(replacement, &word.form)));
             }
         }
+        let advised =
+            [self.head, self.last].into_iter().flat_map(|word| &word.advice).flat_map(|it| it.texts().take(4));
+        found.extend(advised.filter_map(|text| self.table.find(text)));
         // `украинцы` is what people wrote for a slur, and no word for whoever else is abused.
         let known = [self.phrase, self.by_head[View::Stem as usize]];
         let names_group = |id: &ReplacementId| self.table.replacements[*id].text.split(' ').any(lexicon::is_group);

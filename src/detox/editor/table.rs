@@ -88,6 +88,7 @@ impl Entry {
 
 #[derive(Debug, Default)]
 pub struct Table {
+    /// In the order of their texts.
     pub replacements: Vec<Replacement>,
     families: Vec<Vec<ReplacementId>>,
     phrases: HashMap<String, Entry>,
@@ -152,6 +153,10 @@ impl Table {
             self.replacements.push(Replacement { text: text.to_owned(), family, uses, rudeness });
         }
         uses.into_keys().zip(0..).collect()
+    }
+
+    pub fn find(&self, text: &str) -> Option<ReplacementId> {
+        self.replacements.binary_search_by(|replacement| replacement.text.as_str().cmp(text)).ok()
     }
 
     pub fn phrase(&self, phrase: &str) -> Option<&Entry> {

@@ -49,10 +49,7 @@ impl Journal {
 
     fn add(&mut self, place: usize, dialogue: &Dialogue) -> Result<()> {
         let line = format!("{}\n", dialogue.render(DialogueFormat::Redial, FIRST_ID + place as u64, &Value::Null));
-        self.output.write_all(line.as_bytes()).map_err(|cause| match cause.kind() {
-            io::ErrorKind::BrokenPipe => Error::Cancelled,
-            _ => Error::Internal(format!("the dialogues can't be written: {cause}")),
-        })
+        self.output.write_all(line.as_bytes()).map_err(crate::table::write_failed)
     }
 }
 

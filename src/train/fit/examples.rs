@@ -19,6 +19,7 @@ pub struct Encoded {
     pub targets: Vec<Option<f32>>,
     /// The place in the sequence and the tag of each token that has one.
     pub tags: Vec<(usize, usize)>,
+    group: u64,
 }
 
 impl Hash for Encoded {
@@ -63,13 +64,16 @@ impl Split {
         Ok(split)
     }
 
-    /// The training examples of every step, shuffled anew for each epoch.
+    /// The training examples of every step, shuffled anew for each epoch. Neighbours of one group stay together: a text
+    /// beside its damaged copy shows what matters far sooner than either alone.
     pub fn batches(&self, epochs: f32, options: &Options) -> Vec<Vec<usize>> {
         let mut random = StdRng::seed_from_u64(options.seed);
         let epoch = || {
-            let mut order: Vec<usize> = (0..self.training.len()).collect();
-            order.shuffle(&mut random);
-            order
+            let examples: Vec<usize> = (0..self.training.len()).collect();
+            let mut runs: Vec<_> =
+                examples.chunk_by(|&a, &b| self.training[a].group == self.training[b].group).collect();
+            runs.shuffle(&mut random);
+            runs.concat()
         };
         let count = (self.training.len() as f64 * f64::from(epochs)).ceil() as usize;
         let order: Vec<usize> = std::iter::repeat_with(epoch).flatten().take(count).collect();
@@ -99,5 +103,5 @@ fn encode(example: &Example, tokenizer: &Tokenizer, (labels, tags): (usize, usiz
         Some((place, span.map_or(0, |(_, tag)| *tag)))
     });
     let targets = (0..labels).map(|label| example.targets.get(label).copied().flatten()).collect();
-    Ok(Encoded { sequence, targets, tags: tags.collect() })
+    Ok(Encoded { sequence, targets, tags: tags.collect(), group: example.group })
 }

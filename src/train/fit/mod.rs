@@ -38,6 +38,8 @@ pub struct Example {
 pub struct Task {
     pub labels: Vec<String>,
     pub tags: Vec<String>,
+    /// The weight of an example's mean loss on tags, against its mean loss on labels.
+    pub tag_weight: f32,
     pub examples: Vec<Example>,
     pub defaults: Defaults,
 }
@@ -133,7 +135,7 @@ fn fit_on_pool(task: Task, options: &Options, models: &inference::Settings) -> R
 
     let base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
     let split = Split::new(task.examples, &base, (task.labels.len(), task.tags.len()), options)?;
-    let student = Student::new(base, task.labels, task.tags, rank, options, models.precision)?;
+    let student = Student::new(base, task.labels, task.tags, task.tag_weight, rank, options, models.precision)?;
     let batches = split.batches(epochs, options);
 
     let mut run = Xxh3::new();

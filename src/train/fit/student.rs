@@ -56,6 +56,7 @@ pub struct Student {
     base: Base,
     encoder: Encoder,
     heads: Heads,
+    tag_weight: f32,
     variables: Vec<Var>,
     /// The adapted layers, with the two factors of each module, shaped as PEFT saves them. They are views of the variables.
     layers: BTreeSet<usize>,
@@ -98,6 +99,7 @@ impl Student {
         mut base: Base,
         labels: Vec<String>,
         tags: Vec<String>,
+        tag_weight: f32,
         rank: usize,
         options: &Options,
         precision: Precision,
@@ -169,7 +171,7 @@ impl Student {
             head_weights.push((module.to_owned(), weight.clone(), bias.clone()));
             Ok(Box::new(PlainLinear { weight, bias }))
         })?;
-        Ok(Self { base, encoder, heads, variables: variables.all, layers, factors, head_weights })
+        Ok(Self { base, encoder, heads, tag_weight, variables: variables.all, layers, factors, head_weights })
     }
 
     pub fn variables(&self) -> &[Var] {
@@ -218,7 +220,7 @@ impl Student {
         for (example, text) in examples.iter().zip(&batch.texts) {
             rows.extend(example.tags.iter().map(|(place, _)| (text.start + place) as u32));
             tags.extend(example.tags.iter().map(|&(_, tag)| tag as u32));
-            tag_shares.extend(example.tags.iter().map(|_| 1.0 / example.tags.len() as f32));
+            tag_shares.extend(example.tags.iter().map(|_| self.tag_weight / example.tags.len() as f32));
         }
         let states = self.encoder.forward(&batch, self.base.config.layers, Some(&rows))?;
         let (mut loss, mut label_logits) = (zeros(())?, None);

@@ -34,6 +34,7 @@ enum Damage {
     WrongForm,
     WrongWord,
     StrayWord,
+    /// `on the chair` as `the on chair`.
     Swap,
     HangingComma,
 }
@@ -43,7 +44,7 @@ const DAMAGES: [(Damage, u32, f32); 9] = [
     (Damage::CutObject, 22, 0.0),
     (Damage::CutLink, 12, 0.05),
     (Damage::CutVerb, 22, 0.1),
-    (Damage::CutAny, 5, 0.3),
+    (Damage::CutAny, 9, 0.3),
     (Damage::WrongForm, 14, 0.1),
     (Damage::WrongWord, 12, 0.05),
     (Damage::StrayWord, 5, 0.05),

@@ -3,31 +3,36 @@
 mod damage;
 mod rewrites;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use damage::Damager;
+use foldhash::HashMap;
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::toxicity::tables::{Pair, read_pairs};
+use super::align::{Change, changes};
+use super::pairs::{self, Pair, TEXT, TOXIC_SIDE};
 use super::{Defaults, Example, Options, Task, Validated, fit};
 use crate::table::{Lines, Names, Table};
-use crate::text::{LanguageChoice, fold, words};
+use crate::text::{fold, words};
 use crate::toxicity::fluency::NATURAL;
 use crate::{Error, Result, inference, stats};
 
-const TEXT: Names = &["text", "sentence", "comment", "message"];
-const PAIR: Names = &["toxic", "toxic_comment", "toxic_sentence"];
 const ACCEPTABLE: Names = &["acceptable", "fluent", "natural"];
+const CORRECTED: Names = &["corrected"];
 /// One damaged word is lost in a longer text, which also costs more to learn from.
 const MOST_WORDS: usize = 20;
+/// Only training uses the tags. Being told where the damage is, the detector needs far fewer examples.
+const TAGS: [&str; 2] = ["O", "damaged"];
+const TAG_WEIGHT: f32 = 4.0;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
-    /// .txt lists of natural texts; tables with `text` and perhaps `acceptable`; tables of `toxic` and `neutral` pairs
+    /// .txt lists of natural texts; tables with `text` and perhaps `acceptable` and `corrected`; tables of `toxic` and `neutral` pairs
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The most texts to take from each list or table of texts, at random; each gives two examples
@@ -44,7 +49,8 @@ pub struct Args {
 type Labelled = (String, f32);
 
 enum Corpus {
-    Texts(Vec<Labelled>),
+    /// Each text alone, or after its corrected form.
+    Texts(Vec<Vec<Labelled>>),
     Pairs(Vec<Pair>),
 }
 
@@ -54,31 +60,42 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let mut damager = Damager::default();
     for corpus in &corpora {
         match corpus {
-            Corpus::Texts(texts) => texts.iter().for_each(|(text, _)| damager.learn(text)),
+            Corpus::Texts(texts) => texts.iter().for_each(|forms| damager.learn(&forms[0].0)),
             Corpus::Pairs(pairs) => pairs.iter().for_each(|pair| rewrites::learn(&mut damager, pair)),
         }
     }
-    let examples = corpora.into_iter().flat_map(|corpus| examples(corpus, &args, &damager, &mut random)).collect_vec();
+    let made = corpora.into_iter().map(|corpus| examples(corpus, &args, &damager, &mut random)).collect_vec();
+    let files =
+        made.iter().zip(&args.files).flat_map(|(made, file)| made.iter().map(move |it| (it.group, file))).collect();
+    let examples = made.concat();
     if !examples.iter().any(|example| example.targets[0] < Some(0.5)) {
         return Err(Error::Invalid(format!("no text could be damaged; give sentences of 3 to {MOST_WORDS} words")));
     }
     let defaults = Defaults { base: "FacebookAI/xlm-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
-    let task = Task { labels: vec![NATURAL.to_owned()], tags: Vec::new(), examples, defaults };
-    report(&fit(task, &args.options, models)?.validation);
+    let task = Task {
+        labels: vec![NATURAL.to_owned()],
+        tags: TAGS.map(String::from).into(),
+        tag_weight: TAG_WEIGHT,
+        examples,
+        defaults,
+    };
+    report(&fit(task, &args.options, models)?.validation, &files);
     Ok(())
 }
 
 fn read(path: &Path) -> Result<Corpus> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
-        return Lines::open(path)?.map_ok(|line| (line.trim().to_owned(), 1.0)).try_collect().map(Corpus::Texts);
+    if pairs::is_list(path) {
+        return Lines::open(path)?.map_ok(|line| vec![(line.trim().to_owned(), 1.0)]).try_collect().map(Corpus::Texts);
     }
-    let table = Table::open(path, &[&[TEXT, PAIR].concat()])?;
-    let Some(text) = table.optional(TEXT) else { return read_pairs(path).map(Corpus::Pairs) };
-    let acceptable = table.optional(ACCEPTABLE);
+    let table = Table::open(path, &[&[TEXT, TOXIC_SIDE].concat()])?;
+    let Some(text) = table.optional(TEXT) else { return pairs::read_rewritten(path).map(Corpus::Pairs) };
+    let (acceptable, corrected) = (table.optional(ACCEPTABLE), table.optional(CORRECTED));
     let texts = table.map(|row| {
         let row = row?;
         let label = acceptable.map_or(Ok(1.0), |column| super::toxicity::tables::probability(&row, column))?;
-        Ok((row.text(text).to_owned(), label))
+        let corrected = corrected.map(|column| row.text(column)).filter(|text| !text.is_empty());
+        let forms = corrected.map(|text| (text, 1.0)).into_iter().chain([(row.text(text), label)]);
+        Ok(forms.map(|(text, label)| (text.to_owned(), label)).collect())
     });
     texts.try_collect().map(Corpus::Texts)
 }
@@ -87,11 +104,13 @@ fn examples(corpus: Corpus, args: &Args, damager: &Damager, random: &mut StdRng)
     let is_short = |text: &str| (1..=MOST_WORDS).contains(&words(text).count());
     let (mut groups, most): (Vec<Vec<Labelled>>, _) = match corpus {
         Corpus::Texts(texts) => {
-            let with_copy = |(text, label): Labelled| {
-                let damaged = if label >= 0.5 { damager.damage(&text, random) } else { None };
-                [(text, label)].into_iter().chain(damaged).collect()
+            let with_copy = |mut forms: Vec<Labelled>| {
+                if let [(text, 0.5..)] = &forms[..] {
+                    forms.extend(damager.damage(text, random));
+                }
+                forms
             };
-            (texts.into_iter().filter(|(text, _)| is_short(text)).map(with_copy).collect(), args.max_texts)
+            (texts.into_iter().filter(|forms| is_short(&forms[0].0)).map(with_copy).collect(), args.max_texts)
         }
         Corpus::Pairs(pairs) => {
             let short = pairs.iter().filter(|pair| is_short(&pair.toxic));
@@ -100,8 +119,10 @@ fn examples(corpus: Corpus, args: &Args, damager: &Damager, random: &mut StdRng)
     };
     groups.shuffle(random);
     let examples = groups.into_iter().take(most.unwrap_or(usize::MAX)).flat_map(|texts| {
-        let group = xxh3_64(fold(&texts[0].0).as_bytes());
+        let (natural, is_natural) = (texts[0].0.clone(), texts[0].1 >= 0.5);
+        let group = xxh3_64(fold(&natural).as_bytes());
         texts.into_iter().map(move |(text, label)| Example {
+            spans: is_natural.then(|| damaged_words(&text, &natural).map(|words| (words, 1)).collect()),
             text,
             targets: vec![Some(label)],
             group,
@@ -111,13 +132,38 @@ fn examples(corpus: Corpus, args: &Args, damager: &Damager, random: &mut StdRng)
     examples.collect()
 }
 
-fn report(validation: &[Validated]) {
-    let by_language = validation.iter().into_group_map_by(|row| LanguageChoice::Auto.resolve(&row.example.text));
-    for (language, rows) in by_language.into_iter().sorted_by_key(|(language, _)| *language) {
+/// The wrong words, and those on either side of a cut.
+fn damaged_words<'a>(damaged: &'a str, natural: &str) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    changes(damaged, natural).into_iter().map(|Change { source, .. }| {
+        let before = words(&damaged[..source.start]).last().map_or(source.start, |word| word.start);
+        let after = words(&damaged[source.end..]).next().map_or(source.end, |word| source.end + word.end);
+        if source.is_empty() { before..after } else { source }
+    })
+}
+
+/// `files` has the file that each group came from.
+fn report(validation: &[Validated], files: &HashMap<u64, &PathBuf>) {
+    // Texts that a table calls unacceptable are no damaged copies.
+    let with_copies = validation.iter().filter(|row| row.example.spans.is_some());
+    for (file, rows) in
+        with_copies.into_group_map_by(|row| files[&row.example.group]).into_iter().sorted_by_key(|(file, _)| *file)
+    {
         let (scores, natural): (Vec<f64>, Vec<bool>) =
             rows.iter().map(|row| (f64::from(row.logits[0]), row.example.targets[0] >= Some(0.5))).unzip();
         if let Some(auc) = stats::roc_auc(&scores, &natural) {
-            eprintln!("ROC AUC on {} held-out {language} texts and damaged copies: {auc:.3}", rows.len());
+            eprintln!("ROC AUC on {} held-out texts and damaged copies of {}: {auc:.3}", rows.len(), file.display());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damage_is_marked_where_it_shows() {
+        let marked = |text: &'static str| damaged_words(text, "we sat on the floor").map(|at| &text[at]).collect_vec();
+        assert_eq!([marked("we sat the floor"), marked("we sit on the floor")], [["sat the"], ["sit"]]);
+        assert!(marked("we sat on the floor").is_empty());
     }
 }

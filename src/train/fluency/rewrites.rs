@@ -11,9 +11,8 @@ use crate::detox::edit::apply;
 use crate::detox::lexicon;
 use crate::detox::mend::{Change, mend};
 use crate::detox::passage::Passage;
-use crate::text::{fold, words};
-use crate::train::toxicity::align::changes;
-use crate::train::toxicity::tables::Pair;
+use crate::train::align::local_changes;
+use crate::train::pairs::Pair;
 
 /// People leave some rewrites broken, and some near misses read well.
 const BY_PERSON: f32 = 0.92;
@@ -29,25 +28,11 @@ pub fn learn(damager: &mut Damager, pair: &Pair) {
     }
 }
 
-/// The rewrite's changes, if it only deletes and replaces a few words.
-fn local_changes(toxic: &str, rewrite: &str) -> Option<Vec<Change>> {
-    let letters = |text: &str| fold(text).replace(|mark: char| !mark.is_alphanumeric(), "");
-    let real = changes(toxic, rewrite)
-        .into_iter()
-        .filter(|change| letters(&toxic[change.source.clone()]) != letters(&rewrite[change.rewrite.clone()]));
-    let local = real.map(|change| {
-        let (old, new) =
-            (words(&toxic[change.source.clone()]).count(), words(&rewrite[change.rewrite.clone()]).count());
-        ((1..=4).contains(&old) && new <= 3)
-            .then(|| Change::new(change.source, &rewrite[change.rewrite].to_lowercase()))
-    });
-    local.collect::<Option<Vec<_>>>().filter(|changes| (1..=3).contains(&changes.len()))
-}
-
 /// A natural text and, where one can be made, a damaged one.
 pub fn examples(damager: &Damager, pair: &Pair, random: &mut StdRng) -> Vec<Labelled> {
     let edited = |changes: &[Change]| apply(&pair.toxic, &mend(&pair.toxic, changes, &[]));
-    let all = pair.neutral.iter().filter_map(|rewrite| local_changes(&pair.toxic, rewrite)).collect_vec();
+    let all = pair.neutral.iter().filter_map(|rewrite| local_changes(&pair.toxic, rewrite));
+    let all = all.filter(|changes| !changes.is_empty()).collect_vec();
     let chosen = all.choose(random);
     let missed = chosen.and_then(|changes| near_miss(damager, &pair.toxic, changes, &all, random));
     // The toxic texts themselves teach that rudeness is no damage.

@@ -1,8 +1,8 @@
 //! Tables as pairs with a target from 0 to 1.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -32,7 +32,7 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// The lowest score becomes 0 and the highest 1.
+    /// Unless the scores lie within 0 to 1, the lowest becomes 0 and the highest 1.
     pub fn read(path: &Path) -> Result<Self> {
         let table = Table::open(path, &[SOURCE, REWRITE, HUMAN])?;
         let (source, rewrite, human) = (table.column(SOURCE)?, table.column(REWRITE)?, table.column(HUMAN)?);
@@ -49,6 +49,7 @@ impl Judged {
             scores.iter().minmax().into_option().filter(|(lowest, highest)| lowest < highest).ok_or_else(|| {
                 Error::Invalid(format!("{} has no training rows with different human scores; add some", path.display()))
             })?;
+        let (lowest, highest) = if *lowest >= 0.0 && *highest <= 1.0 { (0.0, 1.0) } else { (*lowest, *highest) };
         let scaled = scores.iter().map(|score| ((score - lowest) / (highest - lowest)) as f32);
         Ok(Self {
             name,
@@ -61,6 +62,18 @@ impl Judged {
     }
 }
 
+/// Tags each word of a source whose stem its rewrite lacks, and gives the tags' names. Only training uses them.
+pub fn tag_missing_words(examples: &mut [Example]) -> Vec<String> {
+    for example in examples {
+        let rewrite = example.pair.as_deref().unwrap_or_default();
+        let kept: HashSet<String> = text::words(rewrite).map(|word| text::stem(&rewrite[word])).collect();
+        let missing =
+            text::words(&example.text).filter(|word| !kept.contains(&text::stem(&example.text[word.clone()])));
+        example.spans = Some(missing.map(|word| (word, 1)).collect());
+    }
+    ["O", "missing"].map(String::from).into()
+}
+
 pub fn negated(judged: &[Example], random: &mut StdRng) -> Vec<Example> {
     let well_kept = judged.iter().filter(|it| it.targets[0] >= Some(0.8));
     let twins = well_kept.filter_map(|it| {
@@ -71,13 +84,8 @@ pub fn negated(judged: &[Example], random: &mut StdRng) -> Vec<Example> {
     twins.collect()
 }
 
-/// For each row a person's rewrite and the same with something lost, and then the systems' rewrites.
-pub fn parallel(
-    path: &Path,
-    most_rows: Option<usize>,
-    systems: &[PathBuf],
-    random: &mut StdRng,
-) -> Result<Vec<Example>> {
+/// For each row a person's rewrite and the same with something lost.
+pub fn parallel(path: &Path, most_rows: Option<usize>, random: &mut StdRng) -> Result<Vec<Example>> {
     let table = Table::open(path, &[SOURCE, REWRITE])?;
     let source = table.column(SOURCE)?;
     let rewrites =
@@ -99,52 +107,5 @@ pub fn parallel(
             examples.push(example(source, rows[index - 1].1[0], 0.0));
         }
     }
-    let by_source: HashMap<_, _> = rows.into_iter().collect();
-    for path in systems {
-        let table = Table::open(path, &[SOURCE, REWRITE])?;
-        let (source, rewrite) = (table.column(SOURCE)?, table.column(REWRITE)?);
-        for row in table {
-            let row = row?;
-            let (source, rewrite) = (row.text(source), row.text(rewrite));
-            let people =
-                by_source.get(source).ok_or_else(|| row.error("this source is not in --parallel; remove the row"))?;
-            let grades =
-                people.iter().filter(|_| !rewrite.is_empty()).filter_map(|person| grade(source, rewrite, person));
-            examples.extend(grades.reduce(f32::max).map(|kept| example(source, rewrite, KEPT * kept)));
-        }
-    }
     Ok(examples)
-}
-
-/// How much a system's rewrite keeps, going by a person's. `None` when it has words of its own, which may be right or wrong.
-fn grade(source: &str, system: &str, person: &str) -> Option<f32> {
-    let [source, system, person] = [source, system, person].map(|text| {
-        let words = text::words(text).map(|word| &text[word]);
-        words.filter(|word| losses::carries_content(word)).map(text::stem).collect::<HashSet<_>>()
-    });
-    if !system.iter().all(|word| source.contains(word) || person.contains(word)) {
-        return None;
-    }
-    let dropped = source.intersection(&person).filter(|word| !system.contains(*word)).count();
-    // Where the person found another word for a rude one, that word meant something, and the system has to say it too.
-    let unsaid = if system.is_subset(&person) {
-        person.iter().filter(|word| !source.contains(*word) && !system.contains(*word)).count()
-    } else {
-        0
-    };
-    Some(losses::kept_after(dropped as f32 + unsaid as f32 / 2.0, person.len()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::grade;
-
-    #[test]
-    fn a_system_is_graded_by_what_the_person_kept() {
-        let (source, person) = ("your damned train leaves Paris late", "your train leaves Paris late");
-        assert_eq!(grade(source, source, person), Some(1.0));
-        assert_eq!(grade(source, "Your train leaves Paris late.", person), Some(1.0));
-        assert!(grade(source, "your train leaves late", person).unwrap() < 0.6);
-        assert_eq!(grade(source, "your train departs Paris late", person), None);
-    }
 }

@@ -17,12 +17,12 @@ const DETAIL_LOST: f32 = 0.5;
 const DETAIL_WRONG: f32 = 0.25;
 const REVERSED: f32 = 0.1;
 
-pub fn carries_content(word: &str) -> bool {
+fn carries_content(word: &str) -> bool {
     word.chars().count() > 3 || word.contains(|letter: char| letter.is_ascii_digit()) || ["не", "not"].contains(&word)
 }
 
 /// What is kept of a text of `words` content words when `lost` of them go.
-pub fn kept_after(lost: f32, words: usize) -> f32 {
+fn kept_after(lost: f32, words: usize) -> f32 {
     (1.0 - 0.3 * lost.min(1.0)) * (1.0 - lost / words.max(1) as f32).max(0.0)
 }
 

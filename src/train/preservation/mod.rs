@@ -8,7 +8,7 @@ mod rehearsal;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -34,9 +34,6 @@ pub struct Args {
     /// Take at most this many rows of --parallel
     #[arg(long, value_name = "N", requires = "parallel")]
     parallel_rows: Option<usize>,
-    /// A table of source and rewrite: a system's rewrites of texts in --parallel, which are graded against people's
-    #[arg(long, value_name = "FILE", requires = "parallel")]
-    system: Vec<PathBuf>,
     /// Ordinary texts, one a line. Edited copies with the base model's own scores keep the adapter general
     #[arg(long, value_name = "FILE")]
     rehearse: Option<PathBuf>,
@@ -56,15 +53,13 @@ pub struct Args {
     options: Options,
 }
 
-/// How many made-up examples one that people judged is worth in fitting a blend.
-const JUDGED_WEIGHT: usize = 6;
 const ENGLISH: Defaults =
     Defaults { base: "cross-encoder/stsb-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
 const RUSSIAN: Defaults = Defaults {
-    base: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    base: "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
     epochs: 1.0,
-    learning_rate: 1e-3,
-    rank: 12,
+    learning_rate: 8e-4,
+    rank: 6,
 };
 
 pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
@@ -73,7 +68,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let mut all = judged.iter().flat_map(|table| table.examples.clone()).collect_vec();
     all.extend(examples::negated(&all, &mut random));
     if let Some(path) = &args.parallel {
-        all.extend(examples::parallel(path, args.parallel_rows, &args.system, &mut random)?);
+        all.extend(examples::parallel(path, args.parallel_rows, &mut random)?);
     }
     let language = args.language.resolve(&all.iter().map(|example| &example.text).join(" "));
     let (language, defaults) = if language == Language::En { (language, ENGLISH) } else { (Language::Ru, RUSSIAN) };
@@ -82,7 +77,9 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         let base = with_model(args.options.base.as_deref().unwrap_or(defaults.base))?;
         all.extend(rehearsal::examples(path, args.rehearse_rows, &base.job(), language, &mut random)?);
     }
-    let task = Task { labels: vec!["preserved".into()], tags: Vec::new(), examples: all, defaults };
+    // The English base is a cross-encoder already. The other has yet to learn to look across at the second text.
+    let tags = if language == Language::Ru { examples::tag_missing_words(&mut all) } else { Vec::new() };
+    let task = Task { labels: vec!["preserved".into()], tags, tag_weight: 1.0, examples: all, defaults };
 
     let folder = &args.options.output;
     let validation = fit(task, &args.options, models)?.validation.into_iter().map(|it| it.example).collect_vec();
@@ -90,10 +87,10 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let is_held_out = |example: &&Example| held_out_groups.contains(&example.group);
     let trained_on = judged
         .iter()
+        .unique_by(|table| table.examples.iter().map(texts).collect_vec())
         .map(|table| TrainingSet::new(&table.name, table.examples.iter().filter(|it| !is_held_out(it)).map(texts)));
     save(&folder.join(TrainingSet::FILE), &trained_on.collect_vec())?;
 
-    let adapted = || with_model(&folder.to_string_lossy());
     // A blend left by an earlier run would be applied to weights that it wasn't fitted to.
     let blend_path = folder.join(Blend::FILE);
     if blend_path.exists() {
@@ -103,28 +100,35 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         eprintln!("Nothing was held out, so the adapter is not measured and has no blend; see --validation");
         return Ok(());
     }
-    let held_out = judged.iter().flat_map(|table| &table.examples).filter(is_held_out).collect_vec();
-    if !args.no_blend {
-        let examples = validation.iter().chain(std::iter::repeat_n(&held_out, JUDGED_WEIGHT - 1).flatten().copied());
-        let pairs = examples.clone().map(texts).collect_vec();
-        let mut signals = Blend::signals(&adapted()?.job(), &pairs, language, language == Language::Ru)?;
-        let mut targets = examples.map(target).collect_vec();
-        // A made-up loss follows the rewrite that it was made from, and has to score below it.
-        for (index, (whole, damaged)) in validation.iter().tuple_windows().enumerate() {
-            if whole.text == damaged.text && target(whole) > target(damaged) {
-                signals.push(blend::contrast(&signals[index], &signals[index + 1]));
-                targets.push(1.0);
-            }
+    let held_out = judged.iter().map(|table| table.examples.iter().filter(is_held_out).collect_vec()).collect_vec();
+    let (job, pairs) = (with_model(&folder.to_string_lossy())?.job(), validation.iter().map(texts).collect_vec());
+    let scores = if args.no_blend {
+        cross_encoder::preservation(&job, &pairs, language)?
+    } else {
+        let signals = Blend::signals(&job, &pairs, language, language == Language::Ru)?;
+        // Each table of judgements has an equal say, however many rows it has.
+        let largest = held_out.iter().map(Vec::len).max().unwrap_or(0);
+        let weighted = held_out.iter().flat_map(|table| table.iter().map(|it| (texts(it), largest / table.len())));
+        let weights: HashMap<_, _> = weighted.collect();
+        let rows = validation.iter().zip(signals).map(|(example, signals)| blend::Row {
+            signals,
+            target: target(example),
+            group: example.group,
+            judged_weight: weights.get(&texts(example)).copied(),
+        });
+        let rows = rows.collect_vec();
+        save(&blend_path, &blend::fit(&rows))?;
+        blend::cross_validated(&rows)
+    };
+    let scores: HashMap<_, _> = pairs.into_iter().zip(scores).collect();
+    for (table, examples) in judged.iter().zip(&held_out) {
+        let scored = examples.iter().filter_map(|it| Some((*scores.get(&texts(it))?, target(it))));
+        let (scores, targets): (Vec<_>, Vec<_>) = scored.unzip();
+        if let Some(spearman) = stats::spearman(&scores, &targets) {
+            eprintln!("Spearman correlation on {} held-out pairs of {}: {spearman:.4}", scores.len(), table.name);
         }
-        save(&blend_path, &blend::fit(&signals, &targets))?;
     }
-
-    let scores =
-        cross_encoder::preservation(&adapted()?.job(), &held_out.iter().copied().map(texts).collect_vec(), language)?;
-    if let Some(spearman) = stats::spearman(&scores, &held_out.iter().copied().map(target).collect_vec()) {
-        eprintln!("Spearman correlation on {} held-out judged pairs: {spearman:.4}", held_out.len());
-    }
-    args.held_out.map_or(Ok(()), |path| write_pairs(&path, &held_out))
+    args.held_out.map_or(Ok(()), |path| write_pairs(&path, &held_out.concat()))
 }
 
 fn texts(example: &Example) -> (&str, &str) {

@@ -7,14 +7,15 @@ use itertools::Itertools;
 
 use super::Row;
 use crate::detox::editor::{Counts, LONGEST_PHRASE, SUSPECT, Tally, Token, Usage};
-use crate::detox::passage::Gap;
+use crate::detox::passage::{Gap, Passage};
 use crate::text::{fold, words};
-use crate::train::toxicity::align::changes;
+use crate::train::align::{LONGEST_REPLACEMENT, changes};
+use crate::train::pairs::Pair;
 
-/// Longer replacements are paraphrases that fit only their own sentence.
-const LONGEST_REPLACEMENT: usize = 3;
+/// A glossary's entry counts as this many people who made that change.
+const ENTRY_SIGHTINGS: u32 = 2;
 
-pub fn count(rows: &[&Row]) -> Counts {
+pub fn count(rows: &[&Row], glossary: &[Pair]) -> Counts {
     let vocabulary = shared_words(rows);
     let mut counts = Counts::default();
     for row in rows {
@@ -22,14 +23,12 @@ pub fn count(rows: &[&Row]) -> Counts {
         for rewrite in row.rewrites {
             passage.words.iter().for_each(|word| tally(&mut counts.words, &word.form).seen += 1);
             for change in changes(passage.text, rewrite) {
+                if change.source.is_empty() || change.only_respells(passage.text, rewrite) {
+                    continue;
+                }
                 let span = passage.within(&change.source);
                 let written = rewrite[change.rewrite].to_lowercase().replace('’', "'");
                 let new = words(&written).map(|word| &written[word]).collect_vec();
-                let letters = |text: &str| fold(text).replace(|mark: char| !mark.is_alphanumeric(), "");
-                // `don 't` written as `don't` is no change.
-                if change.source.is_empty() || letters(&passage.text[change.source]) == letters(&written) {
-                    continue;
-                }
                 let usable = span.len() <= LONGEST_PHRASE
                     && new.len() <= LONGEST_REPLACEMENT
                     && written == new.join(" ")
@@ -49,8 +48,21 @@ pub fn count(rows: &[&Row]) -> Counts {
         }
     }
     count_sightings(rows, &mut counts.phrases);
+    glossary.iter().for_each(|entry| add_entry(&mut counts, entry));
     counts.words.retain(|_, tally| tally.seen >= 4 || !tally.became.is_empty());
     counts
+}
+
+fn add_entry(counts: &mut Counts, entry: &Pair) {
+    let passage = Passage::unscored(&entry.toxic);
+    let phrase = passage.phrase(0..passage.words.len());
+    let as_word = (passage.words.len() == 1).then(|| tally(&mut counts.words, &phrase));
+    for tally in [tally(&mut counts.phrases, &phrase)].into_iter().chain(as_word) {
+        for replacement in &entry.neutral {
+            (tally.seen, tally.changed) = (tally.seen + ENTRY_SIGHTINGS, tally.changed + ENTRY_SIGHTINGS);
+            *tally.became.entry(replacement.to_lowercase()).or_default() += ENTRY_SIGHTINGS;
+        }
+    }
 }
 
 /// `ordinary` with people's rewrites added.
@@ -64,7 +76,12 @@ pub fn add_text(usage: &mut Usage, text: &str) {
     let text = fold(text).replace('’', "'");
     let mut previous_end = None;
     usage.add(Token::sequence(words(&text).map(|word| {
-        (previous_end.replace(word.end).map_or(Gap::Stop, |end| Gap::of(&text[end..word.start])), &text[word])
+        (
+            previous_end
+                .replace(word.end)
+                .map_or(Gap::Stop, |end| Gap::of(&text[end..word.start], &text[word.clone()])),
+            &text[word],
+        )
     })));
 }
 

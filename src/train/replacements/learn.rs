@@ -9,6 +9,7 @@ use super::count::{count, usage};
 use super::gain::{Gain, Target};
 use crate::detox::editor::ranker::{Features, HIDDEN, Ranker};
 use crate::detox::editor::{Lattice, Table, Usage, propose};
+use crate::train::pairs::Pair;
 
 /// A text's proposals come from the counts of the other folds, as a new text's would.
 const FOLDS: usize = 10;
@@ -40,11 +41,11 @@ pub struct Example {
     gains: Vec<Vec<Gain>>,
 }
 
-pub fn examples(rows: &[&Row], ordinary: &Usage) -> Vec<Example> {
+pub fn examples(rows: &[&Row], glossary: &[Pair], ordinary: &Usage) -> Vec<Example> {
     let mut examples = Vec::with_capacity(rows.len());
     for fold in 0..FOLDS {
         let (own, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| row.group as usize % FOLDS == fold);
-        let table = Table::new(&count(&others));
+        let table = Table::new(&count(&others, glossary));
         let usage = usage(&others, ordinary);
         examples.extend(own.into_iter().map(|row| Example::new(&table, &usage, row)));
     }

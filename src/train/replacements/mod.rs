@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::toxicity::tables::{Pair, read_pairs};
+use super::pairs::{self, Pair};
 use crate::detox::edit::apply;
 use crate::detox::editor::{Editor, Saved, Usage};
 use crate::detox::mend::mend;
@@ -30,6 +30,9 @@ pub struct Args {
     /// Tables of one language, with a `toxic` column and one or more whose names start with `neutral`
     #[arg(required = true, value_name = "FILE")]
     tables: Vec<PathBuf>,
+    /// A table with the same columns, of single words or idioms and their replacements in the same grammatical form
+    #[arg(long, value_name = "FILE")]
+    glossary: Vec<PathBuf>,
     /// More ordinary texts, one a line, from which to learn which words go together
     #[arg(long, value_name = "FILE")]
     ordinary: Vec<PathBuf>,
@@ -52,7 +55,8 @@ pub struct Row<'a> {
 }
 
 pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
-    let pairs: Vec<Pair> = args.tables.iter().map(|path| read_pairs(path)).flatten_ok().try_collect()?;
+    let read = |paths: &[PathBuf]| paths.iter().map(|path| pairs::read_rewritten(path)).flatten_ok().try_collect();
+    let (pairs, glossary): (Vec<Pair>, Vec<Pair>) = (read(&args.tables)?, read(&args.glossary)?);
     let language = language_of(&pairs)?;
     let mut ordinary = Usage::empty();
     for path in &args.ordinary {
@@ -70,8 +74,8 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let (held_out, training): (Vec<&Row>, Vec<&Row>) =
         rows.iter().partition(|row| (row.group >> 32) % 100 < args.held_out);
 
-    let ranker = learn::fit(&mut learn::examples(&training, &ordinary), args.seed);
-    let saved = Saved { counts: count::count(&training), usage: count::usage(&training, &ordinary), ranker };
+    let ranker = learn::fit(&mut learn::examples(&training, &glossary, &ordinary), args.seed);
+    let saved = Saved { counts: count::count(&training, &glossary), usage: count::usage(&training, &ordinary), ranker };
     saved.clone().write(&args.output, language)?;
     eprintln!(
         "Learned {language} replacements from {} texts, and wrote them to {}",

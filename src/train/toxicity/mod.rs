@@ -1,9 +1,9 @@
 //! `evenkeel train toxicity`: one adapter with a head for texts and a head for words.
 
-pub mod align;
 mod linear;
 mod sample;
 pub mod tables;
+mod variants;
 mod word_labels;
 
 use std::fs;
@@ -49,6 +49,9 @@ pub struct Args {
     /// A classifier whose scores are the targets of every row that has no label of its own
     #[arg(long, value_name = "MODEL")]
     teacher: Option<String>,
+    /// Also show this many altered copies of those rows, with the teacher's scores
+    #[arg(long, value_name = "COUNT", default_value_t = 0, requires = "teacher")]
+    variants: usize,
     /// The character n-grams' share of the score [default: 0.5 for Russian with no teacher, otherwise 0]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     ngram_weight: Option<f32>,
@@ -104,6 +107,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     let (mut labels, base_ngrams) = inherit(models, args.options.base.as_deref().unwrap_or(default_base))?;
     let (ngrams, mut texts) = choose_texts(&args, parts, base_ngrams, &mut random)?;
     if let Some(teacher) = &args.teacher {
+        texts.extend(variants::make(&texts, args.variants, &mut random));
         teach(&mut texts, &classifier(models, teacher)?)?;
     }
     let kinds = texts.iter().flat_map(|text| text.kinds.keys()).unique().cloned();
@@ -117,6 +121,7 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
         examples: texts.iter().map(|text| example(text, &labels, has_spans)).collect(),
         labels,
         tags: if has_spans { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
+        tag_weight: 1.0,
         defaults: Defaults { base: default_base, epochs: 1.0, learning_rate: 6e-4, rank: 8 },
     };
     fit(task, &args.options, models)?;
@@ -138,6 +143,9 @@ pub fn run(args: Args, models: &inference::Settings) -> Result<()> {
     if !calibration.is_empty() {
         let encoder = classifier(models, &output.to_string_lossy())?;
         usage.blend = calibrate(&calibration, &encoder, &ngrams, ngram_weight)?.or(usage.blend);
+    }
+    if args.strictness != 0.0 || args.length_penalty != 0.0 {
+        usage.blend.get_or_insert(Blend { encoder: 1.0, ngrams: 0.0, bias: 0.0 });
     }
     usage.blend.iter_mut().for_each(|blend| blend.bias += args.strictness);
     write_usage(output, &usage)

@@ -6,23 +6,15 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use crate::Result;
 use crate::table::{Lines, Names, Row, Table, same_name};
 use crate::toxicity::classifier::lowercase;
 use crate::toxicity::labels::{self, TOXIC};
-use crate::{Error, Result};
+use crate::train::pairs::{self, Pair, TEXT, TOXIC_SIDE};
 
-const TEXT: Names = &["text", "comment", "comment_text", "message"];
-const TOXIC_SIDE: Names = &["toxic", "toxic_comment", "toxic_sentence"];
 const VERDICT: Names = &["toxic", "toxicity", "is_toxic"];
 const KINDS: Names = &["label", "labels"];
 const SPANS: Names = &["spans"];
-
-/// A toxic text and people's neutral rewrites of it.
-#[derive(Clone, Debug)]
-pub struct Pair {
-    pub toxic: String,
-    pub neutral: Vec<String>,
-}
 
 /// Where a text's `toxic` comes from. A teacher replaces all but a given one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,44 +52,17 @@ impl Text {
     }
 }
 
-/// A table with a `toxic` column and one or more whose names start with `neutral`. Rows that nobody rewrote are
-/// left out.
-pub fn read_pairs(path: &Path) -> Result<Vec<Pair>> {
-    let mut pairs = pairs(Table::open(path, &[TOXIC_SIDE])?, path)?;
-    pairs.retain(|pair| !pair.neutral.is_empty());
-    Ok(pairs)
-}
-
-fn pairs(table: Table, path: &Path) -> Result<Vec<Pair>> {
-    let toxic = table.column(TOXIC_SIDE)?;
-    let neutral = table.header().iter().positions(|name| name.to_lowercase().starts_with("neutral")).collect_vec();
-    if neutral.is_empty() {
-        return Err(Error::Invalid(format!(
-            "{} has no column named text or neutral; give `text` and `toxic` for labelled texts, or `toxic` and \
-             `neutral` for pairs",
-            path.display()
-        )));
-    }
-    let pair = |row: Row| {
-        let rewrites = neutral.iter().map(|&column| row.text(column)).filter(|text| !text.is_empty());
-        let pair = Pair { toxic: row.text(toxic).to_owned(), neutral: rewrites.map(str::to_owned).collect() };
-        if pair.toxic.is_empty() {
-            return Err(row.error_in(toxic, "the text is empty; fill it in or remove the row"));
-        }
-        Ok(pair)
-    };
-    table.map(|row| pair(row?)).collect()
-}
-
 /// The kind of file is told by its columns; a `.txt` file is a list of ordinary texts.
 pub fn read(path: &Path, has_teacher: bool) -> Result<Vec<Text>> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
+    if pairs::is_list(path) {
         let lines = Lines::open(path)?.filter_ok(|line| !line.trim().is_empty());
         return lines.map_ok(|line| Text::new(line.trim(), 0.0)).collect();
     }
     let table = Table::open(path, &[&[TEXT, TOXIC_SIDE].concat()])?;
     let Some(text) = table.optional(TEXT) else {
-        return Ok(pairs(table, path)?.into_iter().flat_map(sides).collect());
+        let pairs = pairs::of_table(table, path)
+            .map_err(|cause| cause.prefixed("with no column named text, a table holds pairs"))?;
+        return Ok(pairs.into_iter().flat_map(sides).collect());
     };
     let kind_columns = labels::BUILT_IN[1..].iter().filter_map(|&kind| Some((kind, table.optional(&[kind])?)));
     let columns = Columns {

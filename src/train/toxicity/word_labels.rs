@@ -5,11 +5,11 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::align::changes;
 use super::tables::Text;
 use crate::text::{fold, stem, words};
 use crate::toxicity::classifier::sigmoid;
 use crate::toxicity::ngrams::{Ngrams, features};
+use crate::train::align::changes;
 
 /// The n-grams' opinion of a word counts as this many sightings of it.
 const PRIOR_SIGHTINGS: f32 = 2.0;
@@ -83,7 +83,11 @@ impl Obscenities {
     /// The text as a word filter leaves it, if it is then still toxic: other toxic words remain, or it is a threat.
     pub fn half_cleaned(&self, text: &Text) -> Option<Text> {
         let obscene = self.find(&text.text);
-        let left = text.spans.iter().flatten().filter(|span| !obscene.iter().any(|word| span.contains(&word.start)));
+        let left = text
+            .spans
+            .iter()
+            .flatten()
+            .filter(|span| !obscene.iter().any(|word| word.start < span.end && span.start < word.end));
         let shifted = |span: &Range<usize>| {
             let removed: usize = obscene.iter().filter(|word| word.end <= span.start).map(Range::len).sum();
             span.start - removed..span.end - removed
@@ -129,5 +133,8 @@ mod tests {
         let text = Text { spans: Some(vec![4..8, 9..14]), ..pair("you damn idiot", "you") };
         let cleaned = Obscenities::new(&["damn".to_owned()], [&text].into_iter()).half_cleaned(&text).unwrap();
         assert_eq!((cleaned.text.as_str(), tagged(&cleaned)), ("you  idiot", vec!["idiot"]));
+
+        let inside = Text { spans: Some(vec![10..12, 12..16]), ..pair("you motherfucker", "you") };
+        assert!(Obscenities::new(&["motherfucker".to_owned()], [&inside].into_iter()).half_cleaned(&inside).is_none());
     }
 }

@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use crate::detox::mend;
 use crate::text::{fold, words};
+
+/// Longer replacements are paraphrases that fit only their own sentence.
+pub const LONGEST_REPLACEMENT: usize = 3;
+const LONGEST_REPLACED: usize = 6;
 
 /// A run of whole words that the rewrite changed, in bytes. One side is empty for a deletion or an insertion.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +36,25 @@ pub fn changes(source: &str, rewrite: &str) -> Vec<Change> {
     runs.into_iter()
         .map(|(old, new)| Change { source: bytes(&source_words, old), rewrite: bytes(&rewrite_words, new) })
         .collect()
+}
+
+impl Change {
+    /// `don 't` written as `don't`.
+    pub fn only_respells(&self, source: &str, rewrite: &str) -> bool {
+        let letters = |text: &str| fold(text).replace(|mark: char| !mark.is_alphanumeric(), "");
+        letters(&source[self.source.clone()]) == letters(&rewrite[self.rewrite.clone()])
+    }
+}
+
+/// The rewrite's changes in lower case, if it only deletes words and replaces a few.
+pub fn local_changes(source: &str, rewrite: &str) -> Option<Vec<mend::Change>> {
+    let real = changes(source, rewrite).into_iter().filter(|change| !change.only_respells(source, rewrite));
+    real.map(|change| {
+        let (old, new) = (&source[change.source.clone()], &rewrite[change.rewrite]);
+        let is_short = words(old).count() <= LONGEST_REPLACED && words(new).count() <= LONGEST_REPLACEMENT;
+        (!old.is_empty() && (new.is_empty() || is_short)).then(|| mend::Change::new(change.source, &new.to_lowercase()))
+    })
+    .collect()
 }
 
 fn keyed_words(text: &str) -> (Vec<Range<usize>>, Vec<String>) {
