@@ -41,7 +41,7 @@ impl Feature {
     pub fn roles(self) -> &'static [Role] {
         use Role::*;
         match self {
-            Self::Toxicity => &[Toxicity, ToxicWords],
+            Self::Toxicity => &[Toxicity, ToxicWords, SecondOpinion],
             Self::Detox => crate::detox::Detox::ROLES,
             Self::Similarity => &[Preservation, Entities, Embedding, Bleurt, WordVectors],
             Self::Bias => &[],

@@ -105,7 +105,8 @@ pub fn text_chance(words: &[Word], replacement: &str) -> f32 {
 pub fn spelled_out(passage: &Passage) -> (String, Vec<Range<usize>>) {
     let (mut text, mut places, mut copied) = (String::new(), Vec::new(), 0);
     for word in &passage.words {
-        text += passage.text.get(copied..word.range.start).unwrap_or(" ");
+        // Words that were run together are read apart.
+        text += if copied == 0 || copied < word.range.start { &passage.text[copied..word.range.start] } else { " " };
         places.push(text.len()..text.len() + word.form.len());
         text += &word.form;
         copied = word.range.end;

@@ -58,7 +58,12 @@ pub fn mend(text: &str, changes: &[Change], protected: &[Range<usize>]) -> Vec<E
         let room = Room { text, free: floor..ceiling.min(next) };
         let edit = match change.replacement.as_str() {
             "" => room.delete(start..end),
-            replacement => Edit::new(start..end, room.cased(start..end, replacement)),
+            replacement => {
+                // The old word may have been run into a neighbour.
+                let space = |mark: Option<char>| if mark.is_some_and(char::is_alphabetic) { " " } else { "" };
+                let (before, after) = (space(text[..start].chars().next_back()), space(text[end..].chars().next()));
+                Edit::new(start..end, format!("{before}{}{after}", room.cased(start..end, replacement)))
+            }
         };
         edits.push(room.with_article(edit));
     }
@@ -272,6 +277,8 @@ mod tests {
             ("not here. [damn]! ", "not here. "),
             ("born in the U.S., [idiot]? Say so", "born in the U.S.? Say so"),
             ("vitamin A [damn] improves it", "vitamin A improves it"),
+            ("эти [гады>люди]потеряли", "эти люди потеряли"),
+            ("буду делать[блин] завтра", "буду делать завтра"),
             ("a [damn] apple", "an apple"),
             ("An [awful>poor] plan", "A poor plan"),
             ("[Crap>nonsense] again", "Nonsense again"),

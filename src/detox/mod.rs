@@ -145,6 +145,7 @@ impl Detox {
     pub const ROLES: &[Role] = &[
         Role::Toxicity,
         Role::ToxicWords,
+        Role::SecondOpinion,
         Role::Edits,
         Role::Fluency,
         Role::Embedding,

@@ -6,11 +6,13 @@ use itertools::Itertools;
 
 use super::advice::Advice;
 use super::mend::{SENTENCE_ENDS, is_soft, is_space};
-use crate::text::{stem, words};
+use crate::text::{Letters, stem, words};
 use crate::toxicity::{Span, plain_spelling};
 
 /// From this score a word goes, whatever the editor and the edit tagger prefer.
 pub const CERTAIN_ABUSE: f32 = 0.9;
+const INNOCENT: f32 = 0.15;
+const SHORTEST_LOOSE_WORD: usize = 5;
 
 /// What parts a word from the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,14 +70,9 @@ pub struct Passage<'a> {
 impl<'a> Passage<'a> {
     pub fn new(text: &'a str, scored: &[Span]) -> Self {
         let mut previous_end = None;
-        // The classifier reads words that were run together apart, but an edit to one of them would maim the rest.
-        let as_written = scored.iter().cloned().coalesce(|first, second| {
-            let touch =
-                first.range.end == second.range.start && text[first.range.clone()].ends_with(char::is_alphabetic);
-            match touch && text[second.range.clone()].starts_with(char::is_alphabetic) {
-                true => Ok(Span { range: first.range.start..second.range.end, score: first.score.max(second.score) }),
-                false => Err((first, second)),
-            }
+        let as_written = scored.iter().cloned().coalesce(|first, second| match is_compound(text, &first, &second) {
+            true => Ok(Span { range: first.range.start..second.range.end, score: first.score.max(second.score) }),
+            false => Err((first, second)),
         });
         let words = as_written.map(|Span { range, score }| {
             let between = previous_end.replace(range.end).and_then(|end| text.get(end..range.start));
@@ -139,6 +136,22 @@ impl<'a> Passage<'a> {
     }
 }
 
+/// The classifier reads letters that were run together apart, and an edit to one part of a compound would maim the rest.
+/// But Russian chat also just loses spaces, and then a long innocent word must not go with the abuse beside it.
+fn is_compound(text: &str, first: &Span, second: &Span) -> bool {
+    let [start, end] = [first, second].map(|part| &text[part.range.clone()]);
+    let touch = first.range.end == second.range.start
+        && start.ends_with(char::is_alphabetic)
+        && end.starts_with(char::is_alphabetic);
+    let stands_alone =
+        |part: &str, score: f32| score < INNOCENT && Letters::count(part).cyrillic >= SHORTEST_LOOSE_WORD;
+    // `о` and `е` join the parts of a true compound.
+    let lost_a_space =
+        (stands_alone(start, first.score) && second.score >= CERTAIN_ABUSE && !start.ends_with(['о', 'е', 'О', 'Е']))
+            || (stands_alone(end, second.score) && first.score >= CERTAIN_ABUSE);
+    touch && !lost_a_space
+}
+
 #[cfg(test)]
 impl<'a> Passage<'a> {
     /// A passage in which just these words are toxic.
@@ -171,6 +184,17 @@ mod tests {
         let parts = [(0..4, 0.9), (4..8, 0.1), (9..13, 0.0)].map(|(range, score)| Span { range, score });
         let words = Passage::new("dumbhead here", &parts).words;
         assert_eq!(words.into_iter().map(|word| (word.range, word.score)).collect_vec(), [(0..8, 0.9), (9..13, 0.0)]);
+    }
+
+    #[test]
+    fn a_word_that_only_lost_its_space_is_not_edited_with_the_abuse() {
+        let count = |start: &str, end: &str, scores: [f32; 2]| {
+            let text = format!("{start}{end}");
+            let parts = [0..start.len(), start.len()..text.len()].into_iter().zip(scores);
+            Passage::new(&text, &parts.map(|(range, score)| Span { range, score }).collect_vec()).words.len()
+        };
+        assert_eq!([count("гады", "потеряли", [0.99, 0.0]), count("делать", "блин", [0.0, 0.99])], [2, 2]);
+        assert_eq!(count("кремле", "гады", [0.0, 0.99]), 1);
     }
 
     #[test]

@@ -27,6 +27,7 @@ use crate::text::Language;
 pub enum Role {
     Toxicity,
     ToxicWords,
+    SecondOpinion,
     Edits,
     Fluency,
     MaskedLm,
@@ -52,6 +53,7 @@ impl Role {
             (Self::MaskedLm, Ru, Preset::Papers) => "ai-forever/ruBert-large",
             (Self::Bleurt, En, Preset::Papers) => "Elron/bleurt-large-512",
             (Self::Toxicity | Self::ToxicWords, En, Preset::Fast) => "built-in/en-toxicity-fast",
+            (Self::SecondOpinion, En, Preset::Fast) => "built-in/en-toxicity",
 
             (Self::Toxicity | Self::ToxicWords, En, _) => "built-in/en-toxicity",
             (Self::Toxicity | Self::ToxicWords, ..) => "built-in/ru-toxicity",
@@ -64,7 +66,7 @@ impl Role {
             (Self::Preservation, En, _) => "built-in/en-preservation",
             (Self::Preservation, ..) => "built-in/ru-preservation",
             (Self::Bertscore, ..) => "google-bert/bert-base-multilingual-cased",
-            (Self::Bleurt | Self::WordVectors | Self::Generator, ..) => return None,
+            (Self::SecondOpinion | Self::Bleurt | Self::WordVectors | Self::Generator, ..) => return None,
         })
     }
 }

@@ -104,7 +104,10 @@ impl Settings {
                 .rfind(|choice| choice.role == role && choice.language.is_none_or(|only| only == language))
         };
         let choice = chosen(role).or_else(|| chosen(Role::Toxicity).filter(|_| role == Role::ToxicWords));
-        let model = choice.map(|choice| choice.model.as_str()).or_else(|| role.default_model(language, self.preset));
+        // A preset's second opinion is meant for its own classifier.
+        let has_default = role != Role::SecondOpinion || chosen(Role::Toxicity).is_none();
+        let default = role.default_model(language, self.preset).filter(|_| has_default);
+        let model = choice.map(|choice| choice.model.as_str()).or(default);
         let source = model.filter(|&model| model != "none").map(str::parse::<Source>).transpose();
         source.map_err(|cause| cause.prefixed(&format!("--use {language}.{role}")))
     }

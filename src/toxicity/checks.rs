@@ -1,5 +1,7 @@
 //! Showing each text to the model of every script that it uses, and joining what they say.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
@@ -14,6 +16,8 @@ use crate::{Error, Result};
 
 /// Shorter words in a text's second script, such as `xD` or `и`, are not worth a second model.
 const SHORTEST_FOREIGN_WORD: usize = 3;
+/// A small classifier parts from a large one mostly within these scores.
+const UNSURE: Range<f32> = 0.2..0.8;
 
 struct Text<'a> {
     reading: Reading<'a>,
@@ -46,13 +50,20 @@ pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -
         let load = |role| Classifier::new(job, role, language, criteria.window);
         let classifier = load(Role::Toxicity)?;
         let views = seen.iter().map(|(sight, text)| text.view(*sight, classifier.respelling())).collect_vec();
-        let scores = if with_words {
+        let mut scores = if with_words {
             let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;
             classifier.score_words(&views, tagger.as_ref())?
         } else {
             let labels = classifier.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
             labels.into_iter().map(|labels| Scores { labels, words: Vec::new() }).collect()
         };
+        if job.has(Role::SecondOpinion, language) {
+            let second = load(Role::SecondOpinion)?;
+            let unsure = scores.iter().positions(|scores| UNSURE.contains(&scores.labels[TOXIC])).collect_vec();
+            let views = unsure.iter().map(|&at| seen[at].1.view(seen[at].0, second.respelling())).collect_vec();
+            let labels = second.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
+            unsure.into_iter().zip(labels).for_each(|(at, labels)| scores[at].labels = labels);
+        }
         izip!(seen, views, scores).for_each(|((_, text), view, scores)| text.take(&view, scores));
     }
     Ok(texts.into_iter().map(|text| text.verdict(criteria, with_words)).collect())

@@ -65,9 +65,9 @@ pub struct Classifier {
 impl Classifier {
     pub fn new(job: &Job, role: Role, language: Language, window: Option<usize>) -> Result<Self> {
         let model = job.model(role, language)?;
-        if role == Role::Toxicity && model.labels().is_empty() {
+        if role != Role::ToxicWords && model.labels().is_empty() {
             let name = model.name();
-            return Err(Error::Invalid(format!("{name} has no classification head; --use a classifier for toxicity")));
+            return Err(Error::Invalid(format!("{name} has no classification head; --use a classifier for {role}")));
         }
         let damaged = |cause| Error::Invalid(format!("{USAGE_FILE} of {} can't be read: {cause}", model.name()));
         let usage: Arc<Usage> =

@@ -230,6 +230,7 @@ async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
     let app = TestApp::with_real_models(&["--enable", "detox"]).await;
     for (text, rewrite) in [
         ("Where the fuck is my order?", "Where is my order?"),
+        ("this is bull5h1t", "this is nonsense"),
         ("i don't give a shit about the score", "i don't care about the score"),
         ("когда уже починят этот ебаный лифт?", "когда уже починят этот лифт?"),
     ] {

@@ -38,6 +38,24 @@ async fn each_text_gets_its_language_s_labels_and_a_verdict() {
 }
 
 #[tokio::test]
+async fn a_second_opinion_counts_only_where_the_first_is_unsure() {
+    let folder = tempfile::tempdir().unwrap();
+    let classifier = || Checkpoint::new(Architecture::Bert).labels(&["toxic", "insult"]);
+    let unsure = format!("en.toxicity={}", classifier().write(folder.path().join("random")).display());
+    let second = classifier().flagging(&["hello"]).write(folder.path().join("second"));
+    let second = format!("en.second_opinion={}", second.display());
+    let scores = async |flags: &[&str]| {
+        let results = results(&start(flags).await, json!({"texts": ["hello", "idiot"]})).await;
+        [0, 1].map(|text| results[text]["toxicity"].as_f64().unwrap())
+    };
+
+    assert!(scores(&["--use", &unsure]).await.iter().all(|score| (0.2..0.8).contains(score)));
+    let [hello, idiot] = scores(&["--use", &unsure, "--use", &second]).await;
+    assert!(hello > 0.9 && idiot < 0.1);
+    assert_eq!(scores(&["--use", &second]).await, scores(&[]).await);
+}
+
+#[tokio::test]
 async fn every_script_in_a_text_is_checked_whatever_language_is_given() {
     let folder = tempfile::tempdir().unwrap();
     let model = |language: &str, word| {

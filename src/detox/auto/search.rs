@@ -10,7 +10,7 @@ use crate::detox::editor::{Editor, Plan};
 use crate::detox::mend::mend;
 use crate::detox::mlm::Blank;
 use crate::detox::outcome::{Draft, Reason};
-use crate::detox::passage::Passage;
+use crate::detox::passage::{CERTAIN_ABUSE, Passage};
 use crate::detox::piece::Piece;
 use crate::detox::{abuse, lexicon};
 use crate::similarity::entities::Entity;
@@ -37,7 +37,7 @@ const FILLER_COST: f32 = 3.0;
 const HOLE_SUSPECTED: f32 = 0.7;
 const LEAST_FLUENCY_KEPT: f32 = 0.5;
 const TOXICITY_DOUBT: f32 = 2.5;
-const MOST_DOUBT: f32 = 3.2;
+const MOST_DOUBT: f32 = 3.6;
 const LEAST_CLOSENESS: f32 = 0.4;
 
 #[derive(Clone, Debug)]
@@ -89,6 +89,8 @@ pub struct Search<'a> {
     pub piece: &'a Piece<'a>,
     planner: Planner<'a>,
     refusal: Option<Reason>,
+    /// The piece with its abuse in plain spelling, so that a disguise costs a rewrite no closeness.
+    undisguised: String,
     original: Option<Reading>,
     pub candidates: Vec<Candidate>,
     /// The first candidate of the latest round of planning.
@@ -109,13 +111,20 @@ impl<'a> Search<'a> {
         for word in entities.iter().flat_map(|entity| passage.within(&entity.range)).collect_vec() {
             passage.words[word].locked |= passage.words[word].score < ABUSE_NOT_NAME;
         }
+        let disguised = passage
+            .words
+            .iter()
+            .filter(|word| word.score >= CERTAIN_ABUSE && word.form != fold(&piece.text[word.range.clone()]));
+        let undisguised =
+            apply(piece.text, &disguised.map(|word| Edit::new(word.range.clone(), &word.form)).collect_vec());
         let mut planner = Planner::new(editor, passage);
         if refusal.is_none() {
             abuse::bare_sentences(&planner.passage, &piece.verdict)
                 .into_iter()
                 .for_each(|words| planner.condemn(words));
         }
-        let mut search = Self { piece, planner, refusal, original: None, candidates: Vec::new(), latest: 0 };
+        let mut search =
+            Self { piece, planner, refusal, undisguised, original: None, candidates: Vec::new(), latest: 0 };
         search.plan(if search.is_settled() { &[(Leaning::None, 1)] } else { &FIRST_PLANS });
         search
     }
@@ -181,7 +190,7 @@ impl<'a> Search<'a> {
     /// The texts whose readings `record_readings` takes, in order.
     pub fn awaiting_readings(&self) -> Vec<&str> {
         let mut texts = self.unread().map(|index| self.candidates[index].text.as_str()).collect_vec();
-        texts.extend((self.original.is_none() && !texts.is_empty()).then_some(self.piece.text));
+        texts.extend((self.original.is_none() && !texts.is_empty()).then_some(self.undisguised.as_str()));
         texts
     }
 
