@@ -159,10 +159,12 @@ impl Room<'_> {
         }
     }
 
-    /// Where to end a deletion of the marks from `start` to `end`, so that `-20C` and `.5` keep their own.
+    /// Where to end a deletion of the marks from `start` to `end`, so that `-20C` and `.NET` keep their own.
     fn sparing_sign(&self, start: usize, end: usize) -> usize {
         let is_sign = self.text[start..end].strip_suffix(['-', '.']).is_some_and(|rest| rest.ends_with(is_space));
-        end - usize::from(is_sign && self.text[end..].starts_with(char::is_alphanumeric))
+        end - usize::from(
+            is_sign && self.text[end..].starts_with(|next: char| next.is_ascii_digit() || next.is_ascii_uppercase()),
+        )
     }
 
     /// Takes in brackets that would be left empty.
@@ -273,6 +275,7 @@ mod tests {
             ("it is **[damn]** good", "it is good"),
             ("[Damn], .5 mg is right", ".5 mg is right"),
             ("[Damn], -20C outside", "-20C outside"),
+            ("[блин] .опять дождь", "опять дождь"),
             ("it is [damn] -20C", "it is -20C"),
             ("not here. [damn]! ", "not here. "),
             ("born in the U.S., [idiot]? Say so", "born in the U.S.? Say so"),
