@@ -3370,6 +3370,7 @@ components:
       enum:
       - toxicity
       - toxic_words
+      - second_opinion
       - edits
       - fluency
       - masked_lm

@@ -91,7 +91,7 @@ class Language:
         named = ((text, overall[text], *(int(letter in found) for letter in KINDS)) for text, found in kinds.items())
         self.write("kinds", ["text", "toxic", *KINDS.values()], named)
         self.write("graded", ["text", "toxic"], (row for row in grades.items() if row[0] not in kinds))
-        for name, again in {"comments": grades, "other-comments": grades | kinds}.items():
+        for name, again in {"comments": {*grades}, "other-comments": {*grades, *kinds}}.items():
             self.write(name, list(comments[0]), (list(row.values()) for row in comments if row["text"] not in again))
         # People's rewrites of threats and hatred mostly keep them, and would teach that they are clean.
         mild = (list(row.values()) for row in pairs if not {"t", "h"} & set(kinds.get(row["toxic"], "")))
@@ -100,7 +100,8 @@ class Language:
     def verdicts(self) -> None:
         """Good and bad rewrites, as a table for each judge."""
         edits = {text: json.loads(label["edits"]) for text, label in self.labelled("edits")}
-        fluent, meaning, rude = [], {}, []
+        meaning: dict[tuple[str, str], float] = {}
+        fluent, rude = [], []
         for text, label in self.labelled("verdicts"):
             good, faults, is_edit = apply_tidily(text, edits[text]), label["faults"], label["rewrite"].startswith("[")
             row = self.table(label["table"])[int(label["row"])]

@@ -1,7 +1,7 @@
 """/v1/fluency and both evaluations over HTTP, beside each peer running only their models, in process."""
 
-from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from cases._classifier import MODEL, TEXTS
 from cases._pairs import PUBLISHED, read
@@ -21,7 +21,7 @@ def run(bench: Bench) -> None:
     judged = [{"source": source, "rewrite": rewrite, "human": at % 3} for at, (source, rewrite) in enumerate(pairs)]
     detector, names = Classifier(DETECTOR_BASE), list(filter(bench.wants, RUNTIMES))
 
-    def peer_seconds(model: Classifier, items: Sequence[object]) -> dict[str, float]:
+    def peer_seconds(model: Classifier, items: list[Any]) -> dict[str, float]:
         return {name: best_seconds(partial(model.classify, model.open(name, []), items, BATCH_SIZE)) for name in names}
 
     def rates(count: int, *parts: dict[str, float]) -> dict[str, float]:
