@@ -40,6 +40,9 @@ pub struct Settings {
     /// Download nothing. HF_HUB_OFFLINE=1 does the same
     #[arg(long, global = true, env = "EVENKEEL_OFFLINE", value_parser = clap::builder::BoolishValueParser::new())]
     pub offline: bool,
+    /// Whether `HF_HUB_OFFLINE` was set when the flags were read.
+    #[arg(skip = hub_variable_says_offline())]
+    pub offline_by_variable: bool,
     /// A mirror of the model hub [default: HF_ENDPOINT, or huggingface.co]
     #[arg(long, value_name = "URL", global = true, env = "EVENKEEL_HUB")]
     pub hub: Option<String>,
@@ -61,6 +64,10 @@ pub enum Preset {
     Papers,
     /// A small English toxicity model
     Fast,
+}
+
+fn hub_variable_says_offline() -> bool {
+    std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
 }
 
 /// One `--use`.
@@ -113,10 +120,8 @@ impl Settings {
     }
 
     pub fn hub(&self) -> Hub {
-        let by_variable = std::env::var("HF_HUB_OFFLINE")
-            .is_ok_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()));
         let folder = self.models_dir.clone().unwrap_or_else(Hub::usual_folder);
-        Hub { folder, offline: self.offline || by_variable, endpoint: self.hub.clone(), refresh: false }
+        Hub { folder, offline: self.offline || self.offline_by_variable, endpoint: self.hub.clone(), refresh: false }
     }
 
     pub fn load_options(&self) -> Result<LoadOptions> {

@@ -20,7 +20,10 @@ fn settings(flags: &[&str]) -> Settings {
         #[command(flatten)]
         settings: Settings,
     }
-    Flags::parse_from(["evenkeel"].iter().chain(flags)).settings
+    let mut settings = Flags::parse_from(["evenkeel"].iter().chain(flags)).settings;
+    // A test's own hub is on loopback, and must be asked even where the developer works offline.
+    settings.offline_by_variable &= !flags.contains(&"--hub");
+    settings
 }
 
 fn try_load(model: &str, flags: &[&str]) -> evenkeel::Result<Model> {
