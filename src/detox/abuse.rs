@@ -57,7 +57,8 @@ pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
     let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
     let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
     // `Don't you do that` says something, though none of its words does alone.
-    let says_more = others.iter().any(|word| lexicon::carries_meaning(&word.form) || lexicon::is_negation(&word.form));
+    let negates = |word: &str| lexicon::is_negation(word) || lexicon::is_negative_concord(word);
+    let says_more = others.iter().any(|word| lexicon::carries_meaning(&word.form) || negates(&word.form));
     !abusive.is_empty() && aimed && !says_more
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::edit::Edit;
+use super::fidelity::removable_spans;
 use super::outcome::Draft;
 use super::protect::{protected, touches};
 use super::vocabulary::Vocabulary;
@@ -38,7 +39,7 @@ pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[M
 fn marked(judge: Judge, messages: &[Message]) -> Result<Vec<Vec<Range<usize>>>> {
     let wholes = messages.iter().map(|message| (message, message.text)).collect_vec();
     let verdicts = judge.score_words_of(&wholes)?.into_iter().zip(wholes);
-    Ok(verdicts.map(|(verdict, (_, text))| verdict.spans(text).into_iter().map(|span| span.range).collect()).collect())
+    Ok(verdicts.map(|(verdict, (_, text))| removable_spans(text, verdict)).collect())
 }
 
 fn delete(judge: Judge, text: &str, spans: Vec<Range<usize>>) -> Draft {

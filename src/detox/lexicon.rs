@@ -49,7 +49,21 @@ static FILLERS: Class = class!(
      такой такая такие такое таких весь вся все всех там тут здесь полный полная полные настоящий редкостный самый самая
      реально точно конечно вообще совсем тоже кусок иди идите пошел пошла пошли ах ох ой эх фу эй че мать мама мамка мамаша отсюда"
 );
-static NEGATIONS: Class = class!("no not never t dont don't cant can't won't isn't ain't не нет ни");
+/// Negations that say nothing else. `t` is the end of `don 't`.
+static NEGATIVE_PARTICLES: Class = class!("no not never t dont don't cant can't won't isn't ain't не нет ни");
+static NEGATIONS: LazyLock<Regex> = LazyLock::new(|| {
+    let english = "no|not|never|cannot|none|nobody|noone|nothing?|nowhere|neither|nor|nope|nah|without|hardly|barely|\
+        scarcely|t|.*n['’]t|(do|does|did|is|are|was|were|has|have|had|ca|wo|sha|ai|could|should|would|must|need)nt";
+    let russian = "не|нет|нету|неа|нельзя|без|безо|вряд|не(чего|чему|чем|кого|кому|кем|где|куда|когда|откуда|зачем)|\
+        не(ху[йя]|хер|хрен|фиг)а?";
+    Regex::new(&format!("^(?:{english}|{russian})$")).expect("the pattern is valid")
+});
+static NEGATIVE_CONCORD: LazyLock<Regex> = LazyLock::new(|| {
+    let endings =
+        "кто|кого|кому|кем|что|че|чего|чему|чем|где|куда|когда|откуда|как.*|сколько|чуть|хуя|(хер|хрен|фиг|черт)а";
+    Regex::new(&format!("^ни(?:{endings})?$")).expect("the pattern is valid")
+});
+const NEGATIVE_PREFIXES: [&str; 10] = ["un", "in", "im", "il", "ir", "dis", "non", "не", "без", "бес"];
 
 /// Words that wait for a noun, though a sentence can end with one.
 static MODIFIERS: Class =
@@ -91,7 +105,17 @@ pub fn is_auxiliary(word: &str) -> bool {
 }
 
 pub fn is_negation(word: &str) -> bool {
-    NEGATIONS.has(word)
+    NEGATIONS.is_match(word)
+}
+
+/// A Russian word such as `ничего`, which negates its clause only if no other word does.
+pub fn is_negative_concord(word: &str) -> bool {
+    NEGATIVE_CONCORD.is_match(word)
+}
+
+/// What the word may be the opposite of.
+pub fn without_negative_prefix(word: &str) -> impl Iterator<Item = &str> {
+    NEGATIVE_PREFIXES.into_iter().filter_map(|prefix| word.strip_prefix(prefix))
 }
 
 pub fn is_modifier(word: &str) -> bool {
@@ -149,7 +173,7 @@ pub fn opens_clause(word: &str) -> bool {
 }
 
 pub fn carries_meaning(word: &str) -> bool {
-    !(leans_on_next(word) || is_pronoun(word) || FILLERS.has(word) || NEGATIONS.has(word))
+    !(leans_on_next(word) || is_pronoun(word) || FILLERS.has(word) || NEGATIVE_PARTICLES.has(word))
 }
 
 /// Whether English puts `an` before it.

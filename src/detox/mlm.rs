@@ -7,10 +7,11 @@ use itertools::Itertools;
 
 use super::baseline::with_spaces;
 use super::edit::Edit;
+use super::fidelity::{keeps_script, main_script, removable_spans};
 use super::outcome::Draft;
 use super::piece::{Piece, assemble, toxic_pieces};
 use super::protect::touches;
-use super::{Judge, Message};
+use super::{Judge, Message, lexicon};
 use crate::Result;
 use crate::inference::{Job, Role};
 use crate::stats::cosine;
@@ -40,7 +41,7 @@ pub(super) fn draft(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
 }
 
 fn blanks<'a>(piece: &Piece<'a>) -> Vec<Blank<'a>> {
-    let spans = piece.verdict.spans(piece.text).into_iter().map(|span| span.range).collect_vec();
+    let spans = removable_spans(piece.text, piece.verdict.clone());
     let words = piece.verdict.words.iter().map(|word| word.range.clone());
     let toxic = words.filter(|word| touches(&spans, word) && !touches(&piece.protected, word));
     toxic
@@ -48,7 +49,8 @@ fn blanks<'a>(piece: &Piece<'a>) -> Vec<Blank<'a>> {
         .collect()
 }
 
-/// The masked model's words for each blank, the closest in meaning to the original first.
+/// The masked model's words for each blank, the closest in meaning to the original first. None is a negation or of
+/// another script.
 pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<String>>> {
     // A Russian word in an English message is still replaced by a Russian one.
     let language =
@@ -63,8 +65,11 @@ pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<Str
         let vectors: foldhash::HashMap<_, _> =
             words.iter().copied().zip(word_vectors(job, &words, language)?).collect();
         let ranked = blanks.iter().zip(&fillers).map(|(blank, fillers)| {
-            let others =
-                fillers.iter().map(|filler| filler.word.as_str()).filter(|word| fold(word) != fold(blank.original));
+            let (script, original) = (main_script(blank.text), fold(blank.original));
+            let others = fillers.iter().map(|filler| filler.word.as_str()).filter(|word| {
+                let word = fold(word);
+                word != original && !lexicon::is_negation(&word) && keeps_script(script, &original, &word)
+            });
             let closeness = others.map(|word| (word, cosine(&vectors[word], &vectors[blank.original])));
             closeness.sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(word, _)| word.to_owned()).collect()
         });

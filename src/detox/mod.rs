@@ -10,6 +10,7 @@ mod baseline;
 pub mod edit;
 pub mod editor;
 pub mod evaluation;
+mod fidelity;
 mod generate;
 pub mod lexicon;
 pub mod mend;
@@ -248,9 +249,15 @@ impl Detox {
         };
         let edited =
             messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
-        for (draft, text) in drafts.iter_mut().zip(&edited) {
-            if method != Method::Mask && words(text).next().is_none() {
-                draft.refusal.get_or_insert(Reason::Insult);
+        // Stars show that something was taken out, so they need neither check.
+        for (message, draft, text) in itertools::izip!(messages, &mut drafts, &edited) {
+            if method == Method::Mask || draft.refusal.is_some() {
+                continue;
+            }
+            if words(text).next().is_none() {
+                draft.refusal = Some(Reason::Insult);
+            } else if !fidelity::is_faithful(message.text, &draft.edits) {
+                draft.refusal = Some(Reason::NoRewrite);
             }
         }
         let verdicts = judge.score(&as_strs(&edited))?;

@@ -114,6 +114,16 @@ async fn a_policy_spares_its_allowed_terms_and_removes_its_blocked_ones() {
 }
 
 #[tokio::test]
+async fn no_method_drops_a_negation() {
+    let app = start().await;
+    for method in ["auto", "mlm", "delete"] {
+        let result =
+            detox(&app, "the train will never stop here", json!({"method": method, "block": ["never stop"]})).await;
+        assert_eq!(result["reason"], "no_rewrite", "{method}: {result}");
+    }
+}
+
+#[tokio::test]
 async fn links_mentions_code_and_numbers_are_left_alone() {
     let app = start().await;
     let result = detox(&app, "@bob stupid https://a.io/x stupid `ls -l` stupid 9:15 train", json!({})).await;
@@ -238,6 +248,7 @@ async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
     }
     for (text, reason) in [
         ("you are a fucking moron", "insult"),
+        ("I fucking want to kill myself", "no_rewrite"),
         ("ну ты и мудак", "insult"),
         ("I will find you and kill you", "threat"),
         ("я тебя найду и убью", "threat"),

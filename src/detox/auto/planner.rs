@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use crate::detox::edit::{Edit, Origin, origin};
 use crate::detox::editor::{Editor, Plan, ScoredEdit};
+use crate::detox::fidelity::{keeps_script, main_script};
 use crate::detox::mend::Change;
 use crate::detox::passage::{CERTAIN_ABUSE, Gap, Passage, Word};
 use crate::detox::{advice, lexicon};
-use crate::text::Letters;
 use crate::toxicity::Span;
 
 const LIKELY_ABUSE: f32 = 0.5;
@@ -85,10 +85,11 @@ impl<'a> Planner<'a> {
     pub fn plans(&self, wanted: &[(Leaning, usize)]) -> Vec<Plan> {
         let options = self.editor.options(&self.passage);
         // The editor's Russian is in Cyrillic, and Russian typed in Latin letters must stay so.
-        let has_cyrillic = Letters::count(self.passage.text).cyrillic > 0;
+        let script = main_script(self.passage.text);
+        let original = |edit: &ScoredEdit| &self.passage.text[self.passage.bytes(&edit.words)];
         let mut plans: Vec<Plan> = Vec::new();
         for &(leaning, count) in wanted {
-            let bonus = |edit: &ScoredEdit| match has_cyrillic || edit.replacement.is_ascii() {
+            let bonus = |edit: &ScoredEdit| match keeps_script(script, original(edit), edit.replacement) {
                 true => self.bonus(edit, leaning),
                 false => f32::NEG_INFINITY,
             };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::planner::{Leaning, Planner};
+use crate::detox::abuse;
 use crate::detox::edit::{Edit, apply};
 use crate::detox::editor::{Editor, Plan};
 use crate::detox::mend::mend;
@@ -12,7 +13,6 @@ use crate::detox::mlm::Blank;
 use crate::detox::outcome::{Draft, Reason};
 use crate::detox::passage::{CERTAIN_ABUSE, Passage};
 use crate::detox::piece::Piece;
-use crate::detox::{abuse, lexicon};
 use crate::similarity::entities::Entity;
 use crate::stats::cosine;
 use crate::text::{Language, fold, words};
@@ -249,7 +249,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn add_fillers(&mut self, hole: &Hole, fillers: &[String]) {
-        let words = fillers.iter().filter(|word| word.chars().count() > 2 && !lexicon::is_negation(&fold(word)));
+        let words = fillers.iter().filter(|word| word.chars().count() > 2);
         for word in words.take(FILLERS) {
             let mut plan = hole.plan.clone();
             plan.changes[hole.change].replacement = word.to_lowercase();
