@@ -1,26 +1,7 @@
-//! Detoxification, content similarity and recommender bias analysis for conversational products.
+//! evenkeel's command line and HTTP service. The work is done by the crates under `crates/`.
 //!
-//! `docs/architecture.md` explains the modules and the direction of their imports.
-
-#![deny(unsafe_code)]
+//! `docs/architecture.md` explains the layout.
 
 pub mod api;
 pub mod cli;
 pub mod config;
-pub mod detox;
-mod error;
-pub mod inference;
-#[allow(unsafe_code)]
-pub mod kernels;
-pub mod model;
-pub mod progress;
-pub mod recsys;
-pub mod similarity;
-pub mod stats;
-pub mod store;
-pub mod table;
-pub mod text;
-pub mod toxicity;
-pub mod train;
-
-pub use error::{Error, Result};

@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::Result;
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::detox::{Fallback, Method, Outcome, Request, as_strs};
+use evenkeel_moderation::toxicity::{Choices, Policy, PolicyChoice, Term, Threshold};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,11 +16,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{AppState, Json, Timeout, Work};
-use crate::Result;
-use crate::detox::{Fallback, Method, Outcome, Request, as_strs};
-use crate::inference::Priority;
-use crate::text::LanguageChoice;
-use crate::toxicity::{Choices, Policy, PolicyChoice, Term, Threshold};
+use crate::api::http::problem::Problem;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(detoxify))
@@ -66,7 +67,7 @@ struct DetoxResponse {
     request_body = DetoxRequest,
     responses((status = 200, description = "One result for each text, in order", body = DetoxResponse)),
 )]
-async fn detoxify(State(state): State<AppState>, Json(request): Json<DetoxRequest>) -> Result<Response> {
+async fn detoxify(State(state): State<AppState>, Json(request): Json<DetoxRequest>) -> Result<Response, Problem> {
     let DetoxRequest { texts, language, threshold, method, fallback, policy, allow, block, thresholds, .. } = request;
     state.limits().check_count("texts", texts.len())?;
     let longest_text = state.limits().max_text_bytes;

@@ -2,6 +2,10 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::detox::evaluation::{Evaluation, Scores, Summary};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,10 +13,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{AppState, EvaluationJson, Timeout, Work};
-use crate::detox::evaluation::{Evaluation, Scores, Summary};
-use crate::inference::Priority;
-use crate::text::LanguageChoice;
-use crate::{Error, Result};
+use crate::api::http::problem::Problem;
 
 /// Bounds the memory that the judges' outputs take.
 const ROWS_AT_ONCE: usize = 1024;
@@ -64,7 +65,7 @@ struct DetoxEvaluationResponse {
 async fn evaluate_detox(
     State(state): State<AppState>,
     EvaluationJson(request): EvaluationJson<DetoxEvaluationRequest>,
-) -> Result<Response> {
+) -> Result<Response, Problem> {
     let DetoxEvaluationRequest { inputs, outputs, references, language, priority, timeout_ms } = request;
     let limits = state.limits();
     limits.check_rows("inputs", inputs.len())?;
@@ -90,7 +91,7 @@ async fn evaluate_detox(
             evaluation.add_references(output, references);
         }
         Ok(DetoxEvaluationResponse {
-            summary: evaluation.summary(&state.engine.models()),
+            summary: evaluation.summary(&state.models.statuses()),
             rows,
             signature: evaluation.signature(),
         })

@@ -2,17 +2,19 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::Result;
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::detox::as_strs;
+use evenkeel_moderation::toxicity::fluency;
+use evenkeel_moderation::toxicity::fluency::Report;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{AppState, Json, Timeout, Work};
-use crate::Result;
-use crate::detox::as_strs;
-use crate::inference::Priority;
-use crate::text::LanguageChoice;
-use crate::toxicity::fluency::{self, Report};
+use crate::api::http::problem::Problem;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(score_fluency))
@@ -47,7 +49,10 @@ struct FluencyResponse {
     request_body = FluencyRequest,
     responses((status = 200, description = "One result for each text, in order", body = FluencyResponse)),
 )]
-async fn score_fluency(State(state): State<AppState>, Json(request): Json<FluencyRequest>) -> Result<Response> {
+async fn score_fluency(
+    State(state): State<AppState>,
+    Json(request): Json<FluencyRequest>,
+) -> Result<Response, Problem> {
     state.limits().check_texts("texts", &request.texts)?;
     let work = Work::bulk("fluency", &request.texts).asked(request.priority, request.timeout_ms);
     let answer = state.run(work, move |_, job| {

@@ -2,6 +2,11 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_similarity::Pair;
+use evenkeel_similarity::validation::{DEFAULT_WORST, Judgements, Study, Validation};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -11,11 +16,7 @@ use utoipa_axum::routes;
 
 use super::similarity::check_texts;
 use super::{AppState, EvaluationJson, Timeout, Work};
-use crate::inference::Priority;
-use crate::similarity::Pair;
-use crate::similarity::validation::{DEFAULT_WORST, Judgements, Study, Validation};
-use crate::text::LanguageChoice;
-use crate::{Error, Result};
+use crate::api::http::problem::Problem;
 
 /// Each listed pair repeats its texts, once for each metric.
 const MAX_WORST: usize = 1000;
@@ -78,14 +79,15 @@ struct MetricEvaluationResponse {
 async fn evaluate_metrics(
     State(state): State<AppState>,
     EvaluationJson(request): EvaluationJson<MetricEvaluationRequest>,
-) -> Result<Response> {
+) -> Result<Response, Problem> {
     let MetricEvaluationRequest { pairs, mut metrics, worst, language, priority, timeout_ms } = request;
     state.limits().check_rows("pairs", pairs.len())?;
     let worst = worst.unwrap_or(DEFAULT_WORST);
     if worst > MAX_WORST {
         return Err(Error::Invalid(format!(
             "worst is {worst}; ask for at most {MAX_WORST}, or use `evenkeel correlate`"
-        )));
+        ))
+        .into());
     }
     let judgements = into_columns(pairs)?;
     check_texts(&state, &judgements.pairs)?;
@@ -97,7 +99,8 @@ async fn evaluate_metrics(
         return Err(Error::Invalid(format!(
             "the worst pairs of {} metrics could take {listed} bytes, over the limit of {limit}; lower worst",
             metrics.len()
-        )));
+        ))
+        .into());
     }
 
     let texts = judgements.pairs.iter().flat_map(|pair| [&pair.source, &pair.rewrite]);

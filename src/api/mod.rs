@@ -24,6 +24,8 @@ use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::IntoResponse;
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::store;
 use strum::VariantArray;
 use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -39,7 +41,6 @@ pub use self::settings::{DEFAULT_ADDRESS, Settings};
 use self::state::AppState;
 use self::work::{Timeout, Work};
 use crate::config::Config;
-use crate::{Error, Result, store};
 
 /// Serves until SIGTERM or Ctrl-C, then lets the requests in flight finish.
 pub async fn serve(settings: Settings, store: &store::Settings, config: &Config) -> Result<()> {
@@ -60,7 +61,7 @@ fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
             Feature::Bias => recsys::routes(),
         };
         let refuse = move |_: Request, _: Next| async move {
-            Error::NotFound(format!("this server doesn't serve `{feature}`; add it to --enable"))
+            Problem::new(StatusCode::NOT_FOUND, format!("this server doesn't serve `{feature}`; add it to --enable"))
         };
         all.merge(if enabled.contains(&feature) { routes } else { routes.layer(from_fn(refuse)) })
     })
@@ -74,14 +75,14 @@ fn router(state: &AppState, access: Access) -> Router {
         .layer(from_fn(unread::announce_close))
         .layer(map_response(pages::protect))
         .layer(from_fn(compat::reshape_errors))
-        .layer(CatchPanicLayer::custom(|_| Error::internal(PANICKED).into_response()))
+        .layer(CatchPanicLayer::custom(|_| Problem::from(Error::internal(PANICKED)).into_response()))
         .layer(from_fn_with_state(Arc::new(access), access::layer))
         .layer(from_fn_with_state(timeouts.request_timeout, server::limit_reads))
         .layer(RequestBodyTimeoutLayer::new(timeouts.body_timeout))
         .layer(DefaultBodyLimit::disable());
     Router::from(routes(&state.settings.enable))
         .merge(pages::routes())
-        .fallback(async || Error::NotFound("there is no such route; /docs lists them".into()))
+        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method; see the Allow header")
         })

@@ -3,6 +3,8 @@
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use evenkeel_common::{Error, Result};
+use evenkeel_models::ModelStatus;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -10,8 +12,6 @@ use utoipa_axum::routes;
 
 use super::http::observe;
 use super::{AppState, Json, Problem};
-use crate::inference::ModelStatus;
-use crate::{Error, Result};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -42,8 +42,8 @@ async fn health() -> Json<Probe> {
         (status = 503, description = "A model is loading or can't be loaded", body = Problem),
     )
 )]
-async fn ready(State(state): State<AppState>) -> Result<Json<Probe>> {
-    state.engine.ready()?;
+async fn ready(State(state): State<AppState>) -> Result<Json<Probe>, Problem> {
+    state.models.ready()?;
     Ok(Json(Probe { status: "ready" }))
 }
 
@@ -52,7 +52,7 @@ async fn ready(State(state): State<AppState>) -> Result<Json<Probe>> {
     get, path = "/metrics", tag = "operation",
     responses((status = 200, description = "The text exposition format", body = String, content_type = "text/plain"))
 )]
-async fn metrics() -> Result<impl IntoResponse> {
+async fn metrics() -> Result<impl IntoResponse, Problem> {
     let text = tokio::task::spawn_blocking(observe::render_metrics).await.map_err(Error::internal)?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
@@ -68,5 +68,5 @@ struct ModelList {
     responses((status = 200, description = "One entry for each role and language", body = ModelList))
 )]
 async fn list_models(State(state): State<AppState>) -> Json<ModelList> {
-    Json(ModelList { models: state.engine.models() })
+    Json(ModelList { models: state.models.statuses() })
 }

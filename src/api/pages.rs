@@ -5,10 +5,11 @@ use axum::http::HeaderValue;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use evenkeel_common::{Error, Result};
 use utoipa_swagger_ui::SwaggerUi;
 
 use super::{AppState, Path, openapi};
-use crate::{Error, Result};
+use crate::api::http::problem::Problem;
 
 #[derive(rust_embed::Embed)]
 #[folder = "web"]
@@ -23,7 +24,7 @@ pub fn routes() -> Router<AppState> {
         .merge(SwaggerUi::new("/swagger-ui"))
 }
 
-fn file(path: &str) -> Result<Response> {
+fn file(path: &str) -> Result<Response, Problem> {
     let file = Files::get(path).ok_or_else(|| Error::NotFound("there is no such file; the pages start at /".into()))?;
     let media_type = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",

@@ -2,10 +2,11 @@
 
 use std::net::SocketAddr;
 
+use evenkeel_models::Role;
+
 use super::http::access;
 use super::http::limits::Limits;
 use super::http::server::Timeouts;
-use crate::inference::Role;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
@@ -42,7 +43,7 @@ impl Feature {
         use Role::*;
         match self {
             Self::Toxicity => &[Toxicity, ToxicWords, SecondOpinion],
-            Self::Detox => crate::detox::Detox::ROLES,
+            Self::Detox => evenkeel_moderation::detox::Detox::ROLES,
             Self::Similarity => &[Preservation, Entities, Embedding, Bleurt, WordVectors],
             Self::Bias => &[],
         }

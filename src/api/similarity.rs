@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_similarity::bertscore::Idf;
+use evenkeel_similarity::{Metric, Options, Pair, PairReport, Summary};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,11 +16,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{AppState, Json, Timeout, Work};
-use crate::inference::Priority;
-use crate::similarity::bertscore::Idf;
-use crate::similarity::{Metric, Options, Pair, PairReport, Summary};
-use crate::text::LanguageChoice;
-use crate::{Error, Result};
+use crate::api::http::problem::Problem;
 
 const MAX_REFERENCES: usize = 64;
 
@@ -56,7 +57,10 @@ struct SimilarityResponse {
 /// Score how well rewrites keep their sources' content
 #[utoipa::path(post, path = "/v1/similarity", tag = "similarity", request_body = SimilarityRequest,
     responses((status = 200, description = "One result for each pair, in order", body = SimilarityResponse)))]
-async fn score_similarity(State(state): State<AppState>, Json(request): Json<SimilarityRequest>) -> Result<Response> {
+async fn score_similarity(
+    State(state): State<AppState>,
+    Json(request): Json<SimilarityRequest>,
+) -> Result<Response, Problem> {
     let SimilarityRequest { pairs, language, metrics, entities, idf, priority, timeout_ms } = request;
     state.limits().check_count("pairs", pairs.len())?;
     check_texts(&state, &pairs)?;
@@ -65,10 +69,13 @@ async fn score_similarity(State(state): State<AppState>, Json(request): Json<Sim
     if metrics.is_empty() && !entities {
         return Err(Error::Invalid(
             "metrics is empty; name a metric, leave the field out, or set entities to true".into(),
-        ));
+        )
+        .into());
     }
     if idf && !metrics.contains(&Metric::Bertscore) {
-        return Err(Error::Invalid("idf applies only to bertscore; add that to metrics, or leave idf out".into()));
+        return Err(
+            Error::Invalid("idf applies only to bertscore; add that to metrics, or leave idf out".into()).into()
+        );
     }
 
     // Admission learns a cost for each kind of work, and a model's is a thousand times that of counting words.

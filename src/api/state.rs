@@ -3,6 +3,13 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use evenkeel_common::{Error, Result};
+use evenkeel_models::Models;
+use evenkeel_moderation::detox::Detox;
+use evenkeel_moderation::toxicity::Toxicity;
+use evenkeel_recsys::store;
+use evenkeel_recsys::store::Store;
+use evenkeel_similarity::Similarity;
 use itertools::Itertools;
 use strum::VariantArray;
 
@@ -11,12 +18,6 @@ use super::http::limits::Limits;
 use super::work::Threads;
 use super::{Feature, Settings};
 use crate::config::Config;
-use crate::detox::Detox;
-use crate::inference::Engine;
-use crate::similarity::Similarity;
-use crate::store::{self, Store};
-use crate::toxicity::Toxicity;
-use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct AppState(Arc<Services>);
@@ -25,7 +26,7 @@ pub struct Services {
     pub settings: Settings,
     pub bodies: BodyReader,
     pub threads: Threads,
-    pub engine: Engine,
+    pub models: Models,
     pub toxicity: Arc<Toxicity>,
     pub detox: Detox,
     pub similarity: Similarity,
@@ -41,14 +42,14 @@ impl AppState {
 
         let enabled = Feature::VARIANTS.iter().filter(|feature| settings.enable.contains(feature));
         let roles = enabled.flat_map(|feature| feature.roles()).copied().unique().collect_vec();
-        let engine = config.engine()?;
-        engine.load_in_background(&roles)?;
+        let models = config.models()?;
+        models.load_in_background(&roles)?;
         let bodies = BodyReader::new(&settings.limits, settings.timeouts.body_timeout);
         Ok(Self(Arc::new(Services {
             settings,
             bodies,
             threads: Threads::default(),
-            engine,
+            models,
             toxicity,
             detox,
             similarity,

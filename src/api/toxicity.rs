@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use axum::extract::State;
 use axum::response::Response;
+use evenkeel_common::Result;
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::toxicity::{Choices, Policy, PolicyChoice, Report, Term, Threshold};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,10 +15,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{AppState, Json, Timeout, Work};
-use crate::Result;
-use crate::inference::Priority;
-use crate::text::LanguageChoice;
-use crate::toxicity::{Choices, Policy, PolicyChoice, Report, Term, Threshold};
+use crate::api::http::problem::Problem;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(score_toxicity))
@@ -63,7 +64,10 @@ struct ToxicityResponse {
     request_body = ToxicityRequest,
     responses((status = 200, description = "One result for each text, in order", body = ToxicityResponse)),
 )]
-async fn score_toxicity(State(state): State<AppState>, Json(request): Json<ToxicityRequest>) -> Result<Response> {
+async fn score_toxicity(
+    State(state): State<AppState>,
+    Json(request): Json<ToxicityRequest>,
+) -> Result<Response, Problem> {
     state.limits().check_texts("texts", &request.texts)?;
     let work = Work::chat("toxicity", &request.texts).asked(request.priority, request.timeout_ms);
     let choices = Choices {

@@ -5,14 +5,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::Priority;
+use evenkeel_models::Job;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 
 use super::http::problem::PANICKED;
 use super::{AppState, Json};
-use crate::inference::{Job, Priority};
-use crate::{Error, Result};
+use crate::api::http::problem::Problem;
 
 /// The most texts in a request that is interactive by default.
 const CHAT_TEXTS: usize = 16;
@@ -113,13 +115,13 @@ impl AppState {
         &self,
         work: Work,
         body: impl FnOnce(&AppState, &Job) -> Result<T> + Send + 'static,
-    ) -> Result<Response> {
+    ) -> Result<Response, Problem> {
         self.respond(work, Box::new(|state, job| Ok(Json(body(state, job)?).into_response()))).await
     }
 
     /// `run` for a body that makes its own response.
-    pub async fn respond(&self, work: Work, body: Responder) -> Result<Response> {
-        let job = self.engine.admit(work.kind, work.priority, work.timeout(), work.text_bytes)?;
+    pub async fn respond(&self, work: Work, body: Responder) -> Result<Response, Problem> {
+        let job = self.models.admit(work.kind, work.priority, work.timeout(), work.text_bytes)?;
         // hyper drops this future when the client disconnects.
         let _cancel = job.cancel_on_drop();
         let (state, threads) = (self.clone(), self.threads.of(&work));
@@ -129,7 +131,7 @@ impl AppState {
             tokio::task::spawn_blocking(move || body(&state, &job)).await.map_err(|_| Error::internal(PANICKED))?
         });
         let finished = tokio::time::timeout(work.timeout(), task).await.map_err(|_| Error::DeadlinePassed)?;
-        finished.map_err(Error::internal)?
+        Ok(finished.map_err(Error::internal)??)
     }
 }
 

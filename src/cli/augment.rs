@@ -3,19 +3,19 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use evenkeel_common::table::Lines;
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::analysis::{Metric, Scoring};
+use evenkeel_recsys::augment::trial::{Method, Outcome, Trial};
+use evenkeel_recsys::augment::{Corpus, DialogueFormat, Endpoint, Journal, PopNudge, Synthetic};
+use evenkeel_recsys::input::Input;
+use evenkeel_recsys::{Catalog, Ties, augment, input};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::bias::{figure, figure_table};
 use super::io::Output;
-use crate::config::Config;
-use crate::recsys::analysis::{Metric, Scoring};
-use crate::recsys::augment::trial::{Method, Outcome, Trial};
-use crate::recsys::augment::{self, Corpus, DialogueFormat, Endpoint, Journal, PopNudge, Synthetic};
-use crate::recsys::input::{self, Input};
-use crate::recsys::{Catalog, Ties};
-use crate::table::Lines;
-use crate::{Error, Result};
+use crate::config::{Config, choice};
 
 const TRIAL_METRICS: [Metric; 7] =
     [Metric::Hit, Metric::Ndcg, Metric::PopBias, Metric::Cep, Metric::Uiop, Metric::Coverage, Metric::Gini];
@@ -35,7 +35,7 @@ enum Command {
         #[command(flatten)]
         data: Data,
         /// [default: that of the training dialogues]
-        #[arg(long)]
+        #[arg(long, value_parser = choice::<DialogueFormat>())]
         format: Option<DialogueFormat>,
     },
     /// Print one epoch's training dialogues, each followed by those of less popular items (PopNudge)
@@ -43,7 +43,7 @@ enum Command {
         #[command(flatten)]
         data: Data,
         /// [default: that of the training dialogues]
-        #[arg(long)]
+        #[arg(long, value_parser = choice::<DialogueFormat>())]
         format: Option<DialogueFormat>,
         /// The items drawn for each target
         #[arg(short, long, default_value_t = 5)]
@@ -52,7 +52,7 @@ enum Command {
         #[arg(long, default_value_t = 0)]
         seed: u64,
         /// With `order`, an item of the target's count in a later row also ranks below it
-        #[arg(long, default_value = "shared")]
+        #[arg(long, default_value = "shared", value_parser = choice::<Ties>())]
         ties: Ties,
     },
     /// Train a small recommender with no augmentation, Once-Aug and PopNudge, and report accuracy and bias

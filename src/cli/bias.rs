@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use comfy_table::{CellAlignment, Table, presets};
+use evenkeel_common::{Error, Result, progress};
+use evenkeel_recsys::analysis::{Analysis, Query, Report, RowsQuery, Scoring, TimeRange};
+use evenkeel_recsys::input::{Format, Input, LogReader};
+use evenkeel_recsys::{Ties, input};
 
 use super::io::Output;
-use crate::config::Config;
-use crate::recsys::Ties;
-use crate::recsys::analysis::{Analysis, Query, Report, RowsQuery, Scoring, TimeRange};
-use crate::recsys::input::{self, Format, Input, Limits, LogReader};
-use crate::{Error, Result, progress};
+use crate::config::{Config, RecordFlags, choice};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     item_order: Option<PathBuf>,
     /// The log's format [default: JSON if it starts as JSON, and otherwise a table]
-    #[arg(long)]
+    #[arg(long, value_parser = choice::<Format>())]
     format: Option<Format>,
     /// Cut lists after this many items [default: 50]
     #[arg(short, long, value_name = "N")]
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "SHARE")]
     popular: Option<f64>,
     /// How items with equal counts are ranked [default: shared]
-    #[arg(long)]
+    #[arg(long, value_parser = choice::<Ties>())]
     ties: Option<Ties>,
     /// Only turns from this time on
     #[arg(long, value_name = "TIME")]
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    limits: Limits,
+    limits: RecordFlags,
 }
 
 pub fn run(args: Args, _: &Config) -> Result<()> {
@@ -84,7 +84,7 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
 }
 
 fn read(args: &Args) -> Result<Analysis> {
-    let open = |path| Ok::<_, Error>(Input { limits: args.limits, ..Input::file(path)? });
+    let open = |path| Ok::<_, Error>(Input { limits: args.limits.into(), ..Input::file(path)? });
     let catalog = Arc::new(input::read_catalog(open(&args.catalog)?)?);
     let item_order = args.item_order.as_deref().map(|path| input::read_item_order(open(path)?)).transpose()?;
     let reader = LogReader { catalog: catalog.clone(), item_order: item_order.map(Arc::from) };

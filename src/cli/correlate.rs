@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use comfy_table::{CellAlignment, Table, presets};
+use evenkeel_common::{Error, Result, progress};
+use evenkeel_language::LanguageChoice;
+use evenkeel_similarity::validation;
+use evenkeel_similarity::validation::{DEFAULT_WORST, MetricResult, Study, Validation};
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::Config;
-use crate::similarity::validation::{self, DEFAULT_WORST, MetricResult, Study, Validation};
-use crate::text::LanguageChoice;
-use crate::{Error, Result, progress};
+use crate::config::{Config, choice};
 
 const DEFAULT_METRICS: [&str; 9] =
     ["preservation", "bleu", "bleu_char", "chrf", "chrf_pp", "rouge1", "rouge2", "rouge3", "rougeL"];
@@ -31,7 +32,7 @@ pub struct Args {
     /// How many of each metric's worst-ranked pairs to diagnose; --json and --html list them
     #[arg(long, value_name = "N", default_value_t = DEFAULT_WORST)]
     worst: usize,
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
     language: LanguageChoice,
     /// Also write a report with plots to this file
     #[arg(long, value_name = "FILE", alias = "report")]
@@ -52,7 +53,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
 
     let bar = progress::rows("pairs", Some(judgements.pairs.len() as u64));
     let validation =
-        config.similarity()?.validate(&config.engine()?.job(), &judgements, &study, &|pairs| bar.inc(pairs as u64))?;
+        config.similarity()?.validate(&config.models()?.job(), &judgements, &study, &|pairs| bar.inc(pairs as u64))?;
     bar.finish_and_clear();
 
     let mut output = Output::stdout();

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use evenkeel_common::{Result, progress};
+use evenkeel_moderation::detox::{Fallback, Method, Request, as_strs};
+
+use super::choices::ChoiceArgs;
 use super::io::{Output, line_chunks};
-use crate::config::Config;
-use crate::detox::{Fallback, Method, Request, as_strs};
-use crate::toxicity::ChoiceArgs;
-use crate::{Result, progress};
+use crate::config::{Config, choice};
 
 const LINES_AT_ONCE: usize = 128;
 
@@ -16,10 +17,10 @@ pub struct Args {
     #[arg(id = "texts", value_name = "FILE")]
     file: Option<PathBuf>,
     /// How to rewrite
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<Method>())]
     method: Method,
     /// What to do where there is no rewrite
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "block", value_parser = choice::<Fallback>())]
     fallback: Fallback,
     /// For a blocked text, print the rewrite that was tried in place of an empty line; it may be offensive
     #[arg(long)]
@@ -36,7 +37,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let criteria = toxicity.criteria(args.choices.into())?;
     let request = Request { criteria, method: args.method, fallback: args.fallback, longest_text: usize::MAX };
     let chunks = line_chunks(args.file.as_deref(), LINES_AT_ONCE)?;
-    let (detox, job) = (config.detox(toxicity)?, config.engine()?.job());
+    let (detox, job) = (config.detox(toxicity)?, config.models()?.job());
 
     let (mut output, bar) = (Output::stdout(), progress::rows("Rewriting", None));
     for lines in chunks {

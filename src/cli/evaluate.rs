@@ -4,14 +4,14 @@ use std::fs::OpenOptions;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use evenkeel_common::table::Lines;
+use evenkeel_common::{Error, Result, progress};
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::detox::evaluation::{Evaluation, Scores, Summary};
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::Config;
-use crate::detox::evaluation::{Evaluation, Scores, Summary};
-use crate::table::Lines;
-use crate::text::LanguageChoice;
-use crate::{Error, Result, progress};
+use crate::config::{Config, choice};
 
 const TABLE_HEADER: &str = "Method | STA | CS | FL | JS\n------ | --- | -- | -- | --\n";
 
@@ -36,7 +36,7 @@ pub struct Args {
     /// A Markdown table to add the result to, created if it is missing
     #[arg(short = 'f', long = "file", value_name = "FILE")]
     table: Option<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
     language: LanguageChoice,
     /// Print the means, unrounded, and the judges as JSON
     #[arg(long)]
@@ -49,8 +49,8 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         return Err(Error::Invalid("only one file can be standard input; save the others".into()));
     }
     let mut files: Vec<Lines> = paths.iter().map(|path| Lines::open(path)).try_collect()?;
-    let (engine, toxicity) = (config.engine()?, config.toxicity()?);
-    let job = engine.job();
+    let (models, toxicity) = (config.models()?, config.toxicity()?);
+    let job = models.job();
     let mut evaluation = Evaluation::new(&job, &toxicity, args.language)?;
 
     let (bar, mut count) = (progress::rows("Evaluating", None), 0);
@@ -66,7 +66,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         return Err(Error::Invalid(format!("{} is empty; give one text a line", args.inputs.display())));
     }
 
-    let summary = evaluation.summary(&engine.models());
+    let summary = evaluation.summary(&models.statuses());
     let name = args.model.unwrap_or_else(|| args.preds.file_stem().unwrap_or_default().to_string_lossy().into_owned());
     let mut output = Output::stdout();
     if args.json { output.json(&summary) } else { output.line(describe(&name, &summary)) }?;

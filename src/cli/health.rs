@@ -3,7 +3,9 @@
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
-use crate::{Error, Result, api};
+use evenkeel_common::{Error, Result};
+
+use crate::api;
 
 #[derive(clap::Args)]
 pub struct Args {

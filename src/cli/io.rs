@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::Path;
 
-use crate::table::{Lines, write_failed};
-use crate::{Error, Result};
+use evenkeel_common::table::{Lines, write_failed};
+use evenkeel_common::{Error, Result};
 
 /// The lines of a file, or of standard input for none or `-`, in chunks of at most `size`. Empty lines are kept.
 ///

@@ -2,9 +2,8 @@
 
 use std::io::{IsTerminal, stderr};
 
+use evenkeel_common::{Error, Result};
 use tracing_subscriber::EnvFilter;
-
-use crate::{Error, Result};
 
 #[derive(clap::Args)]
 #[group(id = "logging")]

@@ -2,6 +2,7 @@
 
 mod augment;
 mod bias;
+mod choices;
 mod correlate;
 mod detox;
 mod evaluate;
@@ -18,9 +19,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use evenkeel_common::{Error, Result};
 
+pub use self::train::Fitting;
 use crate::config::{self, Config};
-use crate::{Error, Result};
 
 #[derive(Parser)]
 #[command(version, about, max_term_width = 120)]

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use comfy_table::{Table, presets};
+use evenkeel_common::table::Lines;
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::{Kind, Model};
+use evenkeel_engine::model::Agreement;
+use evenkeel_models::{ModelStatus, Models, Role};
 use itertools::Itertools;
 use strum::VariantArray;
 
 use super::io::Output;
 use crate::config::Config;
-use crate::inference::{Engine, Model, ModelStatus, Role};
-use crate::model::Agreement;
-use crate::table::Lines;
-use crate::{Error, Result};
 
 const TIMED_TEXTS: usize = 256;
 
@@ -54,25 +55,25 @@ struct Checked {
 }
 
 pub fn run(Args { action, roles, json }: Args, config: &Config) -> Result<()> {
-    let engine = config.engine()?;
+    let models = config.models()?;
     let roles = if roles.is_empty() { Role::VARIANTS } else { &roles };
     match action {
-        Action::List => list(&engine, roles, json),
-        Action::Pull => engine.pull(roles).and_then(|()| list(&engine, roles, json)),
-        Action::Check { texts } => check(&engine, roles, texts.as_deref(), json),
+        Action::List => list(&models, roles, json),
+        Action::Pull => models.pull(roles).and_then(|()| list(&models, roles, json)),
+        Action::Check { texts } => check(&models, roles, texts.as_deref(), json),
     }
 }
 
-fn list(engine: &Engine, roles: &[Role], json: bool) -> Result<()> {
-    let statuses = engine.models().into_iter().filter(|status| roles.contains(&status.role)).collect_vec();
+fn list(models: &Models, roles: &[Role], json: bool) -> Result<()> {
+    let statuses = models.statuses().into_iter().filter(|status| roles.contains(&status.role)).collect_vec();
     print(&statuses, json, ["role", "model"], |status: &ModelStatus| {
         [format!("{}.{}", status.language, status.role), status.name.clone()]
     })
 }
 
-fn check(engine: &Engine, roles: &[Role], texts: Option<&Path>, json: bool) -> Result<()> {
+fn check(models: &Models, roles: &[Role], texts: Option<&Path>, json: bool) -> Result<()> {
     let texts: Vec<String> = texts.map_or(Ok(Vec::new()), |path| Lines::open(path)?.collect())?;
-    let checked = check_all(engine, roles, &texts)?;
+    let checked = check_all(models, roles, &texts)?;
     let header = ["model", "device", "precision", "error of", "mean", "worst", "acceptable", "texts/s"];
     print(&checked, json, header, |row: &Checked| {
         [
@@ -118,11 +119,13 @@ fn print<T: serde::Serialize, const COLUMNS: usize>(
     output.flush()
 }
 
-fn check_all(engine: &Engine, roles: &[Role], texts: &[String]) -> Result<Vec<Checked>> {
-    let encoders =
-        engine.models().into_iter().filter(|status| roles.contains(&status.role) && status.role.takes_encoder());
+fn check_all(models: &Models, roles: &[Role], texts: &[String]) -> Result<Vec<Checked>> {
+    let encoders = models
+        .statuses()
+        .into_iter()
+        .filter(|status| roles.contains(&status.role) && status.role.kind() == Kind::Encoder);
     let check = |status: ModelStatus| {
-        let model = engine.job().model(status.role, status.language)?;
+        let model = models.job().model(status.role, status.language)?;
         let agreement = model.encoder().check(texts)?;
         let (precision, texts_per_second) = (model.encoder().precision.to_string(), speed(&model, texts)?);
         Ok(Checked {

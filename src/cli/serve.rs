@@ -1,7 +1,9 @@
 //! `evenkeel serve`.
 
-use crate::config::Config;
-use crate::{Error, Result, api, store};
+use evenkeel_common::{Error, Result};
+
+use crate::api;
+use crate::config::{Config, StoreFlags};
 
 /// High enough that only each route's own share of threads limits it. Threads start on demand and end when idle.
 const BLOCKING_THREADS: usize = 8192;
@@ -11,7 +13,7 @@ pub struct Args {
     #[command(flatten)]
     server: api::Settings,
     #[command(flatten, next_help_heading = "Storage")]
-    store: store::Settings,
+    store: StoreFlags,
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
@@ -24,7 +26,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         .enable_all()
         .build()
         .map_err(Error::internal)?;
-    let outcome = runtime.block_on(api::serve(args.server, &args.store, config));
+    let outcome = runtime.block_on(api::serve(args.server, &args.store.into(), config));
     runtime.shutdown_background();
     outcome
 }

@@ -3,16 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use evenkeel_common::table::{Row, Table};
+use evenkeel_common::{Error, Result, progress, table};
+use evenkeel_language::LanguageChoice;
+use evenkeel_similarity::bertscore::Idf;
+use evenkeel_similarity::entities::Entity;
+use evenkeel_similarity::{Metric, Options, Pair, PairReport, Scored, Summary, columns};
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::Config;
-use crate::similarity::bertscore::Idf;
-use crate::similarity::entities::Entity;
-use crate::similarity::{Metric, Options, Pair, PairReport, Scored, Summary, columns};
-use crate::table::{self, Row, Table};
-use crate::text::LanguageChoice;
-use crate::{Error, Result, progress};
+use crate::config::{Config, choice};
 
 const ROWS_AT_ONCE: usize = 512;
 const BYTES_AT_ONCE: usize = 1 << 20;
@@ -22,12 +22,12 @@ pub struct Args {
     /// A CSV or TSV table with the columns source and rewrite, and optionally reference1, reference2..; - for standard input
     file: PathBuf,
     /// The metrics, parted by commas [default: preservation, with --entities]
-    #[arg(long, alias = "metric", value_delimiter = ',')]
+    #[arg(long, alias = "metric", value_delimiter = ',', value_parser = choice::<Metric>())]
     metrics: Vec<Metric>,
     /// Compare entities, and merge them into each score
     #[arg(long)]
     entities: bool,
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
     language: LanguageChoice,
     /// Weigh BERTScore's tokens by how rare they are in the table's sources, or references
     #[arg(long)]
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
-    let (similarity, job) = (config.similarity()?, config.engine()?.job());
+    let (similarity, job) = (config.similarity()?, config.models()?.job());
     let entities = args.entities || args.metrics.is_empty();
     let metrics = if args.metrics.is_empty() { vec![Metric::Preservation] } else { args.metrics };
     let metrics = metrics.into_iter().sorted().dedup().collect_vec();

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use evenkeel_common::Result;
+use evenkeel_common::table::{Row, Table, Writer};
+use evenkeel_moderation::toxicity::Report;
 use itertools::Itertools;
 
+use super::choices::ChoiceArgs;
 use super::io::{self, Output};
-use crate::Result;
 use crate::config::Config;
-use crate::table::{Row, Table, Writer};
-use crate::toxicity::{ChoiceArgs, Report};
 
 const CHUNK: usize = 512;
 
@@ -32,7 +33,7 @@ pub struct Args {
 pub fn run(args: Args, config: &Config) -> Result<()> {
     let toxicity = config.toxicity()?;
     let criteria = toxicity.criteria(args.choices.into())?;
-    let job = config.engine()?.job();
+    let job = config.models()?.job();
     let score = |texts: &[&str]| toxicity.report(&job, texts, &criteria, args.spans);
     if let Some(column) = &args.column {
         return score_table(args.file.as_deref().unwrap_or(Path::new("-")), column, args.spans, score);

@@ -2,7 +2,7 @@ use std::fs;
 
 use candle_core::{DType, Device, Tensor};
 use candle_transformers::models::bert;
-use evenkeel::text::Script;
+use evenkeel_common::text::Script;
 use tempfile::tempdir;
 
 use crate::support::checkpoint::{Architecture, Checkpoint, LAYERS};

@@ -9,7 +9,7 @@ use axum::http::Method;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-use evenkeel::inference::Model;
+use evenkeel_engine::inference::Model;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tempfile::{TempDir, tempdir};

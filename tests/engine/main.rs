@@ -11,23 +11,24 @@ mod transformers;
 use std::path::Path;
 
 use clap::Parser;
-use evenkeel::inference::{Engine, Model, Role, Settings};
-use evenkeel::text::Language;
+use evenkeel_engine::inference::Model;
+use evenkeel_language::Language;
+use evenkeel_models::{Models, Role, Settings};
 
 fn settings(flags: &[&str]) -> Settings {
     #[derive(Parser)]
     struct Flags {
         #[command(flatten)]
-        settings: Settings,
+        settings: evenkeel::config::ModelFlags,
     }
     let mut settings = Flags::parse_from(["evenkeel"].iter().chain(flags)).settings;
     // A test's own hub is on loopback, and must be asked even where the developer works offline.
     settings.offline_by_variable &= !flags.contains(&"--hub");
-    settings
+    settings.into()
 }
 
-fn try_load(model: &str, flags: &[&str]) -> evenkeel::Result<Model> {
-    Engine::new(&settings(flags).with_model(Language::En, Role::Embedding, model))?
+fn try_load(model: &str, flags: &[&str]) -> evenkeel_common::Result<Model> {
+    Models::new(&settings(flags).with_model(Language::En, Role::Embedding, model))?
         .job()
         .model(Role::Embedding, Language::En)
 }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use clap::Parser;
-use evenkeel::train::{Defaults, Example, Options, Task, Trained, fit};
+use evenkeel_engine::train::{Defaults, Example, Task, Trained, fit};
 use tempfile::tempdir;
 
 use crate::support::checkpoint::{Architecture, Checkpoint};
@@ -32,14 +32,14 @@ fn task() -> Task {
     }
 }
 
-fn train(base: &Path, output: &Path, flags: &[&str]) -> evenkeel::Result<Trained> {
+fn train(base: &Path, output: &Path, flags: &[&str]) -> evenkeel_common::Result<Trained> {
     #[derive(Parser)]
     struct Flags {
         #[command(flatten)]
-        options: Options,
+        options: evenkeel::cli::Fitting,
     }
     let common = ["train", "--batch-size", "8", "--base", base.to_str().unwrap(), "--output", output.to_str().unwrap()];
-    fit(task(), &Flags::parse_from(common.iter().chain(flags)).options, &settings(&["--offline"]))
+    fit(task(), &Flags::parse_from(common.iter().chain(flags)).options.into(), &settings(&["--offline"]).engine)
 }
 
 /// The written adapter, merged into its base, gives the logits that training ended on.

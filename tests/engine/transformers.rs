@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use evenkeel::inference::{Engine, Model, Role};
-use evenkeel::model::softmax;
-use evenkeel::text::{Language, Script};
+use evenkeel_common::text::Script;
+use evenkeel_engine::inference::Model;
+use evenkeel_engine::model::softmax;
+use evenkeel_language::Language;
+use evenkeel_models::{Models, Role};
 use serde::Deserialize;
 
 use crate::{assert_close, probabilities, settings, try_load};
@@ -98,7 +100,7 @@ fn real_models_stay_within_a_hundredth_in_f16() {
 #[ignore = "downloads models"]
 fn real_t5_generates_transformers_tokens() {
     let recorded = Recorded::read();
-    let engine = Engine::new(&settings(&[]).with_model(Language::En, Role::Generator, "google/flan-t5-small")).unwrap();
+    let engine = Models::new(&settings(&[]).with_model(Language::En, Role::Generator, "google/flan-t5-small")).unwrap();
     let outputs = engine.job().generate(Language::En, &borrowed(&recorded.prompts), 64).unwrap();
     assert_eq!(outputs.into_iter().flatten().collect::<Vec<_>>(), recorded.generated);
 }

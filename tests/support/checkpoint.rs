@@ -8,8 +8,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use candle_core::{Device, Tensor};
-pub use evenkeel::model::Architecture;
-use evenkeel::model::{HeadLayout, TOKEN_HEAD};
+pub use evenkeel_engine::model::Architecture;
+use evenkeel_engine::model::{HeadLayout, TOKEN_HEAD};
 use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};

@@ -3,12 +3,13 @@
 use axum::http::HeaderMap;
 use axum::http::header::HOST;
 use axum::http::uri::Authority;
+use evenkeel_common::{Error, Result};
 use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json};
-use crate::{Error, Result};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(discover))
@@ -22,7 +23,7 @@ pub fn routes() -> OpenApiRouter<AppState> {
     get, path = "/$discovery/rest", tag = "compatibility",
     responses((status = 200, description = "The document, in Google's discovery format", body = Object))
 )]
-async fn discover(headers: HeaderMap) -> Result<Json<Value>> {
+async fn discover(headers: HeaderMap) -> Result<Json<Value>, Problem> {
     let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let host = host.ok_or_else(|| Error::Invalid("the Host header is missing or wrong; send this server's".into()))?;
     let secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme.as_bytes().starts_with(b"https"));

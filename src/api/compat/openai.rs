@@ -3,6 +3,9 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
+use evenkeel_common::Result;
+use evenkeel_engine::inference::Priority;
+use evenkeel_moderation::toxicity::{Choices, Criteria, PolicyChoice, Verdict};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{ArrayBuilder, OneOfBuilder};
@@ -10,10 +13,8 @@ use utoipa::{PartialSchema, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::Result;
+use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json, Timeout, Work};
-use crate::inference::Priority;
-use crate::toxicity::{Choices, Criteria, PolicyChoice, Verdict};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(moderate))
@@ -137,7 +138,7 @@ impl Moderation {
     post, path = "/v1/moderations", tag = "compatibility", request_body = ModerationRequest,
     responses((status = 200, description = "A result for each input", body = ModerationResponse))
 )]
-async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationRequest>) -> Result<Response> {
+async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationRequest>) -> Result<Response, Problem> {
     let (parts_per_input, texts) = match request.input {
         ModerationInput::Text(text) => (1, vec![text]),
         ModerationInput::Texts(texts) => (1, texts),

@@ -5,6 +5,11 @@ use std::ops::Range;
 
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::{Error, Result, text};
+use evenkeel_engine::inference::Priority;
+use evenkeel_language::{Language, LanguageChoice};
+use evenkeel_models::Job;
+use evenkeel_moderation::toxicity::{Choices, Criteria, PolicyChoice, Toxicity, Verdict};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{ObjectBuilder, Type};
@@ -13,11 +18,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::GoogleError;
+use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json, Timeout, Work};
-use crate::inference::{Job, Priority};
-use crate::text::{self, Language, LanguageChoice};
-use crate::toxicity::{Choices, Criteria, PolicyChoice, Toxicity, Verdict};
-use crate::{Error, Result};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(analyze_comment))
@@ -191,7 +193,7 @@ struct AttributeScore {
 async fn analyze_comment(
     State(state): State<AppState>,
     Json(mut request): Json<AnalyzeCommentRequest>,
-) -> Result<Response> {
+) -> Result<Response, Problem> {
     let text = request.comment.take().and_then(|comment| comment.text).unwrap_or_default();
     if text.is_empty() {
         return Ok(GoogleError::refusal("COMMENT_EMPTY", "Comment must be non-empty.").into_response());

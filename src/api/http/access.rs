@@ -10,12 +10,12 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use evenkeel_common::{Error, Result};
 use serde::Deserialize;
 
 use super::key::{Key, Scope};
 use super::problem::Problem;
 use crate::api::compat::Protocol;
-use crate::{Error, Result};
 
 #[derive(clap::Args)]
 #[group(id = "access")]

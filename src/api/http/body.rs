@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use evenkeel_common::{Error, Result};
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -16,7 +17,6 @@ use tower_http::timeout::TimeoutError;
 
 use super::limits::Limits;
 use super::problem::Problem;
-use crate::{Error, Result};
 
 /// A body up to this size is parsed in place and is never refused for want of memory, so that chat always gets through.
 const SMALL_BYTES: usize = 128 << 10;

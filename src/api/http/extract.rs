@@ -3,11 +3,11 @@
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::Error;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::problem::Problem;
-use crate::Error;
 use crate::api::AppState;
 
 /// A JSON body of at most `--max-body-bytes`, whatever its `Content-Type`; also a JSON response.
@@ -42,12 +42,12 @@ impl<T: Serialize> IntoResponse for Json<T> {
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequestParts<AppState> for Query<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &AppState) -> Result<Self, Error> {
+    async fn from_request_parts(parts: &mut Parts, _: &AppState) -> Result<Self, Problem> {
         axum::extract::Query::try_from_uri(&parts.uri).map(|query| Self(query.0)).map_err(|refusal| {
             let cause = std::error::Error::source(&refusal).map_or_else(|| refusal.body_text(), ToString::to_string);
-            Error::Invalid(format!("the query: {cause}; /docs describes each parameter"))
+            Error::Invalid(format!("the query: {cause}; /docs describes each parameter")).into()
         })
     }
 }
@@ -56,10 +56,10 @@ impl<T: DeserializeOwned> FromRequestParts<AppState> for Query<T> {
 pub struct Path<T>(pub T);
 
 impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Path<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Error> {
+    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Problem> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
-        path.map(|path| Self(path.0)).map_err(|refusal| Error::Invalid(refusal.body_text()))
+        path.map(|path| Self(path.0)).map_err(|refusal| Error::Invalid(refusal.body_text()).into())
     }
 }

@@ -1,6 +1,6 @@
 //! The limits on a request's size. Those on uploads are the store's.
 
-use crate::{Error, Result};
+use evenkeel_common::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Limits {

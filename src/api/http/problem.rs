@@ -5,10 +5,9 @@ use std::time::Duration;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::Error;
 use serde::Serialize;
 use utoipa::ToSchema;
-
-use crate::Error;
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -75,11 +74,5 @@ impl IntoResponse for Problem {
         // For the layers that log it, or that give it another protocol's shape.
         response.extensions_mut().insert(self);
         response
-    }
-}
-
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        Problem::from(self).into_response()
     }
 }

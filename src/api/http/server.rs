@@ -10,6 +10,7 @@ use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::Response;
 use axum::serve::Listener;
+use evenkeel_common::{Error, Result};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
@@ -18,7 +19,6 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use super::problem::Problem;
 use super::socket::Socket;
-use crate::{Error, Result};
 
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 << 10;

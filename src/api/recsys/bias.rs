@@ -5,6 +5,10 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::analysis::{Comparison, Metric, Report, RowsQuery, Scoring, TimeRange};
+use evenkeel_recsys::input::Format;
+use evenkeel_recsys::{Ties, analysis};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,11 +17,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Name, answer_format, media_type_of};
+use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json, Path, Query};
-use crate::recsys::Ties;
-use crate::recsys::analysis::{self, Comparison, Metric, Report, RowsQuery, Scoring, TimeRange};
-use crate::recsys::input::Format;
-use crate::{Error, Result};
 
 const MAX_ROWS: usize = 250_000;
 
@@ -55,9 +56,9 @@ const COMMON_NAMES: [&str; 6] = ["k", "popular", "ties", "from", "to", "model"];
 struct Selection<T>(analysis::Query, T);
 
 impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Selection<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Problem> {
         let is_unset = |pair: &str| pair.split_once('=').is_some_and(|(_, value)| value.is_empty());
         let given = parts.uri.query().unwrap_or_default().split('&').filter(|pair| !is_unset(pair));
         let is_common = |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| COMMON_NAMES.contains(&name));
@@ -102,9 +103,9 @@ async fn bias_report(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     Selection(query, own): Selection<ReportParameters>,
-) -> Result<Json<Report>> {
+) -> Result<Json<Report>, Problem> {
     let distributions = own.distributions.unwrap_or_default();
-    state.store()?.analyse(&name, move |log| Ok(log.report(&query, distributions))).await.map(Json)
+    Ok(Json(state.store()?.analyse(&name, move |log| Ok(log.report(&query, distributions))).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -145,7 +146,7 @@ async fn bias_rows(
     Path(Name(name)): Path<Name>,
     Selection(query, own): Selection<RowsParameters>,
     headers: HeaderMap,
-) -> Result<Response> {
+) -> Result<Response, Problem> {
     let mut rows =
         RowsQuery::parse(own.by.as_deref(), own.metrics.as_deref(), own.interval.as_deref(), own.sort.as_deref())?;
     rows.min_turns = own.min_turns.unwrap_or(1).try_into().unwrap_or(i32::MAX);
@@ -158,7 +159,7 @@ async fn bias_rows(
             None => Json(rows).into_response(),
         })
     };
-    state.store()?.analyse(&name, respond).await
+    Ok(state.store()?.analyse(&name, respond).await?)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -178,13 +179,13 @@ struct CompareParameters {
 async fn compare_bias(
     State(state): State<AppState>,
     Selection(query, own): Selection<CompareParameters>,
-) -> Result<Json<Comparison>> {
+) -> Result<Json<Comparison>, Problem> {
     let models =
         own.models.as_deref().map(|models| models.split(',').map(|model| Some(model.trim().to_owned())).collect_vec());
     let sides = match (own.logs.split(',').collect_vec().as_slice(), models.as_deref(), &query.model) {
         (&[first, second], None, model) => [(first, model.clone()), (second, model.clone())],
         (&([first @ second] | [first, second]), Some([a, b]), None) => [(first, a.clone()), (second, b.clone())],
-        _ => return Err(Error::Invalid("name two sides, as logs=a,b or as logs=a&models=x,y".into())),
+        _ => return Err(Error::Invalid("name two sides, as logs=a,b or as logs=a&models=x,y".into()).into()),
     };
     let report = async |(name, model): (&str, Option<String>)| {
         let Name(name) = name.trim().to_owned().try_into().map_err(|cause| Error::Invalid(format!("logs: {cause}")))?;

@@ -2,6 +2,9 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
+use evenkeel_common::Result;
+use evenkeel_recsys::input::Format;
+use evenkeel_recsys::store::CatalogInfo;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -9,10 +12,7 @@ use utoipa_axum::routes;
 
 use super::Name;
 use super::upload::{Upload, UploadedFile};
-use crate::Result;
 use crate::api::{AppState, Json, Path, Problem, Query};
-use crate::recsys::input::Format;
-use crate::store::CatalogInfo;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -33,8 +33,8 @@ struct CatalogUpload {
 /// List the catalogs
 #[utoipa::path(get, path = "/v1/catalogs", tag = "catalogs",
     responses((status = 200, description = "By name", body = Vec<CatalogInfo>)))]
-async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<CatalogInfo>>> {
-    state.store()?.catalog_infos().await.map(Json)
+async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<CatalogInfo>>, Problem> {
+    Ok(Json(state.store()?.catalog_infos().await?))
 }
 
 /// Create or replace a catalog
@@ -51,22 +51,26 @@ async fn put_catalog(
     Path(Name(name)): Path<Name>,
     Query(query): Query<CatalogUpload>,
     upload: Upload,
-) -> Result<Json<CatalogInfo>> {
-    state.store()?.put_catalog(&name, upload.into_input(query.format)).await.map(Json)
+) -> Result<Json<CatalogInfo>, Problem> {
+    Ok(Json(state.store()?.put_catalog(&name, upload.into_input(query.format)).await?))
 }
 
 /// Describe a catalog
 #[utoipa::path(get, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
     responses((status = 200, description = "The catalog", body = CatalogInfo)))]
-async fn get_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<Json<CatalogInfo>> {
-    state.store()?.catalog_info(&name).await.map(Json)
+async fn get_catalog(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+) -> Result<Json<CatalogInfo>, Problem> {
+    Ok(Json(state.store()?.catalog_info(&name).await?))
 }
 
 /// Delete a catalog
 #[utoipa::path(delete, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
     responses((status = 204, description = "Deleted"), (status = 409, description = "A log uses it", body = Problem)))]
-async fn delete_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode> {
-    state.store()?.delete_catalog(&name).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode, Problem> {
+    state.store()?.delete_catalog(&name).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Set a catalog's item order
@@ -79,6 +83,6 @@ async fn put_item_order(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     upload: Upload,
-) -> Result<Json<CatalogInfo>> {
-    state.store()?.put_item_order(&name, upload.into_input(None)).await.map(Json)
+) -> Result<Json<CatalogInfo>, Problem> {
+    Ok(Json(state.store()?.put_item_order(&name, upload.into_input(None)).await?))
 }

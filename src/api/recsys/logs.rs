@@ -2,6 +2,10 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
+use evenkeel_common::Result;
+use evenkeel_recsys::input::Format;
+use evenkeel_recsys::store::{LogInfo, Stored};
+use evenkeel_recsys::time;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -9,11 +13,7 @@ use utoipa_axum::routes;
 
 use super::Name;
 use super::upload::{Upload, UploadedFile};
-use crate::Result;
 use crate::api::{AppState, Json, Path, Problem, Query};
-use crate::recsys::input::Format;
-use crate::recsys::time;
-use crate::store::{LogInfo, Stored};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -50,8 +50,8 @@ struct RetentionRequest {
 /// List the logs
 #[utoipa::path(get, path = "/v1/logs", tag = "logs",
     responses((status = 200, description = "By name", body = Vec<LogInfo>)))]
-async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>> {
-    state.store()?.log_infos().await.map(Json)
+async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>, Problem> {
+    Ok(Json(state.store()?.log_infos().await?))
 }
 
 /// Create or replace a log
@@ -71,24 +71,25 @@ async fn put_log(
     Path(Name(name)): Path<Name>,
     Query(query): Query<LogUpload>,
     upload: Upload,
-) -> Result<Json<Stored>> {
+) -> Result<Json<Stored>, Problem> {
     let retention = query.retention.map(|text| time::parse_period("retention", &text)).transpose()?;
     let catalog = query.catalog.map(|Name(catalog)| catalog);
-    state.store()?.put_log(name, catalog, retention, upload.into_input(query.format)).await.map(Json)
+    Ok(Json(state.store()?.put_log(name, catalog, retention, upload.into_input(query.format)).await?))
 }
 
 /// Describe a log
 #[utoipa::path(get, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path)),
     responses((status = 200, description = "The log", body = LogInfo)))]
-async fn get_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<Json<LogInfo>> {
-    state.store()?.log_info(&name).await.map(Json)
+async fn get_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<Json<LogInfo>, Problem> {
+    Ok(Json(state.store()?.log_info(&name).await?))
 }
 
 /// Delete a log
 #[utoipa::path(delete, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path)),
     responses((status = 204, description = "Deleted")))]
-async fn delete_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode> {
-    state.store()?.delete_log(&name).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_log(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode, Problem> {
+    state.store()?.delete_log(&name).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Set how long a log keeps its turns
@@ -100,7 +101,7 @@ async fn put_retention(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     Json(request): Json<RetentionRequest>,
-) -> Result<Json<LogInfo>> {
+) -> Result<Json<LogInfo>, Problem> {
     let retention = request.retention.map(|text| time::parse_period("retention", &text)).transpose()?;
-    state.store()?.set_retention(&name, retention).await.map(Json)
+    Ok(Json(state.store()?.set_retention(&name, retention).await?))
 }

@@ -9,11 +9,11 @@ mod upload;
 
 use axum::http::HeaderMap;
 use axum::http::header::ACCEPT;
+use evenkeel_recsys::input::Format;
 use serde::Deserialize;
 use utoipa_axum::router::OpenApiRouter;
 
 use super::AppState;
-use crate::recsys::input::Format;
 
 const MAX_NAME_CHARS: usize = 100;
 const NOT_IN_NAMES: &str = r#"/\,?#%&"<>"#;

@@ -1,6 +1,10 @@
 //! `POST /v1/catalogs/{name}/popnudge`.
 
 use axum::extract::State;
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::augment::PopNudge;
+use evenkeel_recsys::input::id_from_json;
+use evenkeel_recsys::{Catalog, Ties};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -9,11 +13,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Name;
+use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json, Path};
-use crate::recsys::augment::PopNudge;
-use crate::recsys::input::id_from_json;
-use crate::recsys::{Catalog, Ties};
-use crate::{Error, Result};
 
 const MAX_DRAWS: usize = 1_000_000;
 
@@ -58,15 +59,17 @@ async fn popnudge(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     Json(request): Json<PopNudgeRequest>,
-) -> Result<Json<PopNudgeResponse>> {
+) -> Result<Json<PopNudgeResponse>, Problem> {
     if !(1..=MAX_DRAWS).contains(&request.k) {
-        return Err(Error::Invalid(format!("k is {}; draw from 1 to {MAX_DRAWS} items for each target", request.k)));
+        return Err(
+            Error::Invalid(format!("k is {}; draw from 1 to {MAX_DRAWS} items for each target", request.k)).into()
+        );
     }
     if request.targets.len().saturating_mul(request.k) > MAX_DRAWS {
-        return Err(Error::TooLarge(format!("targets times k is over {MAX_DRAWS} draws; send smaller batches")));
+        return Err(Error::TooLarge(format!("targets times k is over {MAX_DRAWS} draws; send smaller batches")).into());
     }
     let catalog = state.store()?.catalog(&name).await?;
-    tokio::task::spawn_blocking(move || draw(&catalog, &request).map(Json)).await.map_err(Error::internal)?
+    Ok(tokio::task::spawn_blocking(move || draw(&catalog, &request).map(Json)).await.map_err(Error::internal)??)
 }
 
 fn draw(catalog: &Catalog, request: &PopNudgeRequest) -> Result<PopNudgeResponse> {

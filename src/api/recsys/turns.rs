@@ -5,6 +5,11 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::analysis::TimeRange;
+use evenkeel_recsys::input::Format;
+use evenkeel_recsys::store::{Removal, Stored};
+use evenkeel_recsys::{Details, export, input, time};
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -14,11 +19,6 @@ use utoipa_axum::routes;
 use super::upload::{Upload, UploadedFile};
 use super::{Name, answer_format, media_type_of};
 use crate::api::{AppState, Json, Path, Problem, Query};
-use crate::recsys::analysis::TimeRange;
-use crate::recsys::input::{self, Format};
-use crate::recsys::{Details, export, time};
-use crate::store::{Removal, Stored};
-use crate::{Error, Result};
 
 const MAX_KEY_BYTES: usize = 255;
 
@@ -56,13 +56,13 @@ async fn append_turns(
     Query(query): Query<Append>,
     headers: HeaderMap,
     upload: Upload,
-) -> Result<Json<Stored>> {
+) -> Result<Json<Stored>, Problem> {
     let key = headers.get("idempotency-key").map(|key| {
         let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).map(str::to_owned);
         key.ok_or_else(|| Error::Invalid(format!("Idempotency-Key should be 1 to {MAX_KEY_BYTES} ASCII characters")))
     });
     let catalog = query.catalog.map(|Name(catalog)| catalog);
-    state.store()?.append(name, catalog, key.transpose()?, upload.into_input(query.format)).await.map(Json)
+    Ok(Json(state.store()?.append(name, catalog, key.transpose()?, upload.into_input(query.format)).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -95,7 +95,7 @@ async fn export_turns(
     Path(Name(name)): Path<Name>,
     Query(query): Query<Export>,
     headers: HeaderMap,
-) -> Result<Response> {
+) -> Result<Response, Problem> {
     let (format, user) = (answer_format(query.format, &headers), user_id(query.user_id)?);
     let range = TimeRange::parse(query.from.as_deref(), query.to.as_deref())?;
     let keep = move |turn: Details| range.contains(turn.time) && user.as_ref().is_none_or(|user| user == turn.user);
@@ -135,11 +135,11 @@ async fn delete_turns(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     Query(query): Query<Deletion>,
-) -> Result<Json<DeletedTurns>> {
+) -> Result<Json<DeletedTurns>, Problem> {
     let before = query.before.map(|text| time::parse_bound("before", &text, time::now())).transpose()?;
     let removal = Removal { before, user: user_id(query.user_id)? };
     if removal.before.is_none() && removal.user.is_none() {
-        return Err(Error::Invalid("give before or user_id; to delete every turn, delete the log".into()));
+        return Err(Error::Invalid("give before or user_id; to delete every turn, delete the log".into()).into());
     }
     let (deleted, turns) = state.store()?.remove_turns(&name, removal).await?;
     Ok(Json(DeletedTurns { deleted, turns }))

@@ -7,14 +7,14 @@ use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderName, StatusCode};
 use bytes::{Buf, Bytes};
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::input::{Format, Input, upload_too_large};
 use futures_util::{Stream, StreamExt};
 use http_body_util::Limited;
 use tokio::sync::mpsc;
 
 use super::format_of;
 use crate::api::{AppState, Problem};
-use crate::recsys::input::{Format, Input, upload_too_large};
-use crate::{Error, Result};
 
 /// How far the client may run ahead of the parser, in pieces of up to a few hundred kilobytes.
 const PIECES_AHEAD: usize = 16;

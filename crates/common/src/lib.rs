@@ -1,0 +1,9 @@
+//! What all of evenkeel's crates share: the error type, tables, statistics, and cutting text by Unicode's rules.
+
+mod error;
+pub mod progress;
+pub mod stats;
+pub mod table;
+pub mod text;
+
+pub use error::{Error, Result};

@@ -1,0 +1,74 @@
+//! A model's files: the base weights, and perhaps an adapter on them.
+
+use bytes::Bytes;
+use evenkeel_common::{Error, Result};
+
+use super::adapter::{self, Adapter};
+use super::hub::Hub;
+use super::source::{Folder, Source};
+
+pub struct Checkpoint {
+    pub source: Source,
+    /// The hub's commit, or for other sources a digest of the files. An adapter's is joined to its base's by `+`.
+    pub revision: String,
+    pub(super) base: Folder,
+    pub(super) adapter: Option<Adapter>,
+}
+
+impl Checkpoint {
+    /// Downloads what isn't here yet.
+    pub fn open(source: &Source, hub: &Hub) -> Result<Self> {
+        let (folder, revision) = locate(source, hub)?;
+        let (base, revision, adapter) = match Adapter::open(&folder)? {
+            None => (folder, revision, None),
+            Some(adapter) => {
+                let in_base = |cause: Error| cause.prefixed(&format!("its base {}", adapter.base_name()));
+                let (base, base_revision) = adapter.base().and_then(|base| locate(&base, hub)).map_err(in_base)?;
+                (base, format!("{revision}+{base_revision}"), Some(adapter))
+            }
+        };
+        base.require("config.json")?;
+        if base.read("pytorch_model.bin")?.is_none() {
+            base.require("model.safetensors")?;
+        }
+        super::Tokenizer::find(&base)?;
+        Ok(Self { source: source.clone(), revision, base, adapter })
+    }
+
+    /// A file that lies beside the adapter, or beside the weights if there is none.
+    pub fn attachment(&self, file: &str) -> Result<Option<Bytes>> {
+        self.adapter.as_ref().map_or(&self.base, |adapter| &adapter.folder).read(file)
+    }
+
+    /// 0 with no adapter.
+    pub fn adapter_rank(&self) -> usize {
+        self.adapter.as_ref().map_or(0, |adapter| adapter.config.r)
+    }
+
+    /// How a new adapter names the base weights, so that it finds the same ones from any folder.
+    pub fn base_name_and_commit(&self) -> Result<(String, Option<String>)> {
+        Ok(match self.adapter.as_ref().map_or(Ok(self.source.clone()), Adapter::base)? {
+            Source::Path(path) => (path.canonicalize().map_err(Error::file(&path))?.display().to_string(), None),
+            source => (source.to_string(), self.revision.rsplit('+').next().map(str::to_owned)),
+        })
+    }
+}
+
+fn locate(source: &Source, hub: &Hub) -> Result<(Folder, String)> {
+    let folder = match source {
+        Source::Hub { name, revision } => {
+            let snapshot = hub.fetch(name, revision.as_deref())?;
+            return Ok((Folder::Disk(snapshot.folder), snapshot.commit));
+        }
+        Source::Path(path) if path.is_dir() => Folder::Disk(path.clone()),
+        Source::Path(_) => return Err(Error::Invalid("it is a file; give the folder that holds config.json".into())),
+        Source::BuiltIn(name) => {
+            let library = hub.library.ok_or_else(|| Error::NotFound("this program has no built-in models".into()))?;
+            let folder = Folder::BuiltIn(library, name.clone());
+            folder.require(adapter::CONFIG_FILE)?;
+            folder
+        }
+    };
+    let revision = format!("{:016x}", folder.fingerprint()?);
+    Ok((folder, revision))
+}

@@ -1,0 +1,213 @@
+//! The one transformer encoder, for every architecture, device and precision. A batch is its texts' tokens end to end.
+
+use std::ops::Range;
+
+use candle_core::Tensor;
+use evenkeel_common::{Error, Result};
+
+use super::weights::Stored;
+use super::{Architecture, Config, Sequence, Weights};
+use crate::kernels::plain::Distances;
+use crate::kernels::{Activation, Attention, Form, Linear, Norm};
+
+#[derive(Default)]
+pub struct Batch {
+    ids: Vec<u32>,
+    segments: Vec<u32>,
+    /// The rows of each text.
+    pub texts: Vec<Range<usize>>,
+}
+
+impl<'a> FromIterator<&'a Sequence> for Batch {
+    fn from_iter<I: IntoIterator<Item = &'a Sequence>>(sequences: I) -> Self {
+        let mut batch = Self::default();
+        for sequence in sequences {
+            batch.texts.push(batch.ids.len()..batch.ids.len() + sequence.ids.len());
+            batch.ids.extend(&sequence.ids);
+            batch.segments.extend((0..sequence.ids.len()).map(|token| u32::from(token >= sequence.first_segment)));
+        }
+        batch
+    }
+}
+
+/// One linear operation of a layer. Whoever builds an encoder decides what runs it: int8, floats, or a trainable adapter.
+pub struct Projection<'a> {
+    pub layer: usize,
+    /// The checkpoint's modules, whose outputs lie side by side: queries, keys and values are one product.
+    pub modules: Vec<String>,
+    weights: &'a Weights,
+    heads: usize,
+}
+
+impl Projection<'_> {
+    pub fn name(&self) -> &str {
+        &self.modules[0]
+    }
+
+    /// The weight, with a row for each output, and the bias.
+    pub fn load(&self) -> Result<(Tensor, Tensor)> {
+        let (weights, biases): (Vec<_>, Vec<_>) =
+            self.modules.iter().map(|module| self.weights.linear(module)).collect::<Result<_>>()?;
+        let (weight, bias) = (Tensor::cat(&weights, 0)?, Tensor::cat(&biases, 0)?);
+        let Some(attention) = self.name().strip_suffix("in_proj") else { return Ok((weight, bias)) };
+        // DeBERTa orders these rows by head first, and keeps the biases apart.
+        let (outputs, inputs) = weight.dims2()?;
+        let weight = weight.reshape((self.heads, 3, (), inputs))?.transpose(0, 1)?.reshape((outputs, inputs))?;
+        let [queries, values] = ["q_bias", "v_bias"].map(|bias| self.weights.tensor(&format!("{attention}{bias}")));
+        let (queries, values) = (queries?, values?);
+        Ok((weight, Tensor::cat(&[&queries, &queries.zeros_like()?, &values], 0)?))
+    }
+
+    pub fn in_floats(&self, form: &Form) -> Result<Box<dyn Linear>> {
+        let (weight, bias) = self.load()?;
+        Ok(form.linear(&weight, &bias)?)
+    }
+}
+
+pub struct Encoder {
+    pub(super) form: Form,
+    config: Config,
+    words: Table,
+    positions: Option<Table>,
+    segments: Option<Table>,
+    embedding_norm: Norm,
+    /// DeBERTa's embedding of each distance between two tokens.
+    distances: Option<Tensor>,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    qkv: Box<dyn Linear>,
+    /// DeBERTa's queries and keys for distances.
+    distances: Option<[Box<dyn Linear>; 2]>,
+    attention_output: Box<dyn Linear>,
+    attention_norm: Norm,
+    widen: Box<dyn Linear>,
+    narrow: Box<dyn Linear>,
+    output_norm: Norm,
+}
+
+/// An embedding table. On the CPU it stays in its file, since few of a multilingual one's rows are ever read.
+enum Table {
+    InFile(Stored),
+    Resident(Tensor),
+}
+
+impl Table {
+    fn new(weights: &Weights, name: &str, form: &Form) -> Result<Self> {
+        let stored = weights.stored(&format!("embeddings.{name}_embeddings.weight"))?;
+        Ok(if form.device().is_cpu() {
+            Self::InFile(stored.clone())
+        } else {
+            Self::Resident(form.place(&stored.tensor()?)?)
+        })
+    }
+
+    fn select(&self, rows: &[u32], form: &Form) -> Result<Tensor> {
+        Ok(match self {
+            Self::InFile(table) => form.place(&table.select(rows)?)?,
+            Self::Resident(table) => table.index_select(&Tensor::new(rows, table.device())?, 0)?,
+        })
+    }
+}
+
+impl Encoder {
+    pub fn new(
+        config: &Config,
+        weights: &Weights,
+        form: &Form,
+        linear: &mut dyn FnMut(&Projection) -> Result<Box<dyn Linear>>,
+    ) -> Result<Self> {
+        let distances = match config.architecture {
+            Architecture::Deberta => Some(form.place(&weights.tensor("encoder.rel_embeddings.weight")?)?),
+            _ => None,
+        };
+        let mut layers = Vec::new();
+        for layer in 0..config.layers {
+            let (prefix, names) = config.architecture.layer(layer);
+            let norm = |name: &str| weights.norm(&format!("{prefix}.{name}"), config.epsilon, form);
+            let mut linear = |names: &[&str]| {
+                let modules = names.iter().map(|name| format!("{prefix}.{name}")).collect();
+                linear(&Projection { layer, modules, weights, heads: config.heads })
+            };
+            layers.push(Layer {
+                qkv: linear(names.qkv)?,
+                distances: match distances {
+                    Some(_) => Some([linear(&["attention.self.pos_q_proj"])?, linear(&["attention.self.pos_proj"])?]),
+                    None => None,
+                },
+                attention_output: linear(&[names.attention_output])?,
+                attention_norm: norm(names.attention_norm)?,
+                widen: linear(&[names.widen])?,
+                narrow: linear(&[names.narrow])?,
+                output_norm: norm(names.output_norm)?,
+            });
+        }
+        let has_segments = weights.has("embeddings.token_type_embeddings.weight");
+        Ok(Self {
+            words: Table::new(weights, "word", form)?,
+            positions: config.absolute_positions.then(|| Table::new(weights, "position", form)).transpose()?,
+            segments: has_segments.then(|| Table::new(weights, "token_type", form)).transpose()?,
+            embedding_norm: weights.norm("embeddings.LayerNorm", config.epsilon, form)?,
+            distances,
+            layers,
+            form: form.clone(),
+            config: config.clone(),
+        })
+    }
+
+    /// The states after the first `layers` layers, of every token or only of `rows`.
+    pub fn forward(&self, batch: &Batch, layers: usize, rows: Option<&[u32]>) -> Result<Tensor> {
+        let used = self.layers.get(..layers);
+        let used =
+            used.ok_or_else(|| Error::Invalid(format!("the model has {} layers, not {layers}", self.layers.len())))?;
+        let rows = rows.map(|rows| Tensor::new(rows, self.form.device())).transpose()?;
+        let mut states = self.embed(batch)?;
+        // Distances have no tuned attention.
+        let plain = self.distances.as_ref().map(|_| Form::Plain(states.device().clone(), states.dtype()));
+        let attention = plain.as_ref().unwrap_or(&self.form).attention(&batch.texts)?;
+        let distances = self.distances.as_ref().map(|table| distances_within(table, batch)).transpose()?;
+        for (at, layer) in used.iter().enumerate() {
+            let qkv = layer.qkv.apply(&states, Activation::None)?;
+            let mut attended = match (&attention, &layer.distances, &distances) {
+                (Attention::Plain(groups), Some([queries, keys]), Some(table)) => {
+                    let (queries, keys) =
+                        (queries.apply(table, Activation::None)?, keys.apply(table, Activation::None)?);
+                    groups.attend(&qkv, self.config.heads, Some(&Distances { queries, keys }))?
+                }
+                _ => attention.apply(&qkv, self.config.heads)?,
+            };
+            // After the last attention no token needs another, so only the rows that are read go on.
+            if let Some(rows) = rows.as_ref().filter(|_| at + 1 == layers) {
+                (attended, states) = (attended.index_select(rows, 0)?, states.index_select(rows, 0)?);
+            }
+            let attended = layer.attention_output.apply(&attended, Activation::None)?;
+            states = self.form.add_norm(&attended, &states, &layer.attention_norm)?;
+            let widened = layer.widen.apply(&states, self.config.activation)?;
+            states =
+                self.form.add_norm(&layer.narrow.apply(&widened, Activation::None)?, &states, &layer.output_norm)?;
+        }
+        Ok(states)
+    }
+
+    fn embed(&self, batch: &Batch) -> Result<Tensor> {
+        let words = self.words.select(&batch.ids, &self.form)?;
+        let first = self.config.first_position as u32;
+        let positions: Vec<u32> = batch.texts.iter().flat_map(|text| first..first + text.len() as u32).collect();
+        let mut places = match &self.positions {
+            Some(table) => table.select(&positions, &self.form)?,
+            None => words.zeros_like()?,
+        };
+        if let Some(table) = &self.segments {
+            places = (places + table.select(&batch.segments, &self.form)?)?;
+        }
+        Ok(self.form.add_norm(&words, &places, &self.embedding_norm)?)
+    }
+}
+
+/// The middle of the table: the distances that occur in this batch.
+fn distances_within(table: &Tensor, batch: &Batch) -> Result<Tensor> {
+    let span = table.dim(0)? / 2;
+    let longest = batch.texts.iter().map(Range::len).max().unwrap_or(1).min(span);
+    Ok(table.narrow(0, span - longest, 2 * longest)?)
+}

@@ -1,0 +1,159 @@
+//! An encoder checkpoint made ready to run: in the chosen precision, on each device.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use evenkeel_common::text::Script;
+use evenkeel_common::{Error, Result};
+
+use super::calibration::{Purpose, samples};
+use super::packed::{CacheFile, Packed};
+use super::{
+    Agreement, Checkpoint, Config, Devices, Network, Precision, Readout, Sequence, Tokenizer, Weights, profile_inputs,
+};
+use crate::kernels::tuned::{Int8Linear, Quantized};
+use crate::kernels::{self, Form};
+
+#[derive(Clone)]
+pub struct LoadOptions {
+    pub devices: Devices,
+    pub precision: Precision,
+    /// Where packed weights are kept.
+    pub models_folder: PathBuf,
+}
+
+pub struct LoadedEncoder {
+    pub checkpoint: Checkpoint,
+    pub config: Config,
+    pub tokenizer: Tokenizer,
+    /// Never `Auto`.
+    pub precision: Precision,
+    networks: Vec<Network>,
+    words: Mutex<HashMap<Script, Arc<[String]>>>,
+}
+
+impl LoadedEncoder {
+    pub fn load(checkpoint: Checkpoint, options: &LoadOptions) -> Result<Self> {
+        let weights = Weights::open(&checkpoint)?;
+        let config = Config::read(&checkpoint, &weights)?;
+        let tokenizer = Tokenizer::open(&checkpoint)?;
+        if tokenizer.pair_room(config.max_tokens) < 2
+            || weights.rows("embeddings.word_embeddings.weight") < Some(tokenizer.size())
+        {
+            return Err(Error::Invalid(
+                "its tokenizer does not fit its weights; they may come from different models".into(),
+            ));
+        }
+        let mut model = Self {
+            checkpoint,
+            config,
+            tokenizer,
+            precision: options.precision,
+            networks: Vec::new(),
+            words: Mutex::default(),
+        };
+        if options.devices.is_cpu() && matches!(options.precision, Precision::Auto | Precision::Int8) {
+            let packed = model.packed(weights, options)?;
+            kernels::release_freed_memory();
+            if packed.acceptable || options.precision == Precision::Int8 {
+                // Mapped afresh, so that the pages which packing read do not stay resident.
+                model.networks.push(in_int8(&model.config, &Weights::open(&model.checkpoint)?, &packed.linears)?);
+                return Ok(Self { precision: Precision::Int8, ..model });
+            }
+            tracing::warn!(model = %model.checkpoint.source, "int8 changes this model's results too much, so it runs in f32");
+        } else if options.precision == Precision::Auto {
+            model.place(options, Precision::F16)?;
+            if model.check(&[])?.is_acceptable() {
+                return Ok(model);
+            }
+            tracing::warn!(model = %model.checkpoint.source, "f16 changes this model's results too much, so it runs in f32");
+        }
+        model.place(options, if options.precision == Precision::Auto { Precision::F32 } else { options.precision })?;
+        Ok(model)
+    }
+
+    fn place(&mut self, options: &LoadOptions, precision: Precision) -> Result<()> {
+        let weights = Weights::open(&self.checkpoint)?;
+        self.networks.clear();
+        for device in &options.devices.0 {
+            let tuned = device.is_cpu() && precision == Precision::F32;
+            let form = if tuned { Form::Tuned } else { Form::Plain(device.clone(), precision.dtype()) };
+            self.networks.push(Network::in_floats(&self.config, &weights, &form).map_err(|cause| match cause {
+                Error::Internal(cause) if cause.contains("OUT_OF_MEMORY") => {
+                    Error::TooLarge("it does not fit in the GPU's free memory; enable fewer jobs, or use a larger card or --device cpu".into())
+                }
+                other => other,
+            })?);
+        }
+        self.precision = precision;
+        Ok(())
+    }
+
+    fn packed(&self, weights: Weights, options: &LoadOptions) -> Result<Packed> {
+        let cache = CacheFile::new(&options.models_folder, &self.checkpoint);
+        if let Some(packed) = cache.read() {
+            return Ok(packed);
+        }
+        let profiles = profile_inputs(&self.config, &weights, &self.tokenizer)?;
+        let mut linears = BTreeMap::new();
+        let exact = Network::new(&self.config, &weights, &Form::Tuned, &mut |projection| {
+            let (weight, bias) = projection.load()?;
+            linears
+                .insert(projection.name().to_owned(), Quantized::new(&weight, &bias, profiles.get(projection.name()))?);
+            Ok(Form::Tuned.linear(&weight, &bias)?)
+        })?;
+        let sequences = samples(&self.tokenizer, &self.config, Purpose::Check)?;
+        let agreement = Agreement::of(&in_int8(&self.config, &weights, &linears)?, &exact, &self.config, &sequences)?;
+        let packed = Packed { linears, acceptable: agreement.is_acceptable() };
+        if let Err(cause) = cache.write(&packed) {
+            tracing::info!(%cause, "packed weights can't be kept, so each start packs them again");
+        }
+        Ok(cache.read().unwrap_or(packed))
+    }
+
+    pub fn run(&self, device: usize, sequences: &[Sequence], readout: Readout) -> Result<Vec<Vec<f32>>> {
+        self.networks[device].run(sequences, readout)
+    }
+
+    /// The texts' windows, or the built-in samples if there are no texts.
+    pub fn sequences(&self, texts: &[String]) -> Result<Vec<Sequence>> {
+        if texts.is_empty() {
+            return samples(&self.tokenizer, &self.config, Purpose::Check);
+        }
+        let room = self.tokenizer.room(self.config.max_tokens);
+        let windows = texts.iter().map(|text| self.tokenizer.windows(text, room)).collect::<Result<Vec<_>>>()?;
+        Ok(windows.iter().flatten().map(|window| self.tokenizer.single(window.ids())).collect())
+    }
+
+    /// Compares the model as it runs with f32 on the CPU, on `sequences(texts)`.
+    pub fn check(&self, texts: &[String]) -> Result<Agreement> {
+        let exact = Network::in_floats(&self.config, &Weights::open(&self.checkpoint)?, &Form::Tuned)?;
+        Agreement::of(&self.networks[0], &exact, &self.config, &self.sequences(texts)?)
+    }
+
+    /// The words that `Readout::Masked(script)` scores, in its order. The first call for a script prepares that readout.
+    pub fn words(&self, script: Script) -> Result<Arc<[String]>> {
+        let mut prepared = self.words.lock().expect("no panic holds this lock");
+        if let Some(words) = prepared.get(&script) {
+            return Ok(words.clone());
+        }
+        let (ids, words): (Vec<u32>, Vec<String>) = self.tokenizer.whole_words(script).unzip();
+        if !ids.is_empty() {
+            let samples = (self.precision == Precision::Int8)
+                .then(|| samples(&self.tokenizer, &self.config, Purpose::Profile))
+                .transpose()?;
+            self.networks.iter().try_for_each(|network| network.add_decoder(script, &ids, samples.as_deref()))?;
+        }
+        Ok(prepared.entry(script).or_insert(words.into()).clone())
+    }
+}
+
+fn in_int8(config: &Config, weights: &Weights, linears: &BTreeMap<String, Quantized>) -> Result<Network> {
+    Network::new(config, weights, &Form::Tuned, &mut |projection| {
+        let quantized = linears
+            .get(projection.name())
+            .ok_or_else(|| Error::Internal(format!("{} was not packed", projection.name())))?;
+        Ok(Box::new(Int8Linear::new(quantized.clone())))
+    })
+}

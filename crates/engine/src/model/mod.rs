@@ -1,0 +1,35 @@
+//! Checkpoints, tokenizers, the encoder and its heads.
+//!
+//! A `Source` names a model, a `Checkpoint` is its files, and a `LoadedEncoder` or `Generator` is ready to run.
+
+pub mod adapter;
+mod calibration;
+mod checkpoint;
+mod config;
+mod device;
+mod encoder;
+mod generator;
+mod heads;
+mod hub;
+mod loaded;
+mod network;
+mod packed;
+mod source;
+mod tokenizer;
+mod weights;
+mod word_vectors;
+
+pub use calibration::{Agreement, profile_inputs};
+pub use checkpoint::Checkpoint;
+pub use config::{Architecture, Config, softmax};
+pub use device::{DeviceChoice, Devices, Precision};
+pub use encoder::{Batch, Encoder, Projection};
+pub use generator::{Generation, Generator};
+pub use heads::{HeadLayout, Heads, TOKEN_HEAD};
+pub use hub::Hub;
+pub use loaded::{LoadOptions, LoadedEncoder};
+pub use network::{Network, Readout};
+pub use source::{Library, Source};
+pub use tokenizer::{Sequence, Token, Tokenizer, Window};
+pub use weights::Weights;
+pub use word_vectors::WordVectors;

@@ -1,0 +1,163 @@
+//! The one training loop: a LoRA adapter and heads on a frozen encoder, on the CPU.
+
+mod examples;
+mod optimizer;
+mod student;
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use evenkeel_common::{Error, Result, progress};
+use xxhash_rust::xxh3::Xxh3;
+
+use self::examples::{Encoded, Split};
+use self::optimizer::Adam;
+use self::student::{Base, Student};
+use crate::inference;
+
+const CHECKPOINT_FILE: &str = "checkpoint.safetensors";
+const CHECKPOINT_STEPS: usize = 100;
+/// The share of the steps over which the learning rate rises. It then falls to zero.
+const WARM_UP: f64 = 0.06;
+
+#[derive(Clone, Debug, Default)]
+pub struct Example {
+    pub text: String,
+    /// The second text, for a cross-encoder.
+    pub pair: Option<String>,
+    /// For each of the task's labels a probability, or `None` where it is unknown. May be empty.
+    pub targets: Vec<Option<f32>>,
+    /// Byte ranges of `text` with an index into the task's tags; tokens outside them get tag 0. `None` where unknown.
+    pub spans: Option<Vec<(Range<usize>, usize)>>,
+    /// Examples of one group are held out together or not at all.
+    pub group: u64,
+}
+
+/// Labels are independent (sigmoid), and tags exclude each other (softmax). Either list may be empty.
+pub struct Task {
+    pub labels: Vec<String>,
+    pub tags: Vec<String>,
+    /// The weight of an example's mean loss on tags, against its mean loss on labels.
+    pub tag_weight: f32,
+    pub examples: Vec<Example>,
+    pub defaults: Defaults,
+}
+
+/// What a task uses where the user gives no flag.
+pub struct Defaults {
+    pub base: &'static str,
+    pub epochs: f32,
+    pub learning_rate: f64,
+    pub rank: usize,
+}
+
+/// How to fit an adapter. `docs/training.md` explains each field.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub output: PathBuf,
+    pub base: Option<String>,
+    pub epochs: Option<f32>,
+    pub learning_rate: Option<f64>,
+    pub rank: Option<usize>,
+    pub batch_size: usize,
+    pub frozen_layers: usize,
+    pub max_tokens: Option<usize>,
+    pub validation: f64,
+    pub seed: u64,
+    pub stop_after: Option<usize>,
+    pub resume: bool,
+}
+
+pub struct Validated {
+    pub example: Example,
+    pub logits: Vec<f32>,
+}
+
+/// The adapter is in the output folder, ready for `--use LANGUAGE.ROLE=FOLDER`.
+pub struct Trained {
+    pub validation: Vec<Validated>,
+}
+
+pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
+    let threads = models.threads.map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
+    pool.install(|| fit_on_pool(task, options, models))
+}
+
+fn fit_on_pool(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
+    let epochs = options.epochs.unwrap_or(task.defaults.epochs);
+    let learning_rate = options.learning_rate.unwrap_or(task.defaults.learning_rate);
+    let rank = options.rank.unwrap_or(task.defaults.rank);
+    let sizes = [
+        ("epochs", f64::from(epochs)),
+        ("learning-rate", learning_rate),
+        ("rank", rank as f64),
+        ("batch-size", options.batch_size as f64),
+    ];
+    if let Some((flag, _)) = sizes.iter().find(|(_, size)| !(size.is_finite() && *size > 0.0)) {
+        return Err(Error::Invalid(format!("--{flag} must be above 0")));
+    }
+    if !(0.0..1.0).contains(&options.validation) {
+        return Err(Error::Invalid("--validation must be at least 0 and below 1".into()));
+    }
+    if options.output.join("config.json").exists() {
+        return Err(Error::Conflict(format!(
+            "{} holds a whole model; give --output a folder of its own",
+            options.output.display()
+        )));
+    }
+    std::fs::create_dir_all(&options.output).map_err(Error::file(&options.output))?;
+
+    let base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
+    let split = Split::new(task.examples, &base, (task.labels.len(), task.tags.len()), options)?;
+    let student = Student::new(base, task.labels, task.tags, task.tag_weight, rank, options, models.precision)?;
+    let batches = split.batches(epochs, options);
+
+    let mut run = Xxh3::new();
+    (&split.training, &batches, student.base_revision(), learning_rate.to_bits(), rank, options.frozen_layers)
+        .hash(&mut run);
+    let (checkpoint, mut adam) = (options.output.join(CHECKPOINT_FILE), Adam::new(student.variables(), run.finish())?);
+    if options.resume {
+        adam.restore(&checkpoint)?;
+    }
+    let (steps, last_step) = (batches.len(), batches.len().min(options.stop_after.unwrap_or(usize::MAX)));
+    let bar = progress::rows("training", Some(steps as u64)).with_position(adam.step as u64);
+    let (mut since, mut tokens, mut losses) = (Instant::now(), 0, Vec::new());
+    while adam.step < last_step {
+        let batch: Vec<&Encoded> = batches[adam.step].iter().map(|&example| &split.training[example]).collect();
+        let (loss, gradients) = student.gradients(&batch)?;
+        if !loss.is_finite() {
+            return Err(Error::Invalid(format!("training diverged at step {}; lower --learning-rate", adam.step + 1)));
+        }
+        let done = (adam.step as f64 + 0.5) / steps as f64;
+        adam.update(&gradients, learning_rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP)))?;
+        tokens += batch.iter().map(|example| example.sequence.ids.len()).sum::<usize>();
+        losses.push(loss);
+        let loss = format!("{:.4}", losses.iter().sum::<f32>() / losses.len() as f32);
+        bar.set_message(format!("loss {loss}"));
+        bar.inc(1);
+        if adam.step % CHECKPOINT_STEPS == 0 || adam.step == last_step {
+            adam.save(&checkpoint)?;
+            if bar.is_hidden() {
+                tracing::info!(%loss, tokens_a_second = (tokens as f64 / since.elapsed().as_secs_f64()) as u64, "step {} of {steps}", adam.step);
+            }
+            (since, tokens, losses) = (Instant::now(), 0, Vec::new());
+        }
+    }
+    bar.finish_and_clear();
+    student.write(&options.output)?;
+    if adam.step == steps {
+        std::fs::remove_file(&checkpoint).map_err(Error::file(&checkpoint))?;
+    }
+
+    let (examples, encoded): (Vec<Example>, Vec<Encoded>) = split.validation.into_iter().unzip();
+    let (loss, logits) = student.evaluate(&encoded)?;
+    if !encoded.is_empty() {
+        tracing::info!(loss = %format!("{loss:.4}"), examples = encoded.len(), "held out");
+    }
+    Ok(Trained {
+        validation: examples.into_iter().zip(logits).map(|(example, logits)| Validated { example, logits }).collect(),
+    })
+}

@@ -1,0 +1,318 @@
+//! The model being trained: the serving encoder with trainable linear operations put in, its loss, and its files.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use candle_core::{D, DType, Device, Tensor, Var};
+use evenkeel_common::{Error, Result};
+use itertools::Itertools;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::Options;
+use super::examples::Encoded;
+use crate::inference;
+use crate::kernels::Form;
+use crate::kernels::plain::PlainLinear;
+use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
+use crate::model::adapter::{self, HeadNames, PeftConfig};
+use crate::model::{
+    Architecture, Batch, Checkpoint, Config, Encoder, HeadLayout, Heads, Precision, Tokenizer, Weights, profile_inputs,
+};
+
+/// PEFT's `lora_alpha` over the rank.
+const SCALE: f32 = 2.0;
+/// A step's examples are cut into an even number of parts of at most about this many tokens, which threads take whole.
+/// The cut doesn't depend on the number of threads, so neither do the weights.
+const PART_TOKENS: usize = 384;
+
+pub struct Base {
+    checkpoint: Checkpoint,
+    weights: Weights,
+    pub config: Config,
+    pub tokenizer: Tokenizer,
+}
+
+impl Base {
+    pub fn open(name: &str, models: &inference::Settings) -> Result<Self> {
+        let open = || {
+            let checkpoint = Checkpoint::open(&name.parse()?, &models.hub)?;
+            let weights = Weights::open(&checkpoint)?;
+            let config = Config::read(&checkpoint, &weights)?;
+            if config.architecture == Architecture::Deberta {
+                return Err(Error::Invalid(
+                    "DeBERTa can be run but not trained; use a BERT, RoBERTa, XLM-R or DistilBERT base".into(),
+                ));
+            }
+            Ok(Self { tokenizer: Tokenizer::open(&checkpoint)?, checkpoint, weights, config })
+        };
+        open().map_err(|cause| cause.prefixed(&format!("the base {name} can't be loaded")))
+    }
+}
+
+pub struct Student {
+    base: Base,
+    encoder: Encoder,
+    heads: Heads,
+    tag_weight: f32,
+    variables: Vec<Var>,
+    /// The adapted layers, with the two factors of each module, shaped as PEFT saves them. They are views of the variables.
+    layers: BTreeSet<usize>,
+    factors: Vec<(String, Tensor, Tensor)>,
+    /// By module, the weight and the bias.
+    head_weights: Vec<(String, Tensor, Tensor)>,
+}
+
+/// Makes and collects the variables.
+struct Variables {
+    random: StdRng,
+    all: Vec<Var>,
+}
+
+impl Variables {
+    fn add(&mut self, start: &Tensor) -> Result<Tensor> {
+        let variable = Var::from_tensor(start)?;
+        self.all.push(variable.clone());
+        Ok(variable.into_inner())
+    }
+
+    /// As PyTorch starts a linear layer with this many inputs.
+    fn uniform(&mut self, shape: (usize, usize), inputs: usize) -> Result<Tensor> {
+        let bound = (inputs as f32).sqrt().recip();
+        Ok(Tensor::from_vec(
+            (0..shape.0 * shape.1).map(|_| self.random.random_range(-bound..bound)).collect(),
+            shape,
+            &Device::Cpu,
+        )?)
+    }
+}
+
+fn zeros(shape: impl Into<candle_core::Shape>) -> Result<Tensor> {
+    Ok(Tensor::zeros(shape, DType::F32, &Device::Cpu)?)
+}
+
+impl Student {
+    /// The frozen products run in int8 both ways, as in SwitchBack (Wortsman et al. 2023), unless `precision` is f32.
+    pub fn new(
+        mut base: Base,
+        labels: Vec<String>,
+        tags: Vec<String>,
+        tag_weight: f32,
+        rank: usize,
+        options: &Options,
+        precision: Precision,
+    ) -> Result<Self> {
+        if options.frozen_layers > base.config.layers {
+            return Err(Error::Invalid(format!(
+                "--frozen-layers must be at most the base's {} layers",
+                base.config.layers
+            )));
+        }
+        let profiles = (precision != Precision::F32)
+            .then(|| profile_inputs(&base.config, &base.weights, &base.tokenizer))
+            .transpose()?;
+        let frozen = |weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>| match profiles {
+            Some(_) => {
+                Ok::<Arc<dyn PackedLinear>, Error>(Arc::new(Int8Linear::new(Quantized::new(weight, bias, profile)?)))
+            }
+            None => Ok(Arc::new(FloatLinear::new(weight, bias)?) as _),
+        };
+        let mut variables = Variables { random: StdRng::seed_from_u64(options.seed), all: Vec::new() };
+        let (mut layers, mut factors, mut width) = (BTreeSet::new(), Vec::new(), 0);
+        let encoder = Encoder::new(&base.config, &base.weights, &Form::Tuned, &mut |projection| {
+            let (weight, bias) = projection.load()?;
+            let (outputs, inputs) = weight.dims2()?;
+            width = outputs;
+            let forward =
+                frozen(&weight, &bias, profiles.as_ref().and_then(|profiles| profiles.get(projection.name())))?;
+            // Queries, keys and values are one product, so their adapters share the first factor.
+            let (mut down, mut up) = (variables.uniform((inputs, rank), inputs)?, zeros((rank, outputs))?);
+            let trained = projection.layer >= options.frozen_layers;
+            if trained {
+                (down, up) = (variables.add(&down)?, variables.add(&up)?);
+            }
+            if trained || base.checkpoint.adapter_rank() > 0 {
+                layers.insert(projection.layer);
+                for (module, up) in projection.modules.iter().zip(up.chunk(projection.modules.len(), 1)?) {
+                    factors.push((module.clone(), down.t()?, up.t()?));
+                }
+            }
+            if !trained {
+                return Ok(Box::new(forward));
+            }
+            let transposed = frozen(&weight.t()?, &zeros(inputs)?, None)?;
+            Ok(Box::new(LowRankLinear { frozen: forward, transposed, down, up, scale: SCALE }))
+        })?;
+
+        // A head of the base is the start if it has as many outputs, and of the same kind.
+        let same_kind = base.config.classifies_tokens == labels.is_empty();
+        (base.config.classifies_tokens, base.config.labels, base.config.tags) = (labels.is_empty(), labels, tags);
+        let (layout, mut head_weights) = (HeadLayout::of(base.config.architecture), Vec::new());
+        let heads = Heads::new(&base.config, &mut |module| {
+            let outputs = match module {
+                module if module == layout.hidden => width,
+                module if module == layout.output && !base.config.classifies_tokens => base.config.labels.len(),
+                _ => base.config.tags.len(),
+            };
+            let kept = base.weights.rows(&format!("{module}.weight")) == Some(outputs)
+                && (same_kind || module == layout.hidden);
+            let (weight, bias) = if kept {
+                base.weights.linear(module)?
+            } else {
+                (variables.uniform((outputs, width), width)?, zeros(outputs)?)
+            };
+            // BERT's pooler belongs to the base. Training it too would double the adapter's size for little.
+            if kept && module.starts_with("pooler") && !base.weights.is_from_adapter(&format!("{module}.weight")) {
+                return Ok(Box::new(PlainLinear { weight, bias }));
+            }
+            let (weight, bias) = (variables.add(&weight)?, variables.add(&bias)?);
+            head_weights.push((module.to_owned(), weight.clone(), bias.clone()));
+            Ok(Box::new(PlainLinear { weight, bias }))
+        })?;
+        Ok(Self { base, encoder, heads, tag_weight, variables: variables.all, layers, factors, head_weights })
+    }
+
+    pub fn variables(&self) -> &[Var] {
+        &self.variables
+    }
+
+    pub fn base_revision(&self) -> &str {
+        &self.base.checkpoint.revision
+    }
+
+    /// The batch's mean loss, and its gradient for each variable.
+    pub fn gradients(&self, batch: &[&Encoded]) -> Result<(f32, Vec<Vec<f32>>)> {
+        let parts = parts(batch).into_par_iter().map(|part| {
+            let loss = (self.loss(&part)?.0 / batch.len() as f64)?;
+            Ok((loss.to_scalar::<f32>()?, loss.backward()?))
+        });
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        let sum = |variable: &Var| {
+            let mut sum = vec![0.0; variable.elem_count()];
+            for gradient in parts.iter().filter_map(|(_, gradients)| gradients.get(variable)) {
+                sum.iter_mut().zip(gradient.flatten_all()?.to_vec1::<f32>()?).for_each(|(sum, value)| *sum += value);
+            }
+            Ok(sum)
+        };
+        Ok((parts.iter().map(|(loss, _)| loss).sum(), self.variables.par_iter().map(sum).collect::<Result<_>>()?))
+    }
+
+    /// The mean loss, and each example's label logits.
+    pub fn evaluate(&self, examples: &[Encoded]) -> Result<(f32, Vec<Vec<f32>>)> {
+        let parts = examples.par_chunks(16).map(|part| {
+            let (loss, logits) = self.loss(&part.iter().collect_vec())?;
+            Ok((
+                loss.to_scalar::<f32>()?,
+                logits.map_or(Ok(vec![Vec::new(); part.len()]), |logits| logits.to_vec2::<f32>())?,
+            ))
+        });
+        let (losses, logits): (Vec<f32>, Vec<_>) = parts.collect::<Result<_>>()?;
+        Ok((losses.iter().sum::<f32>() / examples.len() as f32, logits.concat()))
+    }
+
+    /// The sum over the examples of their mean losses on labels and on tags, and the label logits.
+    fn loss(&self, examples: &[&Encoded]) -> Result<(Tensor, Option<Tensor>)> {
+        let batch: Batch = examples.iter().map(|example| &example.sequence).collect();
+        let mut rows: Vec<u32> = batch.texts.iter().map(|text| text.start as u32).collect();
+        let (mut tags, mut tag_shares) = (Vec::new(), Vec::new());
+        for (example, text) in examples.iter().zip(&batch.texts) {
+            rows.extend(example.tags.iter().map(|(place, _)| (text.start + place) as u32));
+            tags.extend(example.tags.iter().map(|&(_, tag)| tag as u32));
+            tag_shares.extend(example.tags.iter().map(|_| self.tag_weight / example.tags.len() as f32));
+        }
+        let states = self.encoder.forward(&batch, self.base.config.layers, Some(&rows))?;
+        let (mut loss, mut label_logits) = (zeros(())?, None);
+        if !self.base.config.labels.is_empty() {
+            let logits = self.heads.sequence_logits(&states.narrow(0, 0, examples.len())?)?;
+            let cells = |cell: &dyn Fn(Option<f32>, f32) -> f32| {
+                let cells = examples.iter().flat_map(|example| {
+                    example.targets.iter().map(|&target| cell(target, example.targets.iter().flatten().count() as f32))
+                });
+                Tensor::from_vec(cells.collect(), logits.shape(), &Device::Cpu)
+            };
+            let (targets, shares) = (
+                cells(&|target, _| target.unwrap_or(0.0))?,
+                cells(&|target, known| target.map_or(0.0, |_| 1.0 / known))?,
+            );
+            // Binary cross-entropy in the form that no logit overflows.
+            let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
+            loss = ((softplus - (&logits * targets)?)? * shares)?.sum_all()?;
+            label_logits = Some(logits);
+        }
+        if !tags.is_empty() {
+            let logits = self.heads.token_logits(&states.narrow(0, examples.len(), tags.len())?)?;
+            let chosen = candle_nn::ops::log_softmax(&logits, D::Minus1)?
+                .gather(&Tensor::new(tags, &Device::Cpu)?.unsqueeze(1)?, 1)?;
+            loss = (loss - (chosen.squeeze(1)? * Tensor::new(tag_shares, &Device::Cpu)?)?.sum_all()?)?;
+        }
+        Ok((loss, label_logits))
+    }
+
+    /// If the base was an adapter, its factors are put beside the new ones, so that the result needs only its base.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let (config, earlier) = (&self.base.config, &self.base.weights);
+        let in_encoder = |module: &str| format!("{}{}{module}", adapter::PREFIX, config.architecture.prefix());
+        let (mut tensors, mut rank) = (HashMap::new(), 1);
+        let earlier_rank = self.base.checkpoint.adapter_rank();
+        for (module, down, up) in &self.factors {
+            let (mut down, mut up) = (down.detach(), up.detach());
+            if earlier_rank > 0 {
+                let none = (zeros((earlier_rank, down.dim(1)?))?, zeros((up.dim(0)?, earlier_rank))?);
+                let (earlier_down, earlier_up) = earlier.low_rank_update(module)?.unwrap_or(none);
+                (down, up) =
+                    (Tensor::cat(&[earlier_down, down], 0)?, Tensor::cat(&[(earlier_up / f64::from(SCALE))?, up], 1)?);
+            }
+            rank = down.dim(0)?;
+            tensors.extend(
+                [("lora_A", down), ("lora_B", up)]
+                    .map(|(factor, tensor)| (format!("{}.{factor}.weight", in_encoder(module)), tensor)),
+            );
+        }
+        let mut saved = BTreeSet::new();
+        for (module, weight, bias) in &self.head_weights {
+            let (outermost, _) = module.split_once('.').unwrap_or((module, ""));
+            let name = match outermost {
+                crate::model::TOKEN_HEAD => module.clone(),
+                "pooler" => in_encoder(module),
+                _ => format!("{}{module}", adapter::PREFIX),
+            };
+            saved.extend(name.starts_with(adapter::PREFIX).then_some(outermost));
+            tensors.extend([(format!("{name}.weight"), weight.detach()), (format!("{name}.bias"), bias.detach())]);
+        }
+        let targets =
+            self.factors.iter().filter_map(|(module, ..)| module.splitn(4, '.').nth(3)).unique().collect_vec();
+        let other = [
+            ("target_modules", json!(targets)),
+            ("layers_to_transform", json!(self.layers)),
+            ("layers_pattern", json!("layer")),
+            ("modules_to_save", json!(saved)),
+        ];
+        let (base_model_name_or_path, revision) = self.base.checkpoint.base_name_and_commit()?;
+        let peft = PeftConfig {
+            peft_type: "LORA".into(),
+            task_type: Some(if config.classifies_tokens { "TOKEN_CLS" } else { "SEQ_CLS" }.into()),
+            base_model_name_or_path,
+            revision,
+            r: rank,
+            lora_alpha: f64::from(SCALE) * rank as f64,
+            other: other.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
+        };
+        adapter::write(folder, &peft, &HeadNames { labels: config.labels.clone(), tags: config.tags.clone() }, tensors)
+    }
+}
+
+/// The longest examples go first, each to the part that has the fewest tokens.
+fn parts<'a>(batch: &[&'a Encoded]) -> Vec<Vec<&'a Encoded>> {
+    let length = |example: &Encoded| example.sequence.ids.len();
+    let tokens: usize = batch.iter().map(|example| length(example)).sum();
+    let mut parts = vec![(0, Vec::new()); (2 * tokens.div_ceil(2 * PART_TOKENS)).min(batch.len())];
+    for &example in batch.iter().sorted_by_key(|example| length(example)).rev() {
+        let (tokens, part) = parts.iter_mut().min_by_key(|(tokens, _)| *tokens).expect("a batch has an example");
+        *tokens += length(example);
+        part.push(example);
+    }
+    parts.into_iter().map(|(_, part)| part).collect()
+}

@@ -1,0 +1,78 @@
+//! evenkeel's models: the roles that they fill in each language, and those that are built into the binary.
+//!
+//! The engine loads and runs a model. This crate says which one a job gets when it asks for, say, English toxicity.
+
+pub mod builtin;
+mod job;
+mod role;
+mod settings;
+mod status;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use evenkeel_common::Result;
+use evenkeel_engine::inference::{Engine, Priority, Slot};
+use evenkeel_language::Language;
+use itertools::Itertools;
+use strum::VariantArray;
+
+pub use self::job::Job;
+pub use self::role::Role;
+pub use self::settings::{Choice, Preset, Settings};
+pub use self::status::{ModelState, ModelStatus};
+
+/// An engine, and the model that fills each role in each language. Cheap to clone.
+#[derive(Clone)]
+pub struct Models {
+    engine: Engine,
+    slots: Arc<BTreeMap<(Role, Language), Arc<Slot>>>,
+}
+
+impl Models {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let (engine, mut slots) = (Engine::new(&settings.engine)?, BTreeMap::new());
+        for (&role, language) in Role::VARIANTS.iter().cartesian_product([Language::En, Language::Ru]) {
+            if let Some(source) = settings.source(role, language)? {
+                slots.insert((role, language), engine.slot(source, role.kind()));
+            }
+        }
+        Ok(Self { engine, slots: Arc::new(slots) })
+    }
+
+    /// Starts loading these roles' models, in this order, and returns at once. Roles with no model are skipped.
+    pub fn load_in_background(&self, roles: &[Role]) -> Result<()> {
+        self.engine.load_in_background(self.slots_of(roles))
+    }
+
+    /// `Unavailable`, with the reason, until everything given to `load_in_background` is loaded.
+    pub fn ready(&self) -> Result<()> {
+        self.engine.ready()
+    }
+
+    pub fn statuses(&self) -> Vec<ModelStatus> {
+        let device = self.engine.device();
+        self.slots.iter().map(|(&(role, language), slot)| ModelStatus::new(role, language, slot, device)).collect()
+    }
+
+    /// Downloads these roles' models, checks their files, and packs their weights.
+    pub fn pull(&self, roles: &[Role]) -> Result<()> {
+        self.engine.pull(&self.slots_of(roles))
+    }
+
+    /// Admits a request or refuses it, as [`Engine::admit`] does.
+    pub fn admit(&self, kind: &'static str, priority: Priority, timeout: Duration, text_bytes: usize) -> Result<Job> {
+        Ok(Job::new(self.clone(), self.engine.admit(kind, priority, timeout, text_bytes)?))
+    }
+
+    /// For commands: no deadline, no admission, and models are loaded when first asked for.
+    pub fn job(&self) -> Job {
+        Job::new(self.clone(), self.engine.job())
+    }
+
+    fn slots_of(&self, roles: &[Role]) -> Vec<Arc<Slot>> {
+        let slots = roles.iter().flat_map(|role| self.slots.iter().filter(move |((filled, _), _)| filled == role));
+        slots.map(|(_, slot)| slot.clone()).unique_by(Arc::as_ptr).collect()
+    }
+}

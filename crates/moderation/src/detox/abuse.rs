@@ -1,0 +1,108 @@
+//! Messages that have nothing to keep: threats, hatred of a group and bare insults.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::lexicon;
+use super::outcome::Reason;
+use super::passage::{Gap, Passage, Word};
+use crate::toxicity::{Criteria, Verdict};
+
+/// From this score a word is abuse, and a label holds.
+const SURE: f32 = 0.5;
+/// Abuse this many words from the name of a group, in one clause, is aimed at it.
+const AIMED_WITHIN: usize = 2;
+/// A slur with no more words than these is the whole message. With more, it can give way to the group's own name.
+const LITTLE_SAID: usize = 3;
+
+/// Why no rewrite of the passage would be honest, if that is so.
+pub(super) fn grave(passage: &Passage, verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
+    let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(SURE);
+    if holds("identity_hate")
+        || (!criteria.thresholds().contains_key("identity_hate") && targets_group(passage, verdict))
+    {
+        Some(Reason::Hate)
+    } else {
+        holds("threat").then_some(Reason::Threat)
+    }
+}
+
+/// For models with no label for hatred, and for what that label misses.
+fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
+    let words = &passage.words;
+    let only_swears =
+        verdict.labels.contains_key("insult") && verdict.label("insult") < SURE && verdict.label("obscene") >= SURE;
+    let names_group = |word: &Word| !word.locked && (lexicon::is_group(&word.form) || lexicon::is_slur(&word.form));
+    let said = words.iter().filter(|word| word.score < SURE && lexicon::carries_meaning(&word.form)).count();
+    let aimed = |group: usize| {
+        let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
+        // Swearing before a comma is an exclamation, and after one it is what the group is called.
+        let joins = |other: usize, gap: Gap| gap == Gap::Space || (gap == Gap::Pause && other > group);
+        let same_clause =
+            |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| joins(other, passage.gap(index)));
+        // With little else said, or no abusive word to blame, it is the statement about the group that is toxic.
+        near.into_iter().any(|other| other != group && words[other].score >= SURE && same_clause(other))
+            || (lexicon::is_slur(&words[group].form) && said <= LITTLE_SAID)
+            || words.iter().all(|word| word.score < SURE)
+    };
+    !only_swears && words.iter().positions(names_group).any(aimed)
+}
+
+/// Whether these words say nothing but that someone is something abusive.
+pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
+    let (abusive, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.score >= SURE);
+    let personal = others.iter().any(|word| lexicon::is_person(&word.form));
+    let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= SURE;
+    let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
+    let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
+    // `Don't you do that` says something, though none of its words does alone.
+    let negates = |word: &str| lexicon::is_negation(word) || lexicon::is_negative_concord(word);
+    let says_more = others.iter().any(|word| lexicon::carries_meaning(&word.form) || negates(&word.form));
+    !abusive.is_empty() && aimed && !says_more
+}
+
+/// The sentences, as runs of words, that are bare insults.
+pub(super) fn bare_sentences(passage: &Passage, verdict: &Verdict) -> Vec<Range<usize>> {
+    let starts = (0..=passage.words.len()).filter(|&index| passage.starts_sentence(index));
+    let sentences = starts.tuple_windows().map(|(start, end)| start..end);
+    sentences.filter(|sentence| is_bare_insult(&passage.words[sentence.clone()], verdict)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use evenkeel_language::Language;
+
+    use super::*;
+
+    fn verdict(insult: f32, obscene: f32) -> Verdict {
+        let labels = [("insult".to_owned(), insult), ("obscene".to_owned(), obscene)].into();
+        Verdict { language: Language::En, toxicity: 0.9, toxic: true, labels, words: Vec::new() }
+    }
+
+    #[test]
+    fn an_insult_is_bare_when_nothing_else_is_said() {
+        let bare =
+            |text| is_bare_insult(&Passage::flagging(text, &["idiot", "дурак", "crap"]).words, &verdict(0.9, 0.0));
+        assert!(bare("you are such an idiot!") && bare("ну ты и дурак") && bare("idiot"));
+        assert!(!bare("the train left, idiot") && !bare("this is crap") && !bare("you are"));
+        assert!(!bare("don't you do that, idiot"));
+    }
+
+    #[test]
+    fn only_the_end_of_a_sentence_parts_off_a_bare_insult() {
+        let bare = |text| bare_sentences(&Passage::flagging(text, &["damn", "idiot"]), &verdict(0.9, 0.0));
+        assert_eq!(bare("Trains run late! You idiot. Trains run"), std::slice::from_ref(&(3..5)));
+        assert!(bare("you are damn $50 short").is_empty() && bare("you damn \"borrowed\" it").is_empty());
+    }
+
+    #[test]
+    fn abuse_beside_a_group_is_hatred_and_swearing_near_one_is_not() {
+        let hateful = |text, verdict| targets_group(&Passage::flagging(text, &["scum", "твари", "damn"]), &verdict);
+        assert!(hateful("all immigrants are scum", verdict(0.9, 0.1)));
+        assert!(hateful("цыгане - твари", verdict(0.9, 0.1)));
+        assert!(hateful("хачи, вон отсюда", verdict(0.9, 0.1)));
+        assert!(!hateful("damn, women won the cup", verdict(0.1, 0.9)));
+        assert!(!hateful("the refugees got no help from those scum", verdict(0.9, 0.1)));
+    }
+}

@@ -1,0 +1,202 @@
+//! Which rewrites of a piece are worth showing to the judges.
+
+use std::ops::Range;
+
+use evenkeel_language::Letters;
+use itertools::Itertools;
+
+use crate::detox::edit::{Edit, Origin, origin};
+use crate::detox::editor::{Editor, Plan, ScoredEdit};
+use crate::detox::fidelity::{keeps_script, main_script};
+use crate::detox::mend::Change;
+use crate::detox::passage::{CERTAIN_ABUSE, Gap, Passage, Word};
+use crate::detox::{advice, lexicon};
+use crate::toxicity::Span;
+
+const LIKELY_ABUSE: f32 = 0.5;
+const FAINT_ABUSE: f32 = 0.25;
+/// An edit of milder words would only mend spelling or style, which are the writer's business.
+const LEAST_ABUSE: f32 = 0.15;
+/// More than any of the editor's preferences.
+const OVERRULING: f32 = 40.0;
+
+// The editor learned to come close to people's letters, which forgives a lost word or a broken phrase. These don't.
+const ABUSE_REMOVED: f32 = 1.5;
+const MEANING_LOST: f32 = 0.75;
+const MODIFIER_ORPHANED: f32 = 1.25;
+const NEEDLESS_WORD: f32 = 1.0;
+const LEANING: f32 = 3.0;
+
+// The edit tagger's weights, here and in `doubt`, were fitted to verdicts on rewrites of pairs held out of its training.
+const ACTION_WEIGHT: f32 = 1.5;
+const TEXT_WEIGHT: f32 = 2.0;
+/// Many texts would do as a replacement, so each one's chance is low even where replacing is right.
+const REPLACING: f32 = 2.0;
+const ACTION_DOUBT: f32 = 0.25;
+const TEXT_DOUBT: f32 = 0.6;
+const REFUSAL_DOUBT: f32 = 1.3;
+
+/// What a plan favours beside the editor's own scores.
+#[derive(Clone, Copy)]
+pub enum Leaning {
+    None,
+    /// Replacing words that stand inside a phrase, where a deletion is likely to break it.
+    Replacing,
+    Deleting,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Open,
+    MustGo,
+    /// Its whole sentence is abuse, so nothing may take its place.
+    MustBeDeleted,
+}
+
+pub struct Planner<'a> {
+    editor: &'a Editor,
+    pub passage: Passage<'a>,
+    fates: Vec<Fate>,
+    /// Replacements that turned out to be toxic here.
+    banned: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(editor: &'a Editor, passage: Passage<'a>) -> Self {
+        let fate = |word: &Word| if word.score >= CERTAIN_ABUSE { Fate::MustGo } else { Fate::Open };
+        Self { editor, fates: passage.words.iter().map(fate).collect(), passage, banned: Vec::new() }
+    }
+
+    pub fn condemn(&mut self, words: Range<usize>) {
+        words.for_each(|word| self.seal(word, Fate::MustBeDeleted));
+    }
+
+    pub fn is_all_condemned(&self) -> bool {
+        self.fates.iter().all(|fate| *fate == Fate::MustBeDeleted)
+    }
+
+    fn seal(&mut self, word: usize, fate: Fate) {
+        if self.fates[word] != Fate::MustBeDeleted {
+            self.fates[word] = fate;
+        }
+        self.passage.words[word].score = self.passage.words[word].score.max(CERTAIN_ABUSE);
+    }
+
+    /// For each leaning, up to so many plans that no earlier one gave.
+    pub fn plans(&self, wanted: &[(Leaning, usize)]) -> Vec<Plan> {
+        let options = self.editor.options(&self.passage);
+        // The editor's Russian is in Cyrillic, and Russian typed in Latin letters must stay so.
+        let script = main_script(self.passage.text);
+        let original = |edit: &ScoredEdit| &self.passage.text[self.passage.bytes(&edit.words)];
+        let mut plans: Vec<Plan> = Vec::new();
+        for &(leaning, count) in wanted {
+            let bonus = |edit: &ScoredEdit| match keeps_script(script, original(edit), edit.replacement) {
+                true => self.bonus(edit, leaning),
+                false => f32::NEG_INFINITY,
+            };
+            let mut best = options.best(&self.passage, plans.len() + count + 1, bonus);
+            let fewest_missed = best.first().map_or(0, |plan| self.missed(plan));
+            best.retain(|plan| !plan.changes.is_empty() && self.missed(plan) == fewest_missed);
+            best.retain(|plan| plans.iter().all(|earlier| earlier.changes != plan.changes));
+            plans.extend(best.into_iter().take(count));
+        }
+        for plan in &mut plans {
+            let worth = |change: &Change| self.worth(&self.passage.within(&change.range), &change.replacement);
+            plan.score += plan.changes.iter().map(worth).sum::<f32>();
+        }
+        plans
+    }
+
+    /// How far the edit tagger doubts that the plan makes a good message. From 0 up, and 0 with no tagger.
+    pub fn doubt(&self, plan: &Plan) -> f32 {
+        let words = &self.passage.words;
+        let edits = plan.changes.iter().map(|change| (&words[self.passage.within(&change.range)], &change.replacement));
+        let (actions, texts) = edits.fold((advice::keeping_chance(words), 0.0), |(actions, texts), (words, text)| {
+            (actions + advice::action_odds(words, text), texts + advice::text_chance(words, text))
+        });
+        // A generator's rewrite has no changes that the tagger could judge.
+        let unlikelihood = if plan.changes.is_empty() { 0.0 } else { -ACTION_DOUBT * actions - TEXT_DOUBT * texts };
+        unlikelihood + REFUSAL_DOUBT * advice::refusal(words)
+    }
+
+    /// How many words that must go it keeps.
+    fn missed(&self, plan: &Plan) -> usize {
+        let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
+        self.passage.words.iter().zip(&self.fates).filter(|(word, fate)| **fate != Fate::Open && !edited(word)).count()
+    }
+
+    /// What an edit is worth beyond the editor's score: abuse is better gone, and what the writer meant better kept.
+    fn worth(&self, words: &Range<usize>, replacement: &str) -> f32 {
+        let removed = self.passage.words[words.clone()].iter().map(|word| {
+            let innocent = word.suspicion() < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
+            ABUSE_REMOVED * (2.0 * word.score - 1.0).max(0.0) - MEANING_LOST * f32::from(innocent)
+        });
+        let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
+        let noun_follows = !right.is_empty() && lexicon::carries_meaning(right);
+        let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
+        // Abuse that commas set off leaves no hole, and `people` or `человек` there only sounds odd.
+        let needless = !replacement.is_empty() && self.ties(words) == 0;
+        let words = &self.passage.words[words.clone()];
+        let advised = ACTION_WEIGHT * advice::action_odds(words, replacement)
+            + TEXT_WEIGHT * advice::text_chance(words, replacement)
+            + REPLACING * f32::from(!replacement.is_empty() && words[0].advice.is_some());
+        removed.sum::<f32>() + advised - MODIFIER_ORPHANED * f32::from(orphans) - NEEDLESS_WORD * f32::from(needless)
+    }
+
+    fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {
+        let (words, fates) = (&self.passage.words[edit.words.clone()], &self.fates[edit.words.clone()]);
+        let replaces = !edit.replacement.is_empty();
+        let barred =
+            fates.contains(&Fate::MustBeDeleted) || self.banned.iter().any(|banned| banned == edit.replacement);
+        let worst = words.iter().map(Word::suspicion).fold(0.0, f32::max);
+        if worst < LEAST_ABUSE || (replaces && barred) {
+            return f32::NEG_INFINITY;
+        }
+        let favour = match leaning {
+            Leaning::Replacing if replaces && self.ties(&edit.words) > 0 => LEANING * worst,
+            Leaning::Deleting if replaces => -OVERRULING / 2.0,
+            _ => 0.0,
+        };
+        let required = fates.iter().filter(|fate| **fate != Fate::Open).count();
+        favour + OVERRULING * required as f32 + self.worth(&edit.words, edit.replacement)
+    }
+
+    /// On how many sides the words run on into others with no punctuation.
+    fn ties(&self, words: &Range<usize>) -> usize {
+        [words.start, words.end].into_iter().filter(|at| self.passage.gap(*at) == Gap::Space).count()
+    }
+
+    /// The index of the deletion that is likeliest to have left a hole.
+    pub fn likeliest_hole(&self, plan: &Plan) -> Option<usize> {
+        let ties = |change: &Change| self.ties(&self.passage.within(&change.range));
+        let deletions =
+            plan.changes.iter().enumerate().filter(|(_, change)| change.replacement.is_empty() && ties(change) > 0);
+        deletions.max_by_key(|(_, change)| ties(change)).map(|(index, _)| index)
+    }
+
+    /// Makes later plans do without the words that keep a rewrite toxic. `scored` are the words of the edited text.
+    pub fn blame(&mut self, changes: &[Change], edits: &[Edit], scored: &[Span]) {
+        let word_at = |byte: usize| self.passage.within(&(byte..byte + 1)).next();
+        let sources = scored.iter().filter_map(|word| match origin(edits, word.range.start) {
+            Origin::Original(byte) => {
+                word_at(byte).filter(|at| !self.passage.words[*at].locked).map(|at| (Ok(at), word.score))
+            }
+            Origin::Edit(edit) => Some((Err(&edits[edit].range), word.score)),
+        });
+        let sources = sources.collect_vec();
+        // Cutting innocent words until the classifier is content would leave nonsense, which is worse than a block.
+        let worst = sources.iter().map(|(_, score)| *score).fold(FAINT_ABUSE, f32::max);
+        for (source, _) in sources.into_iter().filter(|(_, score)| *score >= worst.min(LIKELY_ABUSE)) {
+            match source {
+                Ok(word) => self.seal(word, Fate::MustGo),
+                Err(edit) => {
+                    let inside = changes.iter().filter(|change| edit.contains(&change.range.start));
+                    self.banned.extend(inside.map(|change| change.replacement.clone()));
+                }
+            }
+        }
+        for word in self.passage.words.iter().positions(|word| word.score >= LIKELY_ABUSE).collect_vec() {
+            self.seal(word, Fate::MustGo);
+        }
+    }
+}

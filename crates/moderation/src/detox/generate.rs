@@ -1,0 +1,76 @@
+//! Rewriting with a sequence-to-sequence model.
+
+use std::str::FromStr;
+
+use evenkeel_common::text::by_group;
+use evenkeel_common::{Error, Result};
+use evenkeel_language::Language;
+use evenkeel_models::{Job, Role};
+use itertools::Itertools;
+
+use super::edit::{Edit, diff};
+use super::outcome::{Draft, Reason};
+use super::piece::{Piece, assemble, toxic_pieces};
+use super::{Judge, Message};
+
+const PLACEHOLDER: &str = "{text}";
+/// Enough for the longest piece in a language that the generator's vocabulary cuts finely.
+const MOST_TOKENS: usize = 192;
+
+/// What the generator is asked.
+#[derive(Clone, Debug)]
+pub struct Prompt(String);
+
+impl FromStr for Prompt {
+    type Err = String;
+
+    fn from_str(prompt: &str) -> Result<Self, String> {
+        match prompt.matches(PLACEHOLDER).count() {
+            1 => Ok(Self(prompt.to_owned())),
+            _ => Err(format!("put {PLACEHOLDER} once, where the message goes")),
+        }
+    }
+}
+
+impl Prompt {
+    /// For a signature. `None` for the default.
+    pub fn description(&self) -> Option<String> {
+        (self.0 != PLACEHOLDER).then(|| format!("|prompt:{:08x}", xxhash_rust::xxh3::xxh3_64(self.0.as_bytes()) as u32))
+    }
+}
+
+pub(super) fn require_generator(job: &Job) -> Result<()> {
+    if job.has(Role::Generator, Language::En) || job.has(Role::Generator, Language::Ru) {
+        return Ok(());
+    }
+    let remedy = "give a T5 model with --use ru.generator=NAME or --use en.generator=NAME, or choose another method";
+    Err(Error::Invalid(format!("method: `generate` needs a generator; {remedy}")))
+}
+
+pub(super) fn draft(judge: Judge, prompt: &Prompt, messages: &[Message]) -> Result<Vec<Draft>> {
+    let pieces = toxic_pieces(judge, messages)?;
+    let drafts = rewrites(judge.job, prompt, &pieces.iter().collect_vec())?.into_iter();
+    let drafts =
+        drafts.map(|edits| edits.map_or_else(|reason| Draft { edits: Vec::new(), refusal: Some(reason) }, Draft::from));
+    Ok(assemble(messages, &pieces, drafts))
+}
+
+/// The generator's edits to each piece, or why there are none.
+pub(super) fn rewrites(job: &Job, prompt: &Prompt, pieces: &[&Piece]) -> Result<Vec<Result<Vec<Edit>, Reason>>> {
+    by_group(&pieces.iter().map(|piece| piece.language).collect_vec(), pieces, |language, pieces| {
+        if !job.has(Role::Generator, language) {
+            return Ok(vec![Err(Reason::Language); pieces.len()]);
+        }
+        let prompts = pieces.iter().map(|piece| prompt.0.replace(PLACEHOLDER, piece.text.trim())).collect_vec();
+        let outputs = job.generate(language, &super::as_strs(&prompts), MOST_TOKENS)?;
+        Ok(pieces.iter().zip(outputs).map(|(piece, output)| edits(piece, &output.ok_or(Reason::TooLong)?)).collect())
+    })
+}
+
+fn edits(piece: &Piece, output: &str) -> Result<Vec<Edit>, Reason> {
+    if !piece.protected.iter().all(|range| output.contains(&piece.text[range.clone()])) {
+        return Err(Reason::NoRewrite);
+    }
+    let indent = piece.text.len() - piece.text.trim_start().len();
+    Ok(diff(piece.text.trim(), output.trim()).into_iter().map(|edit| edit.shifted(indent)).collect())
+}

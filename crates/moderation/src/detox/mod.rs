@@ -1,0 +1,290 @@
+//! Rewriting toxic messages, and evaluating rewrites.
+//!
+//! Every message is scored, and a clean one goes back at once. For a toxic one a method drafts edits (`auto`,
+//! `baseline`, `mlm`, `generate`), and the edited message is scored again before anyone sees it.
+
+mod abuse;
+pub mod advice;
+mod auto;
+mod baseline;
+pub mod edit;
+pub mod editor;
+pub mod evaluation;
+mod fidelity;
+mod generate;
+pub mod lexicon;
+pub mod mend;
+mod mlm;
+mod outcome;
+pub mod passage;
+mod piece;
+pub mod protect;
+mod vocabulary;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use editor::Editors;
+use evenkeel_common::text::words;
+use evenkeel_common::{Error, Result};
+use evenkeel_language::Language;
+use evenkeel_models::{Job, Role};
+pub use generate::Prompt;
+use itertools::Itertools;
+use outcome::Draft;
+pub use outcome::{Outcome, Reason, Status};
+use passage::Passage;
+use serde::Deserialize;
+use utoipa::ToSchema;
+use vocabulary::Vocabulary;
+
+use crate::toxicity::{Criteria, Toxicity, Verdict};
+
+/// Toxic messages are rewritten this many at a time, so that when time runs out the finished ones are kept.
+const REWRITTEN_TOGETHER: usize = 16;
+
+/// The flags of the same names explain each field.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub vocabulary: Option<PathBuf>,
+    pub replacements: Option<PathBuf>,
+    pub generator_prompt: Prompt,
+}
+
+/// How a toxic text is rewritten.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Deserialize,
+    ToSchema,
+    strum::EnumMessage,
+    strum::VariantArray,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schema(as = DetoxMethod)]
+pub enum Method {
+    /// The best of several whole rewrites
+    #[default]
+    Auto,
+    /// Stars in place of toxic words
+    Mask,
+    /// A masked language model's word in place of each toxic word
+    Mlm,
+    /// Toxic words removed
+    Delete,
+    /// No change
+    Duplicate,
+    /// The output of the configured generator
+    Generate,
+}
+
+/// What happens to a toxic text when there is no rewrite, or no time for one.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Deserialize,
+    ToSchema,
+    strum::EnumMessage,
+    strum::VariantArray,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schema(as = DetoxFallback)]
+pub enum Fallback {
+    #[default]
+    Block,
+    Mask,
+}
+
+pub struct Request {
+    pub criteria: Criteria,
+    pub method: Method,
+    pub fallback: Fallback,
+    /// A text of more bytes is blocked unread.
+    pub longest_text: usize,
+}
+
+pub struct Detox {
+    toxicity: Arc<Toxicity>,
+    vocabulary: Option<Vocabulary>,
+    editors: Editors,
+    prompt: Prompt,
+    /// The settings, for signatures.
+    description: String,
+}
+
+/// What every method needs in order to score texts for one request.
+#[derive(Clone, Copy)]
+struct Judge<'a> {
+    job: &'a Job,
+    toxicity: &'a Toxicity,
+    criteria: &'a Criteria,
+}
+
+impl Judge<'_> {
+    fn score(&self, texts: &[&str]) -> Result<Vec<Verdict>> {
+        self.toxicity.score(self.job, texts, self.criteria)
+    }
+
+    fn score_words(&self, texts: &[&str]) -> Result<Vec<Verdict>> {
+        self.toxicity.score_words(self.job, texts, self.criteria)
+    }
+
+    /// For parts of messages. A whole message whose words are scored already is not read again.
+    fn score_words_of(&self, parts: &[(&Message, &str)]) -> Result<Vec<Verdict>> {
+        let is_known = |(message, part): &(&Message, &str)| *part == message.text && !message.verdict.words.is_empty();
+        let unknown = parts.iter().filter(|part| !is_known(part)).map(|(_, part)| *part).collect_vec();
+        let mut scored = self.score_words(&unknown)?.into_iter();
+        Ok(parts
+            .iter()
+            .filter_map(|part| if is_known(part) { Some(part.0.verdict.clone()) } else { scored.next() })
+            .collect())
+    }
+}
+
+/// A toxic text.
+#[derive(Clone, Copy)]
+struct Message<'a> {
+    text: &'a str,
+    verdict: &'a Verdict,
+}
+
+impl Detox {
+    /// The roles that rewriting and its evaluation call, in the order in which to load them.
+    pub const ROLES: &[Role] = &[
+        Role::Toxicity,
+        Role::ToxicWords,
+        Role::SecondOpinion,
+        Role::Edits,
+        Role::Fluency,
+        Role::Embedding,
+        Role::Entities,
+        Role::MaskedLm,
+        Role::WordVectors,
+        Role::Generator,
+    ];
+
+    pub fn new(settings: &Settings, toxicity: Arc<Toxicity>) -> Result<Self> {
+        let vocabulary = settings.vocabulary.as_deref().map(Vocabulary::read).transpose()?;
+        let editors = Editors::new(settings.replacements.as_deref())?;
+        let files = [("vocabulary", &settings.vocabulary), ("replacements", &settings.replacements)];
+        let files = files
+            .into_iter()
+            .filter_map(|(name, path)| Some(format!("|{name}:{}", path.as_ref()?.file_name()?.display())));
+        let description = files.chain(settings.generator_prompt.description()).collect();
+        Ok(Self { toxicity, vocabulary, editors, prompt: settings.generator_prompt.clone(), description })
+    }
+
+    pub fn signature(&self, job: &Job, request: &Request) -> String {
+        let Request { criteria, method, fallback, .. } = request;
+        job.signature(&format!("{criteria}|method:{method}|fallback:{fallback}{}", self.description))
+    }
+
+    /// One outcome for each text, in order.
+    pub fn run(&self, job: &Job, texts: &[&str], request: &Request) -> Result<Vec<Outcome>> {
+        let judge = Judge { job, toxicity: &self.toxicity, criteria: &request.criteria };
+        if request.method == Method::Generate {
+            generate::require_generator(job)?;
+        }
+        let legal = texts.iter().copied().filter(|text| text.len() <= request.longest_text).unique().collect_vec();
+        // These cost little beyond their word scores, which the first pass can give for a few percent more.
+        let wants_words = matches!(request.method, Method::Mlm | Method::Mask) || request.fallback == Fallback::Mask;
+        let verdicts = if wants_words { judge.score_words(&legal)? } else { judge.score(&legal)? };
+        let mut outcomes = foldhash::HashMap::default();
+        let mut toxic = Vec::new();
+        for (&text, verdict) in legal.iter().zip(&verdicts) {
+            match (verdict.toxic, verdict.language) {
+                (false, _) => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
+                (true, Language::Other) => _ = outcomes.insert(text, Outcome::untried(verdict, Reason::Language)),
+                (true, _) => toxic.push(Message { text, verdict }),
+            }
+        }
+        outcomes.extend(toxic.iter().map(|message| message.text).zip(self.treat(judge, &toxic, request)?));
+
+        let too_long = |text| Outcome::too_long(request.criteria.language().resolve(text), request.longest_text);
+        let outcomes = texts.iter().map(|text| outcomes.get(text).cloned().unwrap_or_else(|| too_long(text)));
+        Ok(outcomes.inspect(Outcome::count).collect())
+    }
+
+    fn treat(&self, judge: Judge, messages: &[Message], request: &Request) -> Result<Vec<Outcome>> {
+        // Masking is as cheap as scoring, and goes first because there may be no time left afterwards.
+        let masked = match (request.method, request.fallback) {
+            (Method::Mask, _) => return self.rewrite(judge, messages, Method::Mask),
+            (_, Fallback::Mask) => self.rewrite(judge, messages, Method::Mask)?,
+            (_, Fallback::Block) => Vec::new(),
+        };
+        let mut outcomes = Vec::with_capacity(messages.len());
+        for messages in messages.chunks(REWRITTEN_TOGETHER) {
+            let bytes = messages.iter().map(|message| message.text.len()).sum();
+            match judge
+                .job
+                .rewriting(bytes)
+                .and_then(|job| self.rewrite(Judge { job: &job, ..judge }, messages, request.method))
+            {
+                Err(Error::Overloaded { .. } | Error::DeadlinePassed) => {
+                    outcomes.extend(messages.iter().map(|message| Outcome::untried(message.verdict, Reason::Busy)));
+                }
+                rewritten => outcomes.extend(rewritten?),
+            }
+        }
+        for (outcome, masked, Message { text, verdict }) in itertools::izip!(&mut outcomes, masked, messages) {
+            // Stars don't make a threat or hatred harmless, and there may have been no time to look for those.
+            if request.method == Method::Auto && outcome.reason == Some(Reason::Busy) {
+                outcome.reason =
+                    abuse::grave(&Passage::new(text, &verdict.words), verdict, judge.criteria).or(outcome.reason);
+            }
+            if masked.reason.is_none()
+                && outcome.reason.is_some_and(|reason| !matches!(reason, Reason::Threat | Reason::Hate))
+            {
+                *outcome = masked;
+            }
+        }
+        Ok(outcomes)
+    }
+
+    fn rewrite(&self, judge: Judge, messages: &[Message], method: Method) -> Result<Vec<Outcome>> {
+        if messages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut drafts = match (method, &self.vocabulary) {
+            (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages)?,
+            (Method::Mask, _) => baseline::mask(judge, messages)?,
+            (Method::Mlm, _) => mlm::draft(judge, messages)?,
+            (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages),
+            (Method::Delete, None) => baseline::delete_marked(judge, messages)?,
+            (Method::Duplicate, _) => vec![Draft::default(); messages.len()],
+            (Method::Generate, _) => generate::draft(judge, &self.prompt, messages)?,
+        };
+        let edited =
+            messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
+        // Stars show that something was taken out, so they need neither check.
+        for (message, draft, text) in itertools::izip!(messages, &mut drafts, &edited) {
+            if method == Method::Mask || draft.refusal.is_some() {
+                continue;
+            }
+            if words(text).next().is_none() {
+                draft.refusal = Some(Reason::Insult);
+            } else if !fidelity::is_faithful(message.text, &draft.edits) {
+                draft.refusal = Some(Reason::NoRewrite);
+            }
+        }
+        let verdicts = judge.score(&as_strs(&edited))?;
+        let results = itertools::izip!(messages, drafts, edited, verdicts);
+        Ok(results.map(|(message, draft, text, after)| Outcome::tried(*message, draft, text, &after)).collect())
+    }
+}
+
+pub fn as_strs(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
+}

@@ -1,0 +1,153 @@
+//! What becomes of one text.
+
+use evenkeel_common::text::CodePoints;
+use evenkeel_language::Language;
+use indexmap::IndexMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Message;
+use super::edit::Edit;
+use crate::toxicity::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schema(as = DetoxStatus)]
+pub enum Status {
+    Clean,
+    Rewritten,
+    Blocked,
+}
+
+/// Why a text is blocked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schema(as = DetoxReason)]
+pub enum Reason {
+    /// Nothing but abuse was said.
+    Insult,
+    Threat,
+    /// The abuse is aimed at a group.
+    Hate,
+    /// No rewrite was at once clean, fluent and true to the meaning.
+    NoRewrite,
+    /// It is neither Russian nor English.
+    Language,
+    TooLong,
+    /// There was no time to rewrite it.
+    Busy,
+}
+
+/// A method's edits to one message, not yet scored.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Draft {
+    pub edits: Vec<Edit>,
+    /// Why the message is blocked, however the edited text scores.
+    pub refusal: Option<Reason>,
+}
+
+impl From<Vec<Edit>> for Draft {
+    fn from(edits: Vec<Edit>) -> Self {
+        Self { edits, refusal: None }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = DetoxResult)]
+pub struct Outcome {
+    pub status: Status,
+    /// What to show. It has scored below the threshold: the input when clean, the rewrite, or null when blocked.
+    #[schema(required)]
+    pub text: Option<String>,
+    /// The best rewrite that was tried for a blocked text. It may be offensive: don't show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// What to do about a text that is over the limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub language: Language,
+    /// The input's score for each label.
+    pub labels: IndexMap<String, f32>,
+    /// Null for a text over the limit.
+    #[schema(required)]
+    pub toxicity_before: Option<f32>,
+    /// The score of `text` or `attempt`; null with neither.
+    #[schema(required)]
+    pub toxicity_after: Option<f32>,
+    /// Applied to the input, they give `text` or `attempt`.
+    pub edits: Vec<ReportedEdit>,
+}
+
+/// `start` and `end` count code points in the text as it was sent, and `end` is exclusive.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = DetoxEdit)]
+pub struct ReportedEdit {
+    pub start: usize,
+    pub end: usize,
+    pub original: String,
+    pub replacement: String,
+}
+
+impl Outcome {
+    fn blocked(language: Language, reason: Reason) -> Self {
+        Self {
+            status: Status::Blocked,
+            text: None,
+            attempt: None,
+            reason: Some(reason),
+            detail: None,
+            language,
+            labels: IndexMap::new(),
+            toxicity_before: None,
+            toxicity_after: None,
+            edits: Vec::new(),
+        }
+    }
+
+    pub(super) fn too_long(language: Language, limit: usize) -> Self {
+        let detail = format!("the text is longer than {limit} bytes; split it, or raise --max-text-bytes");
+        Self { detail: Some(detail), ..Self::blocked(language, Reason::TooLong) }
+    }
+
+    pub(super) fn untried(verdict: &Verdict, reason: Reason) -> Self {
+        let labels = verdict.labels.clone();
+        Self { labels, toxicity_before: Some(verdict.toxicity), ..Self::blocked(verdict.language, reason) }
+    }
+
+    pub(super) fn clean(text: &str, verdict: &Verdict) -> Self {
+        Self::untried(verdict, Reason::NoRewrite).passed(Status::Clean, text.to_owned(), verdict)
+    }
+
+    pub(super) fn tried(message: Message, draft: Draft, edited: String, after: &Verdict) -> Self {
+        let mut offsets = CodePoints::new(message.text);
+        let edits = draft.edits.into_iter().map(|Edit { range, replacement }| ReportedEdit {
+            start: offsets.at(range.start),
+            end: offsets.at(range.end),
+            original: message.text[range].to_owned(),
+            replacement,
+        });
+        let blocked = Self {
+            edits: edits.collect(),
+            ..Self::untried(message.verdict, draft.refusal.unwrap_or(Reason::NoRewrite))
+        };
+        if draft.refusal.is_some() || after.toxic {
+            Self { attempt: Some(edited), toxicity_after: Some(after.toxicity), ..blocked }
+        } else {
+            blocked.passed(Status::Rewritten, edited, after)
+        }
+    }
+
+    fn passed(self, status: Status, text: String, verdict: &Verdict) -> Self {
+        Self { status, text: Some(text), reason: None, toxicity_after: Some(verdict.toxicity), ..self }
+    }
+
+    pub(super) fn count(&self) {
+        let (status, language): (&str, &str) = (self.status.into(), self.language.into());
+        let reason: &str = self.reason.map_or("none", Into::into);
+        metrics::counter!("evenkeel_detox_results_total", "status" => status, "reason" => reason, "language" => language).increment(1);
+    }
+}

@@ -1,0 +1,124 @@
+//! The parts of messages that need rewriting. A chat message is one piece, and a long one is cut at its sentences.
+
+use std::ops::Range;
+
+use evenkeel_common::Result;
+use evenkeel_common::text::{sentences, words};
+use evenkeel_language::Language;
+use itertools::Itertools;
+
+use super::edit::Edit;
+use super::outcome::{Draft, Reason};
+use super::protect::protected;
+use super::{Judge, Message};
+use crate::toxicity::Verdict;
+
+/// Every rewrite of a piece is read whole by the models, so this bound is what keeps time linear in a message's length.
+const MOST_WORDS: usize = 40;
+
+pub(super) struct Piece<'a> {
+    /// The index of its message, and its offset there.
+    message: usize,
+    start: usize,
+    pub text: &'a str,
+    /// Whether it is all of its message.
+    pub whole: bool,
+    /// With a score for each word.
+    pub verdict: Verdict,
+    /// Russian or English.
+    pub language: Language,
+    pub protected: Vec<Range<usize>>,
+}
+
+/// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
+pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
+    let cuts = messages.iter().map(|message| cut(message.text)).collect_vec();
+    let parts = messages
+        .iter()
+        .zip(&cuts)
+        .flat_map(|(message, cuts)| cuts.iter().map(move |cut| (message, &message.text[cut.clone()])));
+    let mut verdicts = judge.score_words_of(&parts.collect_vec())?.into_iter();
+
+    let mut pieces = Vec::new();
+    for (index, (message, cuts)) in messages.iter().zip(cuts).enumerate() {
+        let whole = cuts.len() == 1;
+        let scored = cuts.into_iter().zip(verdicts.by_ref()).collect_vec();
+        let worst = scored.iter().map(|(_, verdict)| verdict.toxicity).position_max_by(f32::total_cmp);
+        let spared = protected(message.text, judge.criteria.allowed(message.text));
+        for (_, (cut, verdict)) in
+            scored.into_iter().enumerate().filter(|(at, (_, verdict))| verdict.toxic || Some(*at) == worst)
+        {
+            let inside = spared[spared.partition_point(|range| range.end <= cut.start)..].iter();
+            let inside = inside.take_while(|range| range.start < cut.end);
+            pieces.push(Piece {
+                message: index,
+                start: cut.start,
+                text: &message.text[cut.clone()],
+                whole,
+                language: if verdict.language == Language::Other { message.verdict.language } else { verdict.language },
+                verdict,
+                protected: inside
+                    .map(|range| range.start.saturating_sub(cut.start)..range.end.min(cut.end) - cut.start)
+                    .collect(),
+            });
+        }
+    }
+    Ok(pieces)
+}
+
+/// Joins the pieces' drafts into one for each message. The gravest refusal of a piece is its message's.
+pub(super) fn assemble(messages: &[Message], pieces: &[Piece], drafts: impl IntoIterator<Item = Draft>) -> Vec<Draft> {
+    let mut joined = vec![Draft::default(); messages.len()];
+    for (piece, draft) in pieces.iter().zip(drafts) {
+        let Draft { edits, refusal } = &mut joined[piece.message];
+        edits.extend(draft.edits.into_iter().map(|edit: Edit| edit.shifted(piece.start)));
+        *refusal = [*refusal, draft.refusal]
+            .into_iter()
+            .flatten()
+            .max_by_key(|reason| matches!(reason, Reason::Threat | Reason::Hate));
+    }
+    joined.iter_mut().zip(messages).for_each(|(draft, message)| trim_end(message.text, &mut draft.edits));
+    joined
+}
+
+/// When the last sentences go, the space before them goes too.
+fn trim_end(text: &str, edits: &mut Vec<Edit>) {
+    let mut start = text.len();
+    while let Some(last) = edits.pop_if(|last| last.replacement.is_empty() && last.range.end == start) {
+        start = last.range.start;
+    }
+    if start < text.len() {
+        let floor = edits.last().map_or(0, |edit| edit.range.end);
+        edits.push(Edit::new(text[..start].trim_end_matches(' ').len().max(floor)..text.len(), ""));
+    }
+}
+
+fn cut(text: &str) -> Vec<Range<usize>> {
+    if words(text).nth(MOST_WORDS).is_none() {
+        return std::iter::once(0..text.len()).collect();
+    }
+    let starts = sentences(text).flat_map(|sentence| {
+        let later =
+            words(&text[sentence.clone()]).step_by(MOST_WORDS).skip(1).map(move |word| sentence.start + word.start);
+        [sentence.start].into_iter().chain(later)
+    });
+    starts.chain([text.len()]).tuple_windows().map(|(start, end)| start..end).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chat_message_is_one_piece() {
+        assert_eq!(cut("Hello. How are you?").len(), 1);
+    }
+
+    #[test]
+    fn pieces_cover_a_long_text_even_without_punctuation() {
+        let text = format!("First one. Then {}", "word ".repeat(99));
+        let pieces = cut(&text).into_iter().map(|piece| &text[piece]).collect_vec();
+        assert_eq!(pieces.concat(), text);
+        assert_eq!(pieces.iter().map(|piece| words(piece).count()).collect_vec(), [2, 40, 40, 20]);
+    }
+}

@@ -1,0 +1,217 @@
+//! One language's classifier: the encoder's heads, with whatever its training left beside them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use evenkeel_common::text::by_group;
+use evenkeel_common::{Error, Result};
+use evenkeel_engine::inference::{Model, TokenScores, WindowScores};
+use evenkeel_language::disguise::{Respelling, View};
+use evenkeel_language::{Language, Letters};
+use evenkeel_models::{Job, Role};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::labels::{self, TOXIC};
+use super::ngrams::{self, Ngrams};
+use super::occlusion;
+
+pub const USAGE_FILE: &str = "toxicity.json";
+
+/// Abuse is diluted in a long window, so a text that must be cut anyway is cut small.
+const WINDOW_OF_CUT_TEXTS: usize = 40;
+const SURE_LOGIT: f32 = 2.0;
+const SHORT_MESSAGE_LETTERS: f32 = 50.0;
+
+/// How `evenkeel train toxicity` meant its model to be used. Any other model gets the defaults, which change nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// It was trained on lower case, with ё as е.
+    pub lowercase: bool,
+    /// The most tokens that it sees at once, and the size of the windows into which a longer text is cut.
+    pub window: Option<usize>,
+    pub cut_window: Option<usize>,
+    pub blend: Option<Blend>,
+    /// Clean text scores higher the more of it there is. This much is taken off a blend's logit for each factor of e by
+    /// which the window is longer than a short message.
+    pub length_penalty: f32,
+}
+
+/// The overall score's logit, as a weighted sum of the encoder's and the n-grams'.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Blend {
+    pub encoder: f32,
+    pub ngrams: f32,
+    pub bias: f32,
+}
+
+/// What a classifier says of one view.
+#[derive(Default)]
+pub struct Scores {
+    /// Each label's highest score in any window.
+    pub labels: IndexMap<String, f32>,
+    /// One for each word of the view, if they were asked for.
+    pub words: Vec<f32>,
+}
+
+pub struct Classifier {
+    model: Model,
+    usage: Arc<Usage>,
+    ngrams: Option<Arc<Ngrams>>,
+    window: Option<usize>,
+}
+
+impl Classifier {
+    pub fn new(job: &Job, role: Role, language: Language, window: Option<usize>) -> Result<Self> {
+        let model = job.model(role, language)?;
+        if role != Role::ToxicWords && model.labels().is_empty() {
+            let name = model.name();
+            return Err(Error::Invalid(format!("{name} has no classification head; --use a classifier for {role}")));
+        }
+        let damaged = |cause| Error::Invalid(format!("{USAGE_FILE} of {} can't be read: {cause}", model.name()));
+        let usage: Arc<Usage> =
+            model.attachment(USAGE_FILE, |bytes| serde_json::from_slice(bytes).map_err(damaged))?.unwrap_or_default();
+        let ngrams = model.attachment(ngrams::FILE, Ngrams::parse)?;
+        Ok(Self { window, model, usage, ngrams })
+    }
+
+    /// Only models from `evenkeel train` carry a `Usage`, and they have no published scores to keep.
+    pub fn respelling(&self) -> Respelling {
+        if self.usage.lowercase { Respelling::Everything } else { Respelling::OnlyDisguises }
+    }
+
+    pub fn score(&self, texts: &[&str]) -> Result<Vec<IndexMap<String, f32>>> {
+        self.run(texts, Model::classify, |text, windows| self.labels(text, &windows))
+    }
+
+    /// With a score for each word: from `tagger`, or with none, by how far the text's score falls without the word.
+    pub fn score_words(&self, views: &[View], tagger: Option<&Self>) -> Result<Vec<Scores>> {
+        let texts = views.iter().map(|view| view.text.as_str()).collect_vec();
+        let tagged = match tagger.filter(|tagger| !tagger.model.tags().is_empty()) {
+            Some(tagger) if tagger.model.is(&self.model) => {
+                self.run(&texts, Model::classify_and_tag, |text, (windows, tokens)| {
+                    (self.labels(text, &windows), tokens)
+                })?
+            }
+            Some(tagger) => {
+                self.score(&texts)?.into_iter().zip(tagger.run(&texts, Model::tag, |_, tokens| tokens)?).collect()
+            }
+            None => {
+                let words =
+                    occlusion::word_scores(views, |texts| Ok(self.score(texts)?.iter().map(|l| l[TOXIC]).collect()))?;
+                return Ok(self
+                    .score(&texts)?
+                    .into_iter()
+                    .zip(words)
+                    .map(|(labels, words)| Scores { labels, words })
+                    .collect());
+            }
+        };
+        let tagger = tagger.unwrap_or(self);
+        let scores = tagged.into_iter().zip(views).map(|((labels, tokens), view)| Scores {
+            labels,
+            words: view.words.iter().map(|(_, word)| tagger.word_score(&tokens, word)).collect(),
+        });
+        Ok(scores.collect())
+    }
+
+    /// Runs some of the heads over the texts as this model expects them.
+    fn run<Raw, T>(
+        &self,
+        texts: &[&str],
+        heads: impl Fn(&Model, &[&str]) -> Result<Vec<Raw>>,
+        finish: impl Fn(&str, Raw) -> T,
+    ) -> Result<Vec<T>> {
+        let texts = texts.iter().map(|&text| if self.usage.lowercase { lowercase(text).into() } else { text.into() });
+        let texts: Vec<Cow<str>> = texts.collect();
+        let windows: Vec<usize> = texts.iter().map(|text| self.window_for(text)).try_collect()?;
+        by_group(&windows, &texts.iter().map(AsRef::as_ref).collect_vec(), |window, texts: &[&str]| {
+            let outputs = heads(&self.model.clone().with_window(window), texts)?;
+            Ok(texts.iter().zip(outputs).map(|(text, raw)| finish(text, raw)).collect())
+        })
+    }
+
+    /// A model that names no window of its own sees a text whole if it can, and so gives its published scores.
+    fn window_for(&self, text: &str) -> Result<usize> {
+        let (whole, cut) = match (self.window, self.usage.window) {
+            (Some(chosen), _) => (chosen, chosen),
+            (None, Some(own)) => (own, self.usage.cut_window.unwrap_or(own)),
+            (None, None) => (self.model.window(), WINDOW_OF_CUT_TEXTS),
+        };
+        let whole = whole.min(self.model.window());
+        let fits =
+            cut >= whole || text.len() <= whole || self.model.clone().with_window(whole).windows(text)?.len() == 1;
+        Ok(if fits { whole } else { cut })
+    }
+
+    fn labels(&self, text: &str, windows: &[WindowScores]) -> IndexMap<String, f32> {
+        let scores = windows.iter().map(|window| self.window_labels(&text[window.range.clone()], &window.logits));
+        scores.reduce(highest).unwrap_or_default()
+    }
+
+    fn window_labels(&self, text: &str, logits: &[f32]) -> IndexMap<String, f32> {
+        let mut scores = labels::scores(self.model.labels(), &self.model.probabilities(logits));
+        let letters = Letters::count(text);
+        // The n-grams know nothing of other scripts.
+        if let Some(blend) = self.usage.blend.filter(|_| self.ngrams.is_none() || letters.language() != Language::Other)
+        {
+            let length = ((letters.latin + letters.cyrillic) as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
+            let bias = blend.bias - self.usage.length_penalty * length;
+            let ngrams = self.ngrams.as_ref().map_or(0.0, |model| model.logit(&ngrams::features(text)));
+            let encoder = logit(scores[TOXIC]);
+            let toxicity = sigmoid((blend.encoder * encoder + blend.ngrams * ngrams + bias).max(lowest_logit(encoder)));
+            scores.values_mut().for_each(|kind| *kind = kind.min(toxicity));
+            scores[TOXIC] = toxicity;
+        }
+        scores
+    }
+
+    /// The mean, over the word's tokens, of the chance of any tag but the clean one.
+    fn word_score(&self, tokens: &[TokenScores], word: &Range<usize>) -> f32 {
+        let clean = self.model.tags().iter().position(|tag| labels::is_clean(tag)).unwrap_or(0);
+        let first = tokens.partition_point(|token| token.range.end <= word.start);
+        let inside = tokens[first..].iter().take_while(|token| token.range.start < word.end);
+        let chances = inside.map(|token| match token.logits[..] {
+            [only] => sigmoid(only),
+            ref logits => 1.0 - 1.0 / logits.iter().map(|other| (other - logits[clean]).exp()).sum::<f32>(),
+        });
+        evenkeel_common::stats::mean(chances.map(f64::from)).unwrap_or(0.0) as f32
+    }
+}
+
+/// Polite words around an insult water down the n-grams far more than the encoder, so a sure encoder keeps the text just
+/// over even odds. The floor falls away steeply below that.
+fn lowest_logit(encoder: f32) -> f32 {
+    let margin = encoder - SURE_LOGIT;
+    (4.0 * margin).min(0.15 * margin)
+}
+
+/// Each label's higher score, in the order of `first`.
+pub fn highest(mut first: IndexMap<String, f32>, second: IndexMap<String, f32>) -> IndexMap<String, f32> {
+    for (label, score) in second {
+        first.entry(label).and_modify(|highest| *highest = highest.max(score)).or_insert(score);
+    }
+    first
+}
+
+/// Lower case with ё as е, and every offset unchanged: a letter whose lower case is of another length stays.
+pub fn lowercase(text: &str) -> String {
+    let lower = |letter: char| match letter.to_lowercase().exactly_one() {
+        Ok('ё') => 'е',
+        Ok(lower) if lower.len_utf8() == letter.len_utf8() => lower,
+        _ => letter,
+    };
+    text.chars().map(lower).collect()
+}
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+pub fn logit(probability: f32) -> f32 {
+    let probability = probability.clamp(1e-6, 1.0 - 1e-6);
+    (probability / (1.0 - probability)).ln()
+}

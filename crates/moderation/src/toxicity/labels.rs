@@ -1,0 +1,66 @@
+//! What a classifier's labels mean, whatever their names and order.
+
+use evenkeel_common::table::same_name;
+use indexmap::IndexMap;
+
+pub const TOXIC: &str = "toxic";
+
+/// The labels of the built-in models, which a policy may always name.
+pub const BUILT_IN: [&str; 6] = [TOXIC, "severe_toxic", "obscene", "threat", "insult", "identity_hate"];
+
+const TOXIC_NAMES: [&str; 3] = [TOXIC, "toxicity", "offensive"];
+const CLEAN_NAMES: [&str; 9] =
+    ["neutral", "non-toxic", "not toxic", "normal", "clean", "ok", "O", "non-offensive", "nothate"];
+
+/// Whether a label or a tag stands for the absence of toxicity.
+pub fn is_clean(label: &str) -> bool {
+    CLEAN_NAMES.iter().any(|name| same_name(label, name))
+}
+
+/// The overall score among a head's probabilities. Of two classes with no telling name, the second is the toxic one.
+fn toxicity(labels: &[String], probabilities: &[f32]) -> f32 {
+    let named = labels.iter().position(|label| TOXIC_NAMES.iter().any(|name| same_name(label, name)));
+    match (named, labels.iter().position(|label| is_clean(label))) {
+        (Some(toxic), _) => probabilities[toxic],
+        (None, Some(clean)) => 1.0 - probabilities[clean],
+        (None, None) if labels.len() == 2 => probabilities[1],
+        (None, None) => probabilities.iter().copied().fold(0.0, f32::max),
+    }
+}
+
+/// The scores to report: `toxic` first, then each kind of toxicity that the head names.
+pub fn scores(labels: &[String], probabilities: &[f32]) -> IndexMap<String, f32> {
+    let mut scores = IndexMap::from([(TOXIC.to_owned(), toxicity(labels, probabilities))]);
+    let is_placeholder = |label: &str| labels.len() <= 2 && label.starts_with("LABEL_");
+    for (label, &probability) in labels.iter().zip(probabilities) {
+        if !is_clean(label) && !is_placeholder(label) && !same_name(label, TOXIC) {
+            scores.insert(label.clone(), probability);
+        }
+    }
+    scores
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reported(labels: &[&str], probabilities: &[f32]) -> Vec<(String, f32)> {
+        let labels: Vec<String> = labels.iter().map(|&label| label.to_owned()).collect();
+        scores(&labels, probabilities).into_iter().collect()
+    }
+
+    #[test]
+    fn the_toxic_class_is_found_in_any_order() {
+        let only_toxic = [(TOXIC.to_owned(), 0.75)];
+        assert_eq!(reported(&["neutral", "toxic"], &[0.25, 0.75]), only_toxic);
+        assert_eq!(reported(&["TOXIC", "neutral"], &[0.75, 0.25]), only_toxic);
+        assert_eq!(reported(&["LABEL_0", "LABEL_1"], &[0.25, 0.75]), only_toxic);
+        assert_eq!(reported(&["LABEL_0"], &[0.75]), only_toxic);
+    }
+
+    #[test]
+    fn a_head_without_a_toxic_class_still_gives_a_score() {
+        assert_eq!(reported(&["insult", "non-toxic"], &[0.5, 0.25])[0].1, 0.75);
+        assert_eq!(reported(&["insult", "threat", "spam"], &[0.5, 0.75, 0.0])[0].1, 0.75);
+    }
+}

@@ -1,0 +1,72 @@
+//! Toxicity scores and toxic spans.
+//!
+//! A text is read through its disguises (`disguise`), shown to the model of each script that it uses (`checks`,
+//! `classifier`), and judged under the caller's policy (`policy`, `terms`).
+
+mod checks;
+pub mod classifier;
+pub mod fluency;
+pub mod labels;
+pub mod ngrams;
+mod occlusion;
+mod policy;
+mod terms;
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use evenkeel_common::{Error, Result, text};
+use evenkeel_language::disguise::{Expected, Reading, Respelling};
+use evenkeel_models::Job;
+use policy::Rules;
+pub use policy::{Choices, Criteria, Policy, PolicyChoice, Term, Threshold};
+pub use verdict::{Report, Span, Verdict};
+
+/// The flags of the same names explain each field.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub threshold: f32,
+    pub toxicity_window: Option<u16>,
+}
+
+pub struct Toxicity {
+    settings: Settings,
+    policies: BTreeMap<String, Arc<Rules>>,
+}
+
+impl Toxicity {
+    pub fn new(settings: &Settings, policies: BTreeMap<String, Policy>) -> Result<Self> {
+        policy::check_threshold("--threshold", settings.threshold)?;
+        let compile = |(name, policy): (String, Policy)| match Rules::new(policy) {
+            Ok(rules) => Ok((name, Arc::new(rules))),
+            Err(cause) => Err(Error::Invalid(format!("policy {name}: {cause}"))),
+        };
+        Ok(Self { settings: settings.clone(), policies: policies.into_iter().map(compile).collect::<Result<_>>()? })
+    }
+
+    /// `Invalid` for an unknown policy, a term that is both allowed and blocked, or a threshold outside 0 to 1.
+    pub fn criteria(&self, choices: Choices) -> Result<Criteria> {
+        Criteria::new(choices, &self.settings, &self.policies)
+    }
+
+    pub fn score(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> {
+        checks::judge(job, texts, criteria, false)
+    }
+
+    /// `score`, with `words` filled for every text. Still one pass with the built-in models.
+    pub fn score_words(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> {
+        checks::judge(job, texts, criteria, true)
+    }
+
+    /// Verdicts as callers see them, with spans in code points if they are wanted.
+    pub fn report(&self, job: &Job, texts: &[&str], criteria: &Criteria, spans: bool) -> Result<Vec<Report>> {
+        let verdicts = checks::judge(job, texts, criteria, spans)?;
+        Ok(verdicts.into_iter().zip(texts).map(|(verdict, text)| Report::new(verdict, spans.then_some(text))).collect())
+    }
+}
+
+/// The text in plain spelling and folded (`мyдaк` and `Bull5h1t` as `мудак` and `bullshit`), for table look-ups.
+pub fn plain_spelling(text: &str) -> String {
+    text::fold(&Reading::new(text, &Expected::default()).view(Respelling::Everything, |_| true).text)
+}

@@ -1,0 +1,73 @@
+//! A logistic regression on hashed character 2- to 5-grams. It knows roots and spellings that an encoder's pieces miss.
+
+use evenkeel_common::text::words;
+use evenkeel_common::{Error, Result};
+use half::f16;
+
+pub const FILE: &str = "ngrams.bin";
+pub const FEATURES: usize = 1 << 18;
+
+const LENGTHS: std::ops::RangeInclusive<usize> = 2..=5;
+
+/// The distinct grams of a folded text's words, each word with a space at both ends.
+pub fn features(text: &str) -> Vec<u32> {
+    let mut features = Vec::with_capacity(4 * text.len());
+    let mut padded = Vec::new();
+    for word in words(text) {
+        padded.clear();
+        padded.extend([' '].into_iter().chain(text[word].chars()).chain([' ']));
+        for start in 0..padded.len() {
+            let mut hash = 0_u64;
+            for (length, &letter) in (1..=*LENGTHS.end()).zip(&padded[start..]) {
+                hash = (hash.rotate_left(23) ^ u64::from(letter)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                features.extend(LENGTHS.contains(&length).then_some((hash >> (64 - FEATURES.ilog2())) as u32));
+            }
+        }
+    }
+    features.sort_unstable();
+    features.dedup();
+    features
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gram {
+    pub weight: f32,
+    /// The inverse document frequency.
+    pub rarity: f32,
+}
+
+/// The file holds little-endian f16 pairs: each gram's weight and rarity, and last the bias.
+#[derive(Clone)]
+pub struct Ngrams {
+    pub grams: Vec<Gram>,
+    pub bias: f32,
+}
+
+impl Ngrams {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let number = |bytes| f16::from_le_bytes(bytes).to_f32();
+        let pairs = bytes.as_chunks().0.iter();
+        let mut grams: Vec<Gram> =
+            pairs.map(|&[a, b, c, d]| Gram { weight: number([a, b]), rarity: number([c, d]) }).collect();
+        match grams.pop() {
+            Some(last) if grams.len() == FEATURES => Ok(Self { grams, bias: last.weight }),
+            _ => Err(Error::Invalid(format!("the model's {FILE} is cut short or damaged; train or copy it again"))),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let bias = Gram { weight: self.bias, rarity: 0.0 };
+        let numbers = self.grams.iter().chain([&bias]).flat_map(|gram| [gram.weight, gram.rarity]);
+        numbers.flat_map(|number| f16::from_f32(number).to_le_bytes()).collect()
+    }
+
+    /// The length of the features' vector of rarities, by which it is divided.
+    pub fn norm(&self, features: &[u32]) -> f32 {
+        features.iter().map(|&feature| self.grams[feature as usize].rarity.powi(2)).sum::<f32>().sqrt().max(1.0)
+    }
+
+    pub fn logit(&self, features: &[u32]) -> f32 {
+        let grams = features.iter().map(|&feature| self.grams[feature as usize]);
+        self.bias + grams.map(|gram| gram.weight * gram.rarity).sum::<f32>() / self.norm(features)
+    }
+}

@@ -1,0 +1,320 @@
+//! A community's rules, and the criteria by which one request's texts are judged.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use evenkeel_common::text::fold;
+use evenkeel_common::{Error, Result};
+use evenkeel_language::LanguageChoice;
+use evenkeel_language::disguise::{Expected, Reading};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self};
+use utoipa::ToSchema;
+
+use super::Settings;
+use super::labels::TOXIC;
+use super::terms::Terms;
+
+const MOST_TERMS: usize = 10_000;
+const LONGEST_TERM: usize = 200;
+
+/// A community's rules.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// Words and phrases that are never toxic and never edited.
+    #[schema(value_type = Vec<Term>)]
+    pub allow: Vec<String>,
+    /// Words and phrases that are always toxic, in any form or disguise.
+    #[schema(value_type = Vec<Term>)]
+    pub block: Vec<String>,
+    /// A threshold from 0 to 1 for each label that should not follow the general one.
+    #[schema(value_type = BTreeMap<String, Threshold>)]
+    pub thresholds: BTreeMap<String, f32>,
+}
+
+/// A word or phrase.
+#[derive(ToSchema)]
+#[schema(min_length = 1, max_length = 200, pattern = r"\S")]
+pub struct Term(pub String);
+
+/// The score from which a label counts.
+#[derive(ToSchema)]
+#[schema(minimum = 0, maximum = 1)]
+pub struct Threshold(pub f32);
+
+impl Policy {
+    fn extended(mut self, more: Self) -> Self {
+        self.allow.extend(more.allow);
+        self.block.extend(more.block);
+        self.thresholds.extend(more.thresholds);
+        self
+    }
+}
+
+/// The name of a policy in the config file, or a policy itself.
+#[derive(Clone, Debug, ToSchema)]
+#[serde(untagged)]
+pub enum PolicyChoice {
+    Named(String),
+    Inline(Policy),
+}
+
+// The derived form would report a misspelt field only as "no variant matched".
+impl<'de> Deserialize<'de> for PolicyChoice {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrPolicy;
+
+        impl<'de> de::Visitor<'de> for NameOrPolicy {
+            type Value = PolicyChoice;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a policy's name, or an object with allow, block and thresholds")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<PolicyChoice, E> {
+                Ok(PolicyChoice::Named(name.to_owned()))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<PolicyChoice, A::Error> {
+                Policy::deserialize(MapAccessDeserializer::new(map)).map(PolicyChoice::Inline)
+            }
+        }
+        deserializer.deserialize_any(NameOrPolicy)
+    }
+}
+
+/// What a request or a command line says. `own` holds `allow`, `block` and `thresholds` given beside `policy`.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub language: LanguageChoice,
+    pub threshold: Option<f32>,
+    pub policy: Option<PolicyChoice>,
+    pub own: Policy,
+}
+
+/// A policy, checked and ready to match.
+#[derive(Debug)]
+pub(super) struct Rules {
+    policy: Policy,
+    allow: Terms,
+    block: Terms,
+    expected: Expected,
+    digest: u64,
+}
+
+impl Rules {
+    pub fn new(policy: Policy) -> Result<Self> {
+        for (label, &threshold) in &policy.thresholds {
+            check_threshold(&format!("thresholds.{label}"), threshold)?;
+        }
+        check_terms("allow", &policy.allow)?;
+        check_terms("block", &policy.block)?;
+        let allowed: foldhash::HashSet<String> = policy.allow.iter().map(|term| fold(term.trim())).collect();
+        if let Some(index) = policy.block.iter().position(|term| allowed.contains(&fold(term.trim()))) {
+            return Err(Error::Invalid(format!("block[{index}] is also in allow; keep it in one of them")));
+        }
+        let mut expected = Expected::default();
+        let (allow, block) = (Terms::new(&policy.allow, &mut expected)?, Terms::new(&policy.block, &mut expected)?);
+        let digest = xxhash_rust::xxh3::xxh3_64(format!("{policy:?}").as_bytes());
+        Ok(Self { policy, allow, block, expected, digest })
+    }
+}
+
+pub(super) fn check_threshold(field: &str, threshold: f32) -> Result<()> {
+    if (0.0..=1.0).contains(&threshold) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("{field} is {threshold}; give a number from 0 to 1")))
+}
+
+fn check_terms(field: &str, terms: &[String]) -> Result<()> {
+    if terms.len() > MOST_TERMS {
+        return Err(Error::TooLarge(format!("{field} has {} terms; give at most {MOST_TERMS}", terms.len())));
+    }
+    match terms.iter().position(|term| term.trim().is_empty() || term.chars().count() > LONGEST_TERM) {
+        Some(index) => Err(Error::Invalid(format!(
+            "{field}[{index}] is blank or too long; give a word or phrase of 1 to {LONGEST_TERM} characters"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Checked and compiled `Choices`. `Display` gives the settings for a signature.
+#[derive(Clone, Debug)]
+pub struct Criteria {
+    language: LanguageChoice,
+    threshold: f32,
+    pub(super) window: Option<usize>,
+    rules: Arc<Rules>,
+}
+
+impl Criteria {
+    pub(super) fn new(choices: Choices, settings: &Settings, named: &BTreeMap<String, Arc<Rules>>) -> Result<Self> {
+        let threshold = choices.threshold.unwrap_or(settings.threshold);
+        check_threshold("threshold", threshold)?;
+        let policy = |policy: Policy| Rules::new(policy.extended(choices.own.clone())).map(Arc::new);
+        let rules = match choices.policy {
+            None => policy(Policy::default())?,
+            Some(PolicyChoice::Inline(inline)) => policy(inline)?,
+            Some(PolicyChoice::Named(name)) => match named.get(&name) {
+                Some(rules) if choices.own == Policy::default() => Arc::clone(rules),
+                Some(rules) => policy(rules.policy.clone())?,
+                None => {
+                    return Err(Error::Invalid(format!(
+                        "policy: there is none named {name:?}; add [policies.NAME] to the config file, or give its rules"
+                    )));
+                }
+            },
+        };
+        Ok(Self { language: choices.language, threshold, window: settings.toxicity_window.map(usize::from), rules })
+    }
+
+    pub fn language(&self) -> LanguageChoice {
+        self.language
+    }
+
+    /// The threshold for the overall score.
+    pub fn threshold(&self) -> f32 {
+        self.thresholds().get(TOXIC).copied().unwrap_or(self.threshold)
+    }
+
+    /// Where the policy's `allow` terms stand in the text, in order.
+    pub fn allowed(&self, text: &str) -> Vec<Range<usize>> {
+        if self.rules.policy.allow.is_empty() { Vec::new() } else { self.rules.allow.find(&self.read(text)) }
+    }
+
+    /// Where its `block` terms stand, in any form or disguise, in order.
+    pub fn blocked(&self, text: &str) -> Vec<Range<usize>> {
+        if self.rules.policy.block.is_empty() { Vec::new() } else { self.terms_in(&self.read(text)).blocked }
+    }
+
+    pub(super) fn read<'a>(&self, text: &'a str) -> Reading<'a> {
+        Reading::new(text, &self.rules.expected)
+    }
+
+    pub(super) fn terms_in(&self, reading: &Reading) -> Found {
+        let allowed = self.rules.allow.find(reading);
+        let mut blocked = self.rules.block.find(reading);
+        // An allowed phrase shelters a blocked word in it; an allowed word doesn't shelter a blocked phrase around it.
+        blocked.retain(|term| !around(&allowed, term).is_some_and(|by| by.start <= term.start && term.end <= by.end));
+        Found { allowed, blocked }
+    }
+
+    pub fn thresholds(&self) -> &BTreeMap<String, f32> {
+        &self.rules.policy.thresholds
+    }
+
+    /// A label over its own threshold makes a text toxic. A text that is toxic only by labels that have higher
+    /// thresholds of their own is let through.
+    pub(super) fn is_toxic(&self, toxicity: f32, labels: &IndexMap<String, f32>) -> bool {
+        let own = |label: &str| self.thresholds().get(label).copied();
+        let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC);
+        if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
+            return true;
+        }
+        let reasons = kinds().filter(|&(_, &score)| score >= self.threshold).collect_vec();
+        let tolerated = !reasons.is_empty() && reasons.iter().all(|(label, _)| own(label).is_some());
+        toxicity >= self.threshold() && !(tolerated && own(TOXIC).is_none())
+    }
+}
+
+impl fmt::Display for Criteria {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "threshold={}", self.threshold)?;
+        if let Some(window) = self.window {
+            write!(f, " window={window}")?;
+        }
+        if self.rules.policy != Policy::default() {
+            write!(f, " policy={:016x}", self.rules.digest)?;
+        }
+        Ok(())
+    }
+}
+
+/// Where a policy's terms stand in one text. Each list is in order, without overlaps.
+pub(super) struct Found {
+    pub allowed: Vec<Range<usize>>,
+    pub blocked: Vec<Range<usize>>,
+}
+
+/// The first of the ordered `ranges` that overlaps `part`.
+pub(super) fn around<'a>(ranges: &'a [Range<usize>], part: &Range<usize>) -> Option<&'a Range<usize>> {
+    ranges.get(ranges.partition_point(|range| range.end <= part.start)).filter(|range| range.start < part.end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn criteria(own: Policy) -> Criteria {
+        let settings = Settings { threshold: 0.5, toxicity_window: None };
+        Criteria::new(Choices { own, ..Choices::default() }, &settings, &BTreeMap::new()).unwrap()
+    }
+
+    fn is_toxic(thresholds: &[(&str, f32)], [toxic, obscene, threat]: [f32; 3]) -> bool {
+        let owned = |&(label, score): &(&str, f32)| (label.to_owned(), score);
+        let criteria = criteria(Policy { thresholds: thresholds.iter().map(owned).collect(), ..Policy::default() });
+        criteria
+            .is_toxic(toxic, &[("toxic", toxic), ("obscene", obscene), ("threat", threat)].iter().map(owned).collect())
+    }
+
+    fn blocked<'a>(allow: &[&str], block: &[&str], text: &'a str) -> Vec<&'a str> {
+        let owned = |terms: &[&str]| terms.iter().map(|&term| term.to_owned()).collect();
+        let criteria = criteria(Policy { allow: owned(allow), block: owned(block), ..Policy::default() });
+        criteria.blocked(text).into_iter().map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn a_label_s_threshold_tightens_or_loosens() {
+        assert!(!is_toxic(&[], [0.4, 0.0, 0.3]));
+        assert!(is_toxic(&[("threat", 0.2)], [0.4, 0.0, 0.3]));
+        assert!(!is_toxic(&[("obscene", 1.0)], [0.9, 0.9, 0.0]));
+        assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.9, 0.6]), "the threat is still there");
+        assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.1, 0.1]), "toxic for some other reason");
+        assert!(is_toxic(&[("obscene", 1.0), ("toxic", 0.8)], [0.9, 0.9, 0.0]));
+    }
+
+    #[test]
+    fn a_blocked_term_is_found_in_any_form_or_disguise() {
+        for form in ["Zorblax", "zorblaxes", "z0rbl4x", "z o r b l a x", "zooorblax", "zоrblаx", "zor blax", "z*rblax"]
+        {
+            assert_eq!(blocked(&[], &["zorblax"], &format!("buy {form} now")), [form]);
+        }
+        assert_eq!(blocked(&[], &["zorblax"], "buyzorblaxnow"), ["zorblax"]);
+        for form in ["козла", "КОЗЛАМИ", "к0зёл", "kozel"] {
+            assert_eq!(blocked(&[], &["козёл"], &format!("вижу {form} тут")), [form]);
+        }
+    }
+
+    #[test]
+    fn terms_match_whole_words_phrases_and_symbols() {
+        assert_eq!(blocked(&[], &["cat"], "concatenate the category of cats"), ["cats"]);
+        assert_eq!(blocked(&[], &["free gold"], "free time, FREE  golds"), ["FREE  golds"]);
+        assert_eq!(blocked(&[], &["🖕", "c++"], "c is not C++🖕"), ["C++", "🖕"]);
+    }
+
+    #[test]
+    fn a_term_matches_however_its_apostrophes_spaces_and_accents_were_typed() {
+        assert_eq!(blocked(&[], &["o'brien"], "ask O’Brien"), ["O’Brien"]);
+        assert_eq!(blocked(&[], &["don’t buy"], "so don't buy it"), ["don't buy"]);
+        assert_eq!(blocked(&[], &["free\u{a0}gold"], "get free gold"), ["free gold"]);
+        assert_eq!(blocked(&[], &["и\u{306}огурт"], "купил йогурты"), ["йогурты"]);
+    }
+
+    #[test]
+    fn a_term_with_symbols_does_not_hide_a_longer_one() {
+        assert!(blocked(&["c++", "c++ gold"], &["gold"], "buy c++ gold").is_empty());
+    }
+
+    #[test]
+    fn an_allowed_phrase_shelters_its_words() {
+        assert_eq!(blocked(&["blue tit"], &["tit"], "a blue tit, a tit"), ["tit"]);
+        assert_eq!(blocked(&["gold"], &["free gold"], "free gold"), ["free gold"]);
+    }
+}

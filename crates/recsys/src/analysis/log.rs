@@ -1,0 +1,146 @@
+//! A log in memory, indexed by conversation. It only grows, so each earlier state is a prefix of it.
+
+use indexmap::IndexSet;
+
+use crate::Chunk;
+use crate::time::Micros;
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Log {
+    pub segments: Vec<Segment>,
+    pub turns: Vec<Entry>,
+    pub items: Names,
+    pub conversations: Names,
+    pub models: Names,
+    /// For each conversation, the turn that arrived last.
+    last_turns: Vec<u32>,
+    segment_bytes: usize,
+}
+
+/// What is left of a chunk once its texts are numbered.
+pub struct Segment {
+    slots: Vec<u16>,
+    /// The log's number for each of the chunk's.
+    pub items: Vec<u32>,
+    pub turns: std::ops::Range<usize>,
+    pub time_span: Option<(Micros, Micros)>,
+}
+
+pub struct Entry {
+    pub conversation: u32,
+    pub model: u32,
+    /// NaN for none.
+    number: f64,
+    time: Micros,
+    has_time: bool,
+    segment: u32,
+    start: u32,
+    listed: u16,
+    targets: u16,
+    /// The conversation's turn that arrived before this one.
+    earlier: u32,
+}
+
+impl Entry {
+    pub fn number(&self) -> Option<f64> {
+        (!self.number.is_nan()).then_some(self.number)
+    }
+
+    pub fn time(&self) -> Option<Micros> {
+        self.has_time.then_some(self.time)
+    }
+}
+
+impl Log {
+    pub fn extend(&mut self, chunk: Chunk, skip: usize) {
+        let items: Vec<u32> = chunk.items().into_iter().map(|id| self.items.number(id)).collect();
+        let (first, mut end) = (self.turns.len(), 0);
+        for (at, turn) in chunk.turns().enumerate() {
+            let start = end;
+            end += turn.recommended.len() + turn.targets.len();
+            if at < skip {
+                continue;
+            }
+            let conversation = self.conversations.number(turn.details.conversation);
+            self.last_turns.resize(self.conversations.len(), NONE);
+            let earlier = std::mem::replace(&mut self.last_turns[conversation as usize], self.turns.len() as u32);
+            self.turns.push(Entry {
+                conversation,
+                model: self.models.number(turn.details.model),
+                number: turn.details.number.unwrap_or(f64::NAN),
+                time: turn.details.time.unwrap_or_default(),
+                has_time: turn.details.time.is_some(),
+                segment: self.segments.len() as u32,
+                start: start as u32,
+                listed: turn.recommended.len() as u16,
+                targets: turn.targets.len() as u16,
+                earlier,
+            });
+        }
+        self.segment_bytes += size_of::<Segment>() + 2 * end + 4 * items.len();
+        let time_span = chunk.time_span();
+        self.segments.push(Segment { slots: chunk.into_slots(), items, turns: first..self.turns.len(), time_span });
+    }
+
+    /// A conversation as it stood when the log had `length` turns: by turn number (0 for none), then by arrival.
+    pub fn conversation<'a>(&'a self, conversation: u32, length: usize, turns: &mut Vec<&'a Entry>) {
+        turns.clear();
+        let mut at = self.last_turns[conversation as usize];
+        while at != NONE {
+            let entry = &self.turns[at as usize];
+            if (at as usize) < length {
+                turns.push(entry);
+            }
+            at = entry.earlier;
+        }
+        turns.reverse();
+        turns.sort_by(|a, b| a.number().unwrap_or(0.0).total_cmp(&b.number().unwrap_or(0.0)));
+    }
+
+    /// A turn's list and targets, and the log's item number for each of their values.
+    pub fn lists(&self, entry: &Entry) -> (&[u16], &[u16], &[u32]) {
+        let segment = &self.segments[entry.segment as usize];
+        let (listed, rest) = segment.slots[entry.start as usize..].split_at(entry.listed.into());
+        (listed, &rest[..entry.targets.into()], &segment.items)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let names = self.items.bytes + self.conversations.bytes + self.models.bytes;
+        self.segment_bytes + self.turns.len() * size_of::<Entry>() + names
+    }
+}
+
+/// Numbers texts in the order of their first appearance.
+#[derive(Default)]
+pub struct Names {
+    names: IndexSet<Box<str>, foldhash::fast::RandomState>,
+    last: usize,
+    bytes: usize,
+}
+
+impl Names {
+    fn number(&mut self, name: &str) -> u32 {
+        // Turns of one conversation or model mostly come together.
+        if self.names.get_index(self.last).is_none_or(|last| **last != *name) {
+            self.last = self.names.get_index_of(name).unwrap_or_else(|| {
+                self.bytes += 48 + name.len();
+                self.names.insert_full(name.into()).0
+            });
+        }
+        self.last as u32
+    }
+
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.names.get_index_of(name).map(|number| number as u32)
+    }
+
+    pub fn name(&self, number: u32) -> &str {
+        &self.names[number as usize]
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+}

@@ -1,0 +1,178 @@
+//! The report on a whole selection of turns.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::bootstrap;
+use super::exposure::Exposure;
+use super::log::Log;
+use super::metric::Metric;
+use super::query::{Query, Scoring};
+use super::score::Rules;
+use super::tally::Tally;
+use super::view::{Key, View};
+use crate::time;
+
+const QUANTILES: [(&str, f64); 6] =
+    [("p5", 0.05), ("p25", 0.25), ("p50", 0.5), ("p75", 0.75), ("p95", 0.95), ("p99", 0.99)];
+const HISTOGRAM_BINS: usize = 20;
+const BANDS: usize = 10;
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = BiasReport)]
+pub struct Report {
+    pub turns: i32,
+    pub conversations: i32,
+    /// Distinct recommended items that the catalog lacks. They count as unpopular.
+    pub unknown_items: usize,
+    /// The share of recommendations whose item is in the catalog.
+    pub known_share: Option<f64>,
+    /// Reasons not to take the figures at face value.
+    pub warnings: Vec<String>,
+    pub settings: Settings,
+    #[schema(value_type = HashMap<String, Summary>)]
+    pub metrics: IndexMap<Metric, Summary>,
+    /// Tenths of the catalog, the most popular first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub popularity_bands: Option<Vec<Band>>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = BiasSettings)]
+pub struct Settings {
+    #[serde(flatten)]
+    pub scoring: Scoring,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub model: Option<String>,
+}
+
+/// The metrics that describe all turns together (`coverage`, `gini`, `entropy`, `iic`) have only a value.
+#[derive(Debug, Default, Serialize, ToSchema)]
+#[schema(as = BiasSummary)]
+pub struct Summary {
+    pub value: Option<f64>,
+    /// The turns or targets that the value is the mean of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<i32>,
+    /// Those left out because the metric is undefined there, as for an empty list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undefined: Option<i32>,
+    /// The mean's 95% confidence interval, from resampling conversations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
+    /// The sample standard deviation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub std: Option<f64>,
+    /// `min`, `p5`, `p25`, `p50`, `p75`, `p95`, `p99` and `max`, each within 0.4%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantiles: Option<IndexMap<&'static str, f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub histogram: Option<Histogram>,
+    #[serde(skip)]
+    pub(super) resampled: Vec<f64>,
+}
+
+/// Equal bins from 0.
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = BiasHistogram)]
+pub struct Histogram {
+    pub width: f64,
+    pub counts: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[schema(as = PopularityBand)]
+pub struct Band {
+    /// The band's share of the training counts.
+    pub training_share: f64,
+    /// The band's share of all recommendations.
+    pub exposure_share: f64,
+}
+
+impl Report {
+    pub(super) fn new(view: &View, log: &Log, query: &Query, distributions: bool) -> Self {
+        let (rules, empty) = (&view.rules, Tally::new(true, false));
+        let tally = view.groups.get(&Key::default()).unwrap_or(&empty);
+        let exposure = tally.exposure.as_ref().expect("a whole view has exposure");
+        let unknown = exposure.iter().filter(|&(item, _)| rules.places[item as usize].is_none());
+        let (unknown_items, unknown_total) =
+            unknown.fold((0, 0.0), |(n, sum), (_, count)| (n + 1, sum + f64::from(count)));
+        let total = exposure.total();
+        let known_share = (total > 0.0).then(|| 1.0 - unknown_total / total);
+
+        let mut warnings = Vec::new();
+        if let Some(share) = known_share.filter(|&share| share < 0.5) {
+            let percent = 100.0 * share;
+            warnings.push(format!(
+                "only {percent:.1}% of the recommendations are catalog items, and the rest count as unpopular, so the \
+                 bias may be far higher than reported; check that log and catalog use the same ids"
+            ));
+        }
+        if let Some(model) = query.model.as_deref().filter(|model| log.models.find(model).is_none()) {
+            warnings.push(format!("no turn of this log has the model {model:?}"));
+        }
+        let has_range = query.range != Default::default();
+        if has_range && !log.turns.is_empty() && log.segments.iter().all(|segment| segment.time_span.is_none()) {
+            warnings.push("no turn of this log has a timestamp, so a time range selects nothing".into());
+        }
+        Self {
+            turns: tally.turns,
+            conversations: tally.conversations,
+            unknown_items,
+            known_share,
+            warnings,
+            settings: Settings {
+                scoring: query.scoring,
+                from: query.range.from.map(time::format),
+                to: query.range.to.map(time::format),
+                model: query.model.clone(),
+            },
+            metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, rules, distributions))).collect(),
+            popularity_bands: distributions.then(|| bands(exposure, rules)),
+        }
+    }
+}
+
+fn summary(tally: &Tally, metric: Metric, rules: &Rules, with_histogram: bool) -> Summary {
+    let mut summary = Summary { value: tally.value(metric, rules), ..Summary::default() };
+    if !metric.is_mean() {
+        return summary;
+    }
+    let at = metric as usize;
+    (summary.count, summary.undefined) = (Some(tally.sums.counts[at]), Some(tally.undefined[at]));
+    if let Some((mean, spread)) = summary.value.zip(tally.spread.as_ref())
+        && let Some(distribution) = spread.sketches[at].distribution(rules.scales[at])
+    {
+        summary.resampled = bootstrap::resampled_means(&spread.clusters, at, mean, rules.scales[at]);
+        summary.interval = bootstrap::interval(summary.resampled.iter().copied());
+        summary.std = distribution.standard_deviation(mean);
+        let shares = [("min", 0.0)].into_iter().chain(QUANTILES).chain([("max", 1.0)]);
+        summary.quantiles = Some(shares.map(|(name, share)| (name, distribution.quantile(share))).collect());
+        let histogram = with_histogram.then(|| distribution.histogram(HISTOGRAM_BINS));
+        summary.histogram = histogram.map(|(width, counts)| Histogram { width, counts });
+    }
+    summary
+}
+
+/// Items that share a rank are spread evenly over the places that they share.
+fn bands(exposure: &Exposure, rules: &Rules) -> Vec<Band> {
+    let catalog = &rules.catalog;
+    let mut bands = vec![Band::default(); BANDS];
+    let width = catalog.items().len() as f64 / BANDS as f64;
+    let parts = |place: usize| {
+        let places = catalog.rank_places(place, rules.scoring.ties);
+        let (start, end) = (places.start as f64 / width, places.end as f64 / width);
+        let part = move |band: usize| (end.min(band as f64 + 1.0) - start.max(band as f64)) / (end - start);
+        (start as usize..BANDS.min(end.ceil() as usize)).map(move |band| (band, part(band)))
+    };
+    for place in 0..catalog.items().len() {
+        parts(place).for_each(|(band, part)| bands[band].training_share += part * catalog.training_share(place));
+    }
+    let total = exposure.total();
+    for (place, count) in exposure.iter().filter_map(|(item, count)| Some((rules.places[item as usize]?, count))) {
+        parts(place as usize).for_each(|(band, part)| bands[band].exposure_share += part * f64::from(count) / total);
+    }
+    bands
+}

@@ -1,0 +1,209 @@
+//! Each turn's values, from its whole conversation. `benches/peers/bias.py` defines them.
+
+use std::sync::Arc;
+
+use super::log::{Entry, Log};
+use super::metric::{MEANS, Metric};
+use super::query::Scoring;
+use crate::{Catalog, ChunkBuilder};
+
+const FIRST_TURN_CORRELATION: f64 = 0.5;
+const RBO_PERSISTENCE: f64 = 0.1;
+/// Deeper places add less than 1e-16 to a rank-biased overlap.
+const RBO_DEPTH: usize = 16;
+
+/// What scoring needs to know of a catalog under some settings.
+pub struct Rules {
+    pub catalog: Arc<Catalog>,
+    pub scoring: Scoring,
+    /// For each of the log's items, its place in the catalog.
+    pub places: Vec<Option<u32>>,
+    /// A power of two for each mean, which turns its values into integers below 2^62.
+    pub scales: [f64; MEANS],
+    items: Vec<ItemFigures>,
+    discounts: Vec<f64>,
+    /// The sum of the first so many discounts.
+    ceilings: Vec<f64>,
+    /// For lists of a length, what a common item adds to their overlap, by the later of its two positions.
+    overlap_gains: [[f64; RBO_DEPTH + 1]; RBO_DEPTH + 1],
+}
+
+#[derive(Clone, Copy, Default)]
+struct ItemFigures {
+    score: f64,
+    weight: f64,
+    count: f64,
+}
+
+impl Rules {
+    pub fn new(catalog: Arc<Catalog>, scoring: Scoring) -> Self {
+        let longest = scoring.k.min(ChunkBuilder::MAX_LIST);
+        let discounts: Vec<f64> = (1..=longest).map(|position| 1.0 / ((position as f64).ln() + 1.0)).collect();
+        let mut ceilings = vec![0.0];
+        discounts.iter().for_each(|discount| ceilings.push(ceilings[ceilings.len() - 1] + discount));
+
+        let scales = std::array::from_fn(|metric| {
+            let bound = match Metric::ALL[metric] {
+                Metric::PopBias | Metric::Cep | Metric::Uiop => ceilings[longest],
+                Metric::AveragePopularity => catalog.items()[0].count.max(1e-100),
+                _ => 1.0,
+            };
+            2_f64.powi(61 - bound.log2().ceil() as i32)
+        });
+        let term = |at: usize| (1.0 - RBO_PERSISTENCE) * RBO_PERSISTENCE.powi(at as i32) / (at + 1) as f64;
+        let overlap_gains = std::array::from_fn(|length| std::array::from_fn(|at| (at..length).map(term).sum()));
+        Self { catalog, scoring, places: Vec::new(), scales, items: Vec::new(), discounts, ceilings, overlap_gains }
+    }
+
+    /// Looks up the items that are new in the log.
+    pub fn learn_items(&mut self, log: &Log) {
+        let Scoring { popular, ties, .. } = self.scoring;
+        for item in self.items.len()..log.items.len() {
+            let place = self.catalog.place(log.items.name(item as u32));
+            self.places.push(place.map(|place| place as u32));
+            self.items.push(place.map_or_else(ItemFigures::default, |place| ItemFigures {
+                score: self.catalog.score(place, ties),
+                weight: self.catalog.popular_weight(place, popular, ties),
+                count: self.catalog.items()[place].count,
+            }));
+        }
+    }
+}
+
+pub struct Scored<'a> {
+    pub entry: &'a Entry,
+    /// The turn's place in its conversation, from 0.
+    pub place: usize,
+    /// The list's distinct items.
+    pub shown: &'a [u32],
+    /// NaN stands for an undefined value.
+    pub values: &'a [(Metric, f64)],
+}
+
+/// For an item: the last turn that listed it, its position there, and the same for conversations' first turns.
+/// Turns are told apart by a running stamp, so that nothing is cleared between them. An array is allocated zeroed.
+type Mark = [u32; 4];
+
+pub struct Scorer<'a> {
+    log: &'a Log,
+    rules: &'a Rules,
+    marks: Vec<Mark>,
+    stamp: u32,
+    turns: Vec<&'a Entry>,
+    scores: [Vec<f64>; 2],
+    shown: Vec<u32>,
+    values: Vec<(Metric, f64)>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(log: &'a Log, rules: &'a Rules) -> Self {
+        let (marks, shown) = (vec![[0; 4]; log.items.len()], vec![0; rules.discounts.len()]);
+        Self { log, rules, marks, stamp: 1, turns: Vec::new(), scores: Default::default(), shown, values: Vec::new() }
+    }
+
+    /// Scores a conversation as it stood when the log had `length` turns.
+    pub fn conversation(&mut self, conversation: u32, length: usize, mut take: impl FnMut(Scored)) {
+        let Self { log, rules, marks, stamp, turns, scores: [scores, previous_scores], shown, values } = self;
+        let (marks, figures) = (marks.as_mut_slice(), rules.items.as_slice());
+        log.conversation(conversation, length, turns);
+        let (opening, mut opening_length) = (*stamp + 1, 0);
+        for (place, &entry) in turns.iter().enumerate() {
+            *stamp += 1;
+            let now = *stamp;
+            let (list, targets, items) = log.lists(entry);
+            let list = &list[..list.len().min(rules.discounts.len())];
+            std::mem::swap(scores, previous_scores);
+            scores.resize(list.len(), 0.0);
+
+            let gains = |other: usize| &rules.overlap_gains[list.len().min(other).min(RBO_DEPTH)];
+            let (previous_gains, opening_gains) = (gains(previous_scores.len()), gains(opening_length));
+            let (mut weight, mut utility, mut count, mut repetition, mut anchoring) = (0.0, 0.0, 0.0, 0.0, 0.0);
+            let (shown, mut distinct) = (shown.as_mut_slice(), 0);
+            for (at, ((&slot, score), discount)) in list.iter().zip(scores.iter_mut()).zip(&rules.discounts).enumerate()
+            {
+                let item = items[usize::from(slot)];
+                let item_figures = &figures[item as usize];
+                let [last_turn, last_position, last_opening, opening_position] = &mut marks[item as usize];
+                *score = item_figures.score;
+                // A repeat takes a slot and earns nothing.
+                if *last_turn == now {
+                    continue;
+                }
+                if at < RBO_DEPTH {
+                    let later = |listed: bool, position: u32| {
+                        std::hint::select_unpredictable(listed, at.max(position as usize).min(RBO_DEPTH), RBO_DEPTH)
+                    };
+                    repetition += previous_gains[later(*last_turn == now - 1, *last_position)];
+                    anchoring += opening_gains[later(*last_opening == opening, *opening_position)];
+                    if place == 0 {
+                        (*last_opening, *opening_position) = (now, at as u32);
+                    }
+                }
+                (*last_turn, *last_position) = (now, at as u32);
+                weight += item_figures.weight;
+                utility += item_figures.weight * discount;
+                count += item_figures.count;
+                shown[distinct] = item;
+                distinct += 1;
+            }
+
+            // An empty list divides 0 by 0, and the NaN carries into every value that it leaves undefined.
+            let bias = weight / list.len() as f64 * utility;
+            let scaled = bias / rules.ceilings[list.len()];
+            let link = if place == 0 { FIRST_TURN_CORRELATION } else { correlation(scores, previous_scores).abs() };
+            values.clear();
+            values.extend([
+                (Metric::PopBias, bias),
+                (Metric::PopBiasScaled, scaled),
+                (Metric::AveragePopularity, count / distinct as f64),
+                (Metric::Cep, bias * link),
+            ]);
+            if place == 0 {
+                opening_length = list.len();
+            } else {
+                let overlap = |sum: f64, other: usize| if list.len().min(other) == 0 { f64::NAN } else { sum };
+                values.push((Metric::Repetition, overlap(repetition, previous_scores.len())));
+                values.push((Metric::Anchoring, overlap(anchoring, opening_length)));
+            }
+            for &slot in targets {
+                let item = items[usize::from(slot)] as usize;
+                let [last_turn, last_position, ..] = marks[item];
+                let (score, position) = (figures[item].score, f64::from(last_position + 1));
+                let [hit, mrr, ndcg] =
+                    if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
+                values.extend([
+                    (Metric::Uiop, (bias - score).abs()),
+                    (Metric::UiopScaled, (scaled - score).abs()),
+                    (Metric::Hit, hit),
+                    (Metric::Mrr, mrr),
+                    (Metric::Ndcg, ndcg),
+                ]);
+            }
+            take(Scored { entry, place, shown: &shown[..distinct], values });
+        }
+    }
+}
+
+/// Pearson's, over the length that both have, or NaN where either is constant.
+///
+/// `stats::pearson` takes three passes. Measuring from the first pair makes one pass stable, and makes a constant
+/// list's variance exactly 0. Two lanes let the compiler use vectors.
+fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let length = a.len().min(b.len());
+    let (Some(&first_a), Some(&first_b)) = (a.first(), b.first()) else { return f64::NAN };
+    // The first pair adds nothing, so it is left out where that makes the rest even.
+    let pairs = |list| <[f64]>::as_chunks::<2>(list).0;
+    let mut sums = [[0.0; 2]; 5];
+    for (a, b) in pairs(&a[length % 2..length]).iter().zip(pairs(&b[length % 2..length])) {
+        for lane in 0..2 {
+            let (x, y) = (a[lane] - first_a, b[lane] - first_b);
+            sums[0][lane] += x;
+            sums[1][lane] += y;
+            sums[2][lane] += x * x;
+            sums[3][lane] += y * y;
+            sums[4][lane] += x * y;
+        }
+    }
+    let ([x, y, xx, yy, xy], n) = (sums.map(|[even, odd]| even + odd), length as f64);
+    (n * xy - x * y) / ((n * xx - x * x) * (n * yy - y * y)).sqrt()
+}

@@ -1,0 +1,123 @@
+//! Logs and catalogs in every form that users have them, read as streams.
+
+mod blocks;
+mod catalog;
+mod cell_list;
+mod fields;
+mod json_turns;
+mod log;
+mod ranked_rows;
+mod table_turns;
+mod unpack;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+pub use blocks::for_each_object;
+pub use catalog::{read_catalog, read_item_order};
+use evenkeel_common::table::{MAX_RECORD, Source};
+use evenkeel_common::{Error, Result};
+pub use fields::{id, id_from_json};
+pub use log::{LogReader, Receipt};
+
+const DEFAULT_MAX_LIST: usize = 1000;
+const SNIFFED_BYTES: usize = 64 << 10;
+
+/// The most bytes of a line or row, and the most items of a ranked list.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub max_record_bytes: usize,
+    pub max_list_items: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_record_bytes: MAX_RECORD, max_list_items: DEFAULT_MAX_LIST }
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, strum::EnumMessage, strum::VariantArray, utoipa::ToSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[schema(as = FileFormat)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    #[serde(alias = "json", alias = "ndjson")]
+    Jsonl,
+    Csv,
+    Tsv,
+}
+
+impl Format {
+    /// What to write between cells. Reading finds the separator by itself.
+    pub fn separator(self) -> Option<u8> {
+        match self {
+            Self::Jsonl => None,
+            Self::Csv => Some(b','),
+            Self::Tsv => Some(b'\t'),
+        }
+    }
+}
+
+/// A file as it arrives, perhaps gzipped.
+pub struct Input {
+    pub name: String,
+    pub bytes: Box<dyn Read + Send>,
+    /// Without one, the file is JSON if it starts as JSON, and otherwise a table.
+    pub format: Option<Format>,
+    /// Applies before and after unpacking.
+    pub max_bytes: Option<u64>,
+    pub limits: Limits,
+}
+
+enum Opened {
+    Json(blocks::Blocks),
+    Table(Source),
+}
+
+impl Input {
+    pub fn new(name: impl Into<String>, bytes: impl Read + Send + 'static) -> Self {
+        Self { name: name.into(), bytes: Box::new(bytes), format: None, max_bytes: None, limits: Limits::default() }
+    }
+
+    /// `-` is standard input.
+    pub fn file(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::new("standard input", io::stdin()));
+        }
+        Ok(Self::new(path.display().to_string(), File::open(path).map_err(Error::file(path))?))
+    }
+
+    /// `None` for a file with nothing in it.
+    fn open(self) -> Result<Option<Opened>> {
+        let unpacked = unpack::unpack(&self.name, self.bytes, self.max_bytes)?;
+        let mut source = Source { max_record: self.limits.max_record_bytes, ..Source::new(self.name, unpacked) };
+        let mut head = Vec::new();
+        let ended = source.read_into(&mut head, SNIFFED_BYTES)?;
+        let start = head.trim_ascii_start();
+        if start.is_empty() && ended {
+            return Ok(None);
+        }
+        let is_json = self.format.map_or(starts_as_json(start), |format| format == Format::Jsonl);
+        let shape = blocks::Shape::of(start);
+        source.bytes = Box::new(Cursor::new(head).chain(source.bytes));
+        Ok(Some(if is_json { Opened::Json(blocks::Blocks::new(source, shape)) } else { Opened::Table(source) }))
+    }
+}
+
+/// Also below a comment or a code fence, so that the error is about that line and not about a missing column.
+fn starts_as_json(start: &[u8]) -> bool {
+    let is_remark = |line: &&[u8]| line.starts_with(b"//") || line.starts_with(b"```");
+    matches!(start.split(|&byte| byte == b'\n').find(|line| !is_remark(line)), Some([b'{' | b'[', ..]))
+}
+
+pub fn upload_too_large(limit: u64) -> Error {
+    Error::TooLarge(format!(
+        "the upload is larger than the limit of {limit} bytes; append it in parts, or raise --max-upload-bytes"
+    ))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,63 @@
+//! Gzip, and the limits on an upload's size.
+
+use std::io::{self, Cursor, Read};
+
+use evenkeel_common::table::read_failed;
+use evenkeel_common::{Error, Result};
+use flate2::read::MultiGzDecoder;
+
+/// Real logs shrink 3 to 10 times, and one whose lists are all the same about 100 times. A bomb shrinks up to 1,000.
+const MAX_RATIO: u64 = 200;
+const ANY_RATIO_BELOW: u64 = 32 << 20;
+
+pub fn unpack(name: &str, mut bytes: Box<dyn Read + Send>, max_bytes: Option<u64>) -> Result<Box<dyn Read + Send>> {
+    let mut magic = Vec::new();
+    bytes.by_ref().take(2).read_to_end(&mut magic).map_err(|cause| read_failed(name, cause))?;
+    let is_gzip = magic == [0x1f, 0x8b];
+    let bytes = Cursor::new(magic).chain(bytes);
+    Ok(match (is_gzip, max_bytes) {
+        (false, None) => Box::new(bytes),
+        (true, None) => Box::new(MultiGzDecoder::new(bytes)),
+        (false, Some(limit)) => Box::new(Limited::new(bytes, limit)),
+        (true, Some(limit)) => Box::new(Defused(Limited::new(MultiGzDecoder::new(Limited::new(bytes, limit)), limit))),
+    })
+}
+
+struct Limited<R> {
+    inner: R,
+    read: u64,
+    limit: u64,
+}
+
+impl<R> Limited<R> {
+    fn new(inner: R, limit: u64) -> Self {
+        Self { inner, read: 0, limit }
+    }
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.read += count as u64;
+        if self.read > self.limit {
+            return Err(io::Error::other(super::upload_too_large(self.limit)));
+        }
+        Ok(count)
+    }
+}
+
+/// Stops a gzip bomb long before it reaches the limit on size.
+struct Defused<R>(Limited<MultiGzDecoder<Limited<R>>>);
+
+impl<R: Read> Read for Defused<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        if self.0.read > ANY_RATIO_BELOW.max(MAX_RATIO * self.0.inner.get_ref().read) {
+            return Err(io::Error::other(Error::TooLarge(format!(
+                "the upload unpacks to more than {MAX_RATIO} times its size, as a gzip bomb does; send it \
+                 uncompressed, which --max-upload-bytes alone limits"
+            ))));
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,120 @@
+//! Which entities a rewrite keeps, loses and adds.
+
+use evenkeel_common::text;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::{Entity, names};
+
+/// The entities of a source and its rewrite, each in the order of its text.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    pub source: Vec<Entity>,
+    pub rewrite: Vec<Entity>,
+    /// The Jaccard index of the two sets of normalized entities, and 1 when both are empty.
+    pub overlap: f64,
+    /// The part of both texts' words that lie in an entity.
+    pub share: f64,
+}
+
+impl Comparison {
+    /// Each text's entities are read again in the light of the other's, since taggers and writers are not consistent.
+    pub(super) fn new(texts: [&str; 2], found: [Vec<Entity>; 2]) -> Self {
+        let names = || found.iter().flatten().filter(|entity| entity.kind.is_name());
+        let [mut source, mut rewrite] =
+            [0, 1].map(|side| [found[side].clone(), names::recognize(texts[side], names())].concat());
+        for entities in [&mut source, &mut rewrite] {
+            // Two readings of the same words, such as `park blvd` and `park boulevard`, come in one order in both texts.
+            entities.sort_by(|a, b| a.place().cmp(&b.place()).then_with(|| b.normalized.cmp(&a.normalized)));
+            entities.dedup_by(|a, b| {
+                a.range == b.range && (a.normalized == b.normalized || a.kind.is_name() && b.kind.is_name())
+            });
+        }
+        let (mut source, mut rewrite) = (confirmed(&source, &rewrite), confirmed(&rewrite, &source));
+        adopt_readings(texts[1], &mut rewrite, &source);
+        adopt_readings(texts[0], &mut source, &rewrite);
+
+        let (in_source, in_rewrite) = (normalized(&source), normalized(&rewrite));
+        let (common, all) = (in_source.intersection(&in_rewrite).count(), in_source.union(&in_rewrite).count());
+        let [(inside, words), (more_inside, more_words)] =
+            [words_inside(texts[0], &source), words_inside(texts[1], &rewrite)];
+        let overlap = if all == 0 { 1.0 } else { common as f64 / all as f64 };
+        Self { overlap, share: (inside + more_inside) as f64 / (words + more_words).max(1) as f64, source, rewrite }
+    }
+
+    pub fn lost(&self) -> Vec<&Entity> {
+        missing(&self.source, &self.rewrite)
+    }
+
+    pub fn added(&self) -> Vec<&Entity> {
+        missing(&self.rewrite, &self.source)
+    }
+}
+
+/// Babakov and others' merge of a metric with the entities' overlap.
+pub fn merge(score: f64, overlap: f64, share: f64) -> f64 {
+    score * (1.0 - share) + overlap * share
+}
+
+fn normalized(entities: &[Entity]) -> HashSet<&str> {
+    entities.iter().map(|entity| entity.normalized.as_str()).collect()
+}
+
+/// The first mention of each entity that `others` lacks.
+fn missing<'a>(entities: &'a [Entity], others: &[Entity]) -> Vec<&'a Entity> {
+    let others = normalized(others);
+    entities.iter().filter(|it| !others.contains(it.normalized.as_str())).unique_by(|it| &it.normalized).collect()
+}
+
+/// Each entity, and whether it stands on its own: not tentative, and not inside a longer one.
+pub(super) fn standing(entities: &[Entity]) -> impl Iterator<Item = (&Entity, bool)> {
+    entities.iter().scan(0, |covered, entity| {
+        let stands = !entity.tentative && entity.range.end > *covered;
+        if stands {
+            *covered = entity.range.end;
+        }
+        Some((entity, stands))
+    })
+}
+
+/// An entity that doesn't stand on its own counts only where it does in the other text, and nowhere in its own.
+fn confirmed(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
+    let certain = |entities| standing(entities).filter(|it| it.1).map(|it| it.0.normalized.as_str()).collect();
+    let (here, there): (HashSet<&str>, HashSet<&str>) = (certain(entities), certain(others));
+    let is_wanted = |name: &str| there.contains(name) && !here.contains(name);
+    standing(entities).filter(|(it, stands)| *stands || is_wanted(&it.normalized)).map(|it| it.0.clone()).collect()
+}
+
+/// An unmatched `7:30` or `NYC` becomes the other text's unmatched `19:30` or `New York City`.
+fn adopt_readings(text: &str, entities: &mut [Entity], others: &[Entity]) {
+    let open = missing(others, entities);
+    let open_readings: HashSet<&String> = open.iter().map(|other| &other.normalized).collect();
+    let open_names =
+        open.iter().filter(|other| other.kind.is_name()).into_group_map_by(|name| name.normalized.chars().next());
+    let mut adopted = HashMap::default();
+    for entity in missing(entities, others) {
+        let reading = if entity.kind.is_name() {
+            let initials = entity.normalized.split(' ').map(|word| word.chars().next()).unique();
+            let names = initials.filter_map(|initial| open_names.get(&initial)).flatten();
+            let written = &text[entity.range.clone()];
+            names.map(|name| &name.normalized).find(|name| names::abbreviates(written, &entity.normalized, name))
+        } else {
+            entity.alternatives.iter().find(|reading| open_readings.contains(reading))
+        };
+        adopted.extend(reading.map(|reading| (entity.normalized.clone(), reading.clone())));
+    }
+    for entity in entities {
+        if let Some(reading) = adopted.get(&entity.normalized) {
+            entity.normalized.clone_from(reading);
+        }
+    }
+}
+
+/// How many of the text's words lie in an entity, and how many it has.
+fn words_inside(text: &str, entities: &[Entity]) -> (usize, usize) {
+    let mut entities = entities.iter().peekable();
+    text::words(text).fold((0, 0), |(inside, all), word| {
+        while entities.next_if(|entity| entity.range.end <= word.start).is_some() {}
+        (inside + usize::from(entities.peek().is_some_and(|entity| entity.range.start < word.end)), all + 1)
+    })
+}

@@ -1,0 +1,206 @@
+//! Scoring pairs with any of the metrics.
+
+use std::collections::BTreeMap;
+
+use evenkeel_common::{Error, Result};
+use evenkeel_language::{Language, LanguageChoice};
+use evenkeel_models::{Job, Role};
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::bertscore::{self, BertScore, Idf};
+use super::blend::Blend;
+use super::entities::{self, Comparison};
+use super::overlap::{BleuCounts, ChrfCounts, Rouge};
+use super::summary::Counts;
+use super::{Metric, Settings, Summary, cross_encoder, vectors};
+
+/// Pairs that go to a model in one call. It bounds the memory that their tokens and vectors take.
+const PAIRS_AT_ONCE: usize = 1024;
+
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = SimilarityPair)]
+pub struct Pair {
+    pub source: String,
+    pub rewrite: String,
+    /// When given, the metrics compare the rewrite with these. Entities are still compared with the source's.
+    #[serde(default)]
+    pub references: Vec<String>,
+}
+
+impl Pair {
+    /// What the metrics compare the rewrite with.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        let targets = if self.references.is_empty() { std::slice::from_ref(&self.source) } else { &self.references };
+        targets.iter().map(String::as_str)
+    }
+
+    /// English only if both texts are, since the English models read nothing else.
+    pub fn language(&self, choice: LanguageChoice) -> Language {
+        match choice.resolve(&self.source) {
+            Language::En => choice.resolve(&self.rewrite),
+            language => language,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub language: LanguageChoice,
+    pub metrics: Vec<Metric>,
+    pub entities: bool,
+    /// BERTScore's weights of tokens, which are otherwise equal.
+    pub idf: Option<Idf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scored {
+    pub scores: BTreeMap<Metric, f64>,
+    pub bertscore: Option<BertScore>,
+    pub entities: Option<Comparison>,
+}
+
+impl Scored {
+    /// Each score merged with the entities' overlap.
+    pub fn merged(&self) -> Option<BTreeMap<Metric, f64>> {
+        let Comparison { overlap, share, .. } = *self.entities.as_ref()?;
+        Some(self.scores.iter().map(|(&metric, &score)| (metric, entities::merge(score, overlap, share))).collect())
+    }
+}
+
+pub struct Similarity {
+    settings: Settings,
+}
+
+impl Similarity {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        if settings.bertscore_layer == Some(0) {
+            return Err(Error::Invalid("--bertscore-layer counts from 1".into()));
+        }
+        Ok(Self { settings: settings.clone() })
+    }
+
+    /// Scores the pairs, and adds them to the `summary`.
+    pub fn score(&self, job: &Job, pairs: &[Pair], options: &Options, summary: &mut Summary) -> Result<Vec<Scored>> {
+        let (mut results, counts) = count_overlap(job, pairs, &options.metrics)?;
+        let with_models =
+            options.metrics.iter().copied().filter(|metric| metric.role().is_some()).unique().collect_vec();
+        if options.entities || !with_models.is_empty() {
+            let rows = pairs.iter().zip(&mut results).into_group_map_by(|(pair, _)| pair.language(options.language));
+            for (language, mut rows) in rows.into_iter().sorted_by_key(|(language, _)| *language) {
+                // This also refuses a metric that has no model before any other has run.
+                for &metric in &with_models {
+                    summary.note_model(metric, self.describe(job, metric, language, options)?);
+                }
+                for rows in rows.chunks_mut(PAIRS_AT_ONCE) {
+                    for &metric in &with_models {
+                        self.ask_model(job, metric, language, options, rows)?;
+                    }
+                    if options.entities {
+                        let texts = rows.iter().map(|(pair, _)| (&*pair.source, &*pair.rewrite)).collect_vec();
+                        for ((_, scored), found) in rows.iter_mut().zip(entities::compare(job, &texts, language)?) {
+                            scored.entities = Some(found);
+                        }
+                    }
+                }
+            }
+        }
+        summary.add(&results, counts);
+        Ok(results)
+    }
+
+    fn describe(&self, job: &Job, metric: Metric, language: Language, options: &Options) -> Result<String> {
+        Ok(match metric.role() {
+            Some(Role::WordVectors) | None => job.word_vectors(language).map(|_| format!("{language}.word_vectors"))?,
+            Some(Role::Bertscore) => {
+                let model = job.model(Role::Bertscore, language)?;
+                let layer = bertscore::layer(&model, self.settings.bertscore_layer)?;
+                format!("{} at layer {layer}, {}", model.name(), if options.idf.is_some() { "IDF" } else { "no IDF" })
+            }
+            Some(role) => {
+                let model = job.model(role, language)?;
+                match Blend::of(&model)?.filter(|blend| role == Role::Preservation && blend.uses_embedding()) {
+                    Some(_) => {
+                        format!("{} blended with {}", model.name(), job.model(Role::Embedding, language)?.name())
+                    }
+                    None => model.name().to_owned(),
+                }
+            }
+        })
+    }
+
+    /// With several references, a pair's score is the best one's.
+    fn ask_model(
+        &self,
+        job: &Job,
+        metric: Metric,
+        language: Language,
+        options: &Options,
+        rows: &mut [(&Pair, &mut Scored)],
+    ) -> Result<()> {
+        let pairs = rows.iter().map(|(pair, _)| *pair).collect_vec();
+        let texts = pairs.iter().flat_map(|pair| pair.targets().map(|target| (target, &*pair.rewrite))).collect_vec();
+        let mut details = Vec::new();
+        let scores = match metric {
+            Metric::Preservation => cross_encoder::preservation(job, &texts, language)?,
+            Metric::Bleurt => cross_encoder::bleurt(job, &texts, language)?,
+            Metric::Embedding => vectors::embedding(job, &texts, language)?,
+            Metric::WordVectors => vectors::word_vectors(job, &texts, language)?,
+            _ => {
+                details = bertscore::score(job, &texts, language, self.settings.bertscore_layer, options.idf.as_ref())?;
+                details.iter().map(|score| score.f1).collect()
+            }
+        };
+        let mut scores = scores.into_iter().enumerate();
+        for (pair, scored) in rows {
+            if let Some((best, score)) = scores.by_ref().take(pair.targets().count()).max_by(|a, b| a.1.total_cmp(&b.1))
+            {
+                scored.scores.insert(metric, score);
+                scored.bertscore = details.get(best).copied().or(scored.bertscore);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn count_overlap(job: &Job, pairs: &[Pair], metrics: &[Metric]) -> Result<(Vec<Scored>, Counts)> {
+    const PAIRS_A_TASK: usize = 32;
+    let metrics = metrics.iter().copied().filter(|metric| metric.role().is_none()).unique().collect_vec();
+    let mut results = vec![Scored::default(); pairs.len()];
+    let tasks = pairs.par_chunks(PAIRS_A_TASK).zip(results.par_chunks_mut(PAIRS_A_TASK)).map(|(pairs, results)| {
+        job.check()?;
+        let (mut counts, mut targets) = (Counts::default(), Vec::new());
+        for (pair, scored) in pairs.iter().zip(results) {
+            targets.clear();
+            targets.extend(pair.targets());
+            let (text, stems) = (&pair.rewrite, std::cell::OnceCell::new());
+            let rouge = || stems.get_or_init(|| Rouge::new(text, &targets));
+            for &metric in &metrics {
+                let score = match metric {
+                    Metric::Bleu => tally(&mut counts.bleu, BleuCounts::of_words(text, &targets)).smoothed(),
+                    Metric::BleuChar => {
+                        tally(&mut counts.bleu_char, BleuCounts::of_characters(text, &targets)).unsmoothed()
+                    }
+                    Metric::Chrf => tally(&mut counts.chrf, ChrfCounts::new(text, &targets)).score(),
+                    Metric::ChrfPp => tally(&mut counts.chrf_pp, ChrfCounts::with_words(text, &targets)).score(),
+                    Metric::Rouge1 => rouge().ngrams(1),
+                    Metric::Rouge2 => rouge().ngrams(2),
+                    Metric::Rouge3 => rouge().ngrams(3),
+                    _ => rouge().subsequence(),
+                };
+                scored.scores.insert(metric, score);
+            }
+        }
+        Ok::<_, Error>(counts)
+    });
+    let counts = tasks.try_reduce(Counts::default, |sum, counts| Ok(sum + counts))?;
+    Ok((results, counts))
+}
+
+fn tally<C: Copy + std::ops::AddAssign>(sum: &mut C, counts: C) -> C {
+    *sum += counts;
+    counts
+}

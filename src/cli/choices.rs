@@ -1,0 +1,41 @@
+//! The flags with which a command chooses a language and a policy.
+
+use std::collections::BTreeMap;
+
+use evenkeel_language::LanguageChoice;
+use evenkeel_moderation::toxicity::{Choices, Policy, PolicyChoice};
+
+use crate::config::choice;
+
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "toxicity-choices")]
+pub struct ChoiceArgs {
+    /// The texts' language; `auto` goes by script
+    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
+    language: LanguageChoice,
+    /// A policy of the config file
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
+    /// Terms that are never toxic and never edited
+    #[arg(long, value_name = "TERMS", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Terms that are always toxic, in any form or disguise
+    #[arg(long, value_name = "TERMS", value_delimiter = ',')]
+    block: Vec<String>,
+    /// A label's own threshold, such as threat=0.3
+    #[arg(long, value_name = "LABEL=SCORE", value_delimiter = ',', value_parser = label_threshold)]
+    label_threshold: Vec<(String, f32)>,
+}
+
+fn label_threshold(flag: &str) -> Result<(String, f32), &'static str> {
+    let parsed = flag.split_once('=').and_then(|(label, score)| Some((label.to_owned(), score.parse().ok()?)));
+    parsed.ok_or("write a label and a number, such as threat=0.3")
+}
+
+impl From<ChoiceArgs> for Choices {
+    fn from(args: ChoiceArgs) -> Self {
+        let own =
+            Policy { allow: args.allow, block: args.block, thresholds: BTreeMap::from_iter(args.label_threshold) };
+        Self { language: args.language, threshold: None, policy: args.policy.map(PolicyChoice::Named), own }
+    }
+}

@@ -1,0 +1,54 @@
+//! `evenkeel train`.
+
+mod edits;
+mod entities;
+mod fitting;
+mod fluency;
+mod preservation;
+mod replacements;
+mod spelling;
+mod toxicity;
+
+use evenkeel_common::Result;
+use evenkeel_moderation::train as moderation;
+use evenkeel_similarity::train as similarity;
+
+pub use self::fitting::Fitting;
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    model: Model,
+}
+
+#[derive(clap::Subcommand)]
+enum Model {
+    /// A classifier of toxic texts and of the toxic words in them
+    Toxicity(toxicity::Args),
+    /// The statistics of words and letters that see through disguised spellings
+    Spelling(spelling::Args),
+    /// A corruption detector, which scores fluency
+    Fluency(fluency::Args),
+    /// The replacements that the `auto` method of detoxification makes
+    Replacements(replacements::Args),
+    /// A tagger of the words that `auto` should keep, delete or replace
+    Edits(edits::Args),
+    /// A cross-encoder that scores how much content a rewrite kept
+    Preservation(preservation::Args),
+    /// A tagger of people, places and organizations
+    Entities(entities::Args),
+}
+
+pub fn run(args: Args, config: &Config) -> Result<()> {
+    let models = config.model_settings();
+    match args.model {
+        Model::Toxicity(args) => moderation::toxicity::run(args.into(), &models),
+        Model::Spelling(args) => moderation::spelling::run(args.into()),
+        Model::Fluency(args) => moderation::fluency::run(args.into(), &models),
+        Model::Replacements(args) => moderation::replacements::run(args.into(), &models),
+        Model::Edits(args) => moderation::edits::run(args.into(), &models),
+        Model::Preservation(args) => similarity::preservation::run(args.into(), &models),
+        Model::Entities(args) => similarity::entities::run(args.into(), &models),
+    }
+}
