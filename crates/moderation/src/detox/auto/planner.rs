@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use evenkeel_language::Letters;
 use itertools::Itertools;
 
 use crate::detox::edit::{Edit, Origin, origin};

@@ -9,6 +9,7 @@ use evenkeel_similarity::entities::Entity;
 use itertools::Itertools;
 
 use super::planner::{Leaning, Planner};
+use crate::detox::abuse;
 use crate::detox::edit::{Edit, apply};
 use crate::detox::editor::{Editor, Plan};
 use crate::detox::mend::mend;
@@ -16,7 +17,6 @@ use crate::detox::mlm::Blank;
 use crate::detox::outcome::{Draft, Reason};
 use crate::detox::passage::{CERTAIN_ABUSE, Passage};
 use crate::detox::piece::Piece;
-use crate::detox::{abuse, lexicon};
 use crate::toxicity::{Criteria, Verdict};
 
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
