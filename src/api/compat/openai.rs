@@ -96,7 +96,7 @@ const CATEGORIES: [(&str, &[&str]); 13] = [
     ("self-harm", &[]),
     ("self-harm/instructions", &[]),
     ("self-harm/intent", &[]),
-    ("sexual", &[]),
+    ("sexual", &["sexual"]),
     ("sexual/minors", &[]),
     ("violence", &["threat"]),
     ("violence/graphic", &[]),

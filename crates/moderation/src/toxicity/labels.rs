@@ -12,6 +12,28 @@ const TOXIC_NAMES: [&str; 3] = [TOXIC, "toxicity", "offensive"];
 const CLEAN_NAMES: [&str; 9] =
     ["neutral", "non-toxic", "not toxic", "normal", "clean", "ok", "O", "non-offensive", "nothate"];
 
+/// What other classifiers, such as Detoxify's, and data sets call our labels.
+const SYNONYMS: [(&str, &str); 7] = [
+    ("toxicity", TOXIC),
+    ("severe_toxicity", "severe_toxic"),
+    ("obscenity", "obscene"),
+    ("profanity", "obscene"),
+    ("identity_attack", "identity_hate"),
+    ("hate", "identity_hate"),
+    ("sexual_explicit", "sexual"),
+];
+
+/// Our name for a label, however it is spelt.
+pub fn standard_name(label: &str) -> Option<&'static str> {
+    let mut names = BUILT_IN.into_iter().map(|name| (name, name)).chain(SYNONYMS);
+    names.find(|(name, _)| same_name(label, name)).map(|(_, standard)| standard)
+}
+
+/// Whether two names are of one label.
+pub fn same(a: &str, b: &str) -> bool {
+    a == b || standard_name(a).is_some_and(|name| standard_name(b) == Some(name))
+}
+
 /// Whether a label or a tag stands for the absence of toxicity.
 pub fn is_clean(label: &str) -> bool {
     CLEAN_NAMES.iter().any(|name| same_name(label, name))
@@ -28,13 +50,17 @@ fn toxicity(labels: &[String], probabilities: &[f32]) -> f32 {
     }
 }
 
-/// The scores to report: `toxic` first, then each kind of toxicity that the head names.
+/// The scores to report: `toxic` first, then each kind of toxicity that the head names. A kind that we know by
+/// another name comes under both, since our rules read ours and a user's policy may name the model's.
 pub fn scores(labels: &[String], probabilities: &[f32]) -> IndexMap<String, f32> {
     let mut scores = IndexMap::from([(TOXIC.to_owned(), toxicity(labels, probabilities))]);
     let is_placeholder = |label: &str| labels.len() <= 2 && label.starts_with("LABEL_");
     for (label, &probability) in labels.iter().zip(probabilities) {
         if !is_clean(label) && !is_placeholder(label) && !same_name(label, TOXIC) {
-            scores.insert(label.clone(), probability);
+            for name in standard_name(label).into_iter().chain([label.as_str()]) {
+                let score = scores.entry(name.to_owned()).or_insert(probability);
+                *score = score.max(probability);
+            }
         }
     }
     scores
@@ -56,6 +82,16 @@ mod tests {
         assert_eq!(reported(&["TOXIC", "neutral"], &[0.75, 0.25]), only_toxic);
         assert_eq!(reported(&["LABEL_0", "LABEL_1"], &[0.25, 0.75]), only_toxic);
         assert_eq!(reported(&["LABEL_0"], &[0.75]), only_toxic);
+    }
+
+    #[test]
+    fn detoxifys_labels_come_under_our_names_and_their_own() {
+        let labels = ["toxicity", "severe_toxicity", "identity_attack", "Threat", "sexual_explicit"];
+        let scores: IndexMap<_, _> = reported(&labels, &[0.9, 0.1, 0.8, 0.3, 0.2]).into_iter().collect();
+        let ours = [TOXIC, "severe_toxic", "identity_hate", "threat", "sexual"];
+        for names in [ours, labels] {
+            assert_eq!(names.map(|name| scores[name]), [0.9, 0.1, 0.8, 0.3, 0.2]);
+        }
     }
 
     #[test]

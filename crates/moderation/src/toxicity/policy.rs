@@ -17,7 +17,7 @@ use serde::de::{self};
 use utoipa::ToSchema;
 
 use super::Settings;
-use super::labels::TOXIC;
+use super::labels::{self, TOXIC};
 use super::terms::Terms;
 
 const MOST_TERMS: usize = 10_000;
@@ -213,12 +213,15 @@ impl Criteria {
     /// A label over its own threshold makes a text toxic. A text that is toxic only by labels that have higher
     /// thresholds of their own is let through.
     pub(super) fn is_toxic(&self, toxicity: f32, labels: &IndexMap<String, f32>) -> bool {
-        let own = |label: &str| self.thresholds().get(label).copied();
+        let own = |label: &str| {
+            self.thresholds().iter().filter(|(name, _)| labels::same(name, label)).map(|(_, &own)| own).reduce(f32::min)
+        };
         let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC);
         if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
             return true;
         }
-        let reasons = kinds().filter(|&(_, &score)| score >= self.threshold).collect_vec();
+        let reasons =
+            kinds().filter(|&(label, &score)| score >= self.threshold && !labels::same(label, TOXIC)).collect_vec();
         let tolerated = !reasons.is_empty() && reasons.iter().all(|(label, _)| own(label).is_some());
         toxicity >= self.threshold() && !(tolerated && own(TOXIC).is_none())
     }
@@ -268,6 +271,17 @@ mod tests {
         let owned = |terms: &[&str]| terms.iter().map(|&term| term.to_owned()).collect();
         let criteria = criteria(Policy { allow: owned(allow), block: owned(block), ..Policy::default() });
         criteria.blocked(text).into_iter().map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn a_threshold_holds_for_its_label_under_any_name() {
+        let scores = labels::scores(&["toxicity", "identity_attack"].map(String::from), &[0.9, 0.8]);
+        for (name, (threshold, toxic)) in
+            ["identity_attack", "identity_hate"].into_iter().cartesian_product([(0.7, true), (1.0, false)])
+        {
+            let policy = Policy { thresholds: [(name.to_owned(), threshold)].into(), ..Policy::default() };
+            assert_eq!(criteria(policy).is_toxic(0.9, &scores), toxic, "{name} = {threshold}");
+        }
     }
 
     #[test]

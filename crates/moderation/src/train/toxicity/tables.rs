@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use evenkeel_common::Result;
-use evenkeel_common::table::{Lines, Names, Row, Table, same_name};
+use evenkeel_common::table::{Lines, Names, Row, Table};
 use itertools::Itertools;
 
 use crate::toxicity::classifier::lowercase;
@@ -160,9 +160,7 @@ pub fn probability(row: &Row, column: usize) -> Result<f32> {
 }
 
 fn kind_name(name: &str) -> String {
-    let synonyms = [("obscenity", "obscene"), ("profanity", "obscene"), ("hate", "identity_hate")];
-    let known = synonyms.into_iter().find(|(synonym, _)| same_name(name, synonym));
-    known.map_or_else(|| name.to_lowercase().replace([' ', '-'], "_"), |(_, kind)| kind.to_owned())
+    labels::standard_name(name).map_or_else(|| name.to_lowercase().replace([' ', '-'], "_"), str::to_owned)
 }
 
 fn spans_in_bytes(row: &Row, column: usize, text: &str) -> Result<Vec<Range<usize>>> {
