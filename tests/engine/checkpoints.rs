@@ -113,6 +113,25 @@ fn packed_weights_are_made_again_when_damaged_or_stale() {
 }
 
 #[test]
+fn a_folder_that_is_overwritten_changes_nothing_until_it_is_loaded_again_under_another_revision() {
+    for precision in ["f32", "int8"] {
+        let (folder, checkpoint) = (tempdir().unwrap(), Checkpoint::new(Architecture::Bert).labels(&["a"]));
+        let model = load(&checkpoint.write(&folder), precision);
+        let before = probabilities(&model, &TEXTS);
+        checkpoint.clone().seed(2).write(&folder);
+        fs::write(folder.path().join("blend.json"), "{}").unwrap();
+        assert_eq!(probabilities(&model, &TEXTS), before);
+        assert_eq!(model.encoder().checkpoint.attachment("blend.json").unwrap(), None);
+
+        let revision = || load(folder.path(), precision).encoder().checkpoint.revision.clone();
+        fs::remove_file(folder.path().join("blend.json")).unwrap();
+        assert_ne!(revision(), model.encoder().checkpoint.revision);
+        checkpoint.write(&folder);
+        assert_eq!(revision(), model.encoder().checkpoint.revision);
+    }
+}
+
+#[test]
 fn a_model_that_cannot_be_loaded_is_an_error_that_names_it_and_the_cause() {
     let damages = [
         ("vocab.txt", None, "tokenizer.json is missing"),

@@ -4,6 +4,7 @@
 mod support;
 
 mod checkpoints;
+mod formats;
 mod hub;
 mod training;
 mod transformers;

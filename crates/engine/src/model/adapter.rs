@@ -9,15 +9,37 @@ use std::path::Path;
 use candle_core::{DType, Tensor};
 use evenkeel_common::{Error, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::source::{Folder, Source, replace};
 
 pub const CONFIG_FILE: &str = "adapter_config.json";
 pub(super) const WEIGHTS_FILE: &str = "adapter_model.safetensors";
 pub(super) const TOKEN_HEAD_FILE: &str = "token_head.safetensors";
-const NAMES_FILE: &str = "heads.json";
+pub(super) const NAMES_FILE: &str = "heads.json";
 /// What PEFT puts before the names that transformers gives to tensors.
 pub const PREFIX: &str = "base_model.model.";
+/// The options that are honoured, or matter only to training, or show in the tensors. PEFT adds a variant of LoRA with
+/// most releases, so any other that is switched on is refused.
+const PLAIN_OPTIONS: [&str; 15] = [
+    "astra_config",
+    "auto_mapping",
+    "corda_config",
+    "eva_config",
+    "exclude_modules",
+    "inference_mode",
+    "init_lora_weights",
+    "layers_pattern",
+    "layers_to_transform",
+    "loftq_config",
+    "lora_ga_config",
+    "modules_to_save",
+    "runtime_config",
+    "target_modules",
+    "use_rslora",
+];
+/// The named starts that leave the base alone. PiSSA, OLoRA, CorDA and LoftQ change it, and the adapter doesn't say how.
+const PLAIN_STARTS: [&str; 3] = ["gaussian", "eva", "orthogonal"];
 
 #[derive(Serialize, Deserialize)]
 pub struct PeftConfig {
@@ -29,7 +51,31 @@ pub struct PeftConfig {
     pub lora_alpha: f64,
     /// The rest is for PEFT, or is checked to be unused.
     #[serde(flatten)]
-    pub other: serde_json::Map<String, serde_json::Value>,
+    pub other: serde_json::Map<String, Value>,
+}
+
+impl PeftConfig {
+    /// The setting that makes this other than plain LoRA.
+    fn variant(&self) -> Option<String> {
+        let start = self.other.get("init_lora_weights").and_then(Value::as_str);
+        if let Some(start) = start.filter(|start| !PLAIN_STARTS.contains(&&*start.to_lowercase())) {
+            return Some(format!("init_lora_weights={start}"));
+        }
+        let is_on = |value: &Value| match value {
+            Value::Bool(on) => *on,
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(fields) => !fields.is_empty(),
+            _ => false,
+        };
+        let option = self.other.iter().find(|(key, value)| is_on(value) && !PLAIN_OPTIONS.contains(&key.as_str()));
+        option.map(|(key, _)| key.clone())
+    }
+}
+
+pub(crate) fn unsupported(fault: &str) -> Error {
+    Error::Invalid(format!(
+        "the adapter {fault}; merge it into its base with peft's merge_and_unload, and give the folder that save_pretrained then writes"
+    ))
 }
 
 /// The names of the heads' outputs. Labels are independent of each other, and tags exclude each other.
@@ -48,21 +94,17 @@ pub(super) struct Adapter {
 impl Adapter {
     /// `None` if the folder holds no adapter.
     pub fn open(folder: &Folder) -> Result<Option<Self>> {
-        let Some(config) = folder.json::<PeftConfig>(CONFIG_FILE)? else { return Ok(None) };
-        let is_set = |key: &&str| {
-            config
-                .other
-                .get(*key)
-                .is_some_and(|value| *value == true || value.as_object().is_some_and(|map| !map.is_empty()))
-        };
-        let variant =
-            ["use_dora", "rank_pattern", "alpha_pattern", "fan_in_fan_out", "lora_bias"].into_iter().find(is_set);
-        if let Some(variant) = variant.or((config.peft_type != "LORA").then_some(&config.peft_type)) {
-            return Err(Error::Invalid(format!(
-                "the adapter uses {variant}, and only plain LoRA is read; merge it with peft's merge_and_unload"
-            )));
+        let Some(config) = folder.json::<Value>(CONFIG_FILE)? else { return Ok(None) };
+        let not_plain = |variant: &str| unsupported(&format!("uses {variant}, and only plain LoRA is read"));
+        // Other kinds lack LoRA's fields, and would be called damaged.
+        if let Some(kind) = config["peft_type"].as_str().filter(|&kind| kind != "LORA") {
+            return Err(not_plain(kind));
         }
-        folder.require(WEIGHTS_FILE)?;
+        let config = PeftConfig::deserialize(config).map_err(folder.unreadable(CONFIG_FILE))?;
+        if let Some(variant) = config.variant() {
+            return Err(not_plain(&variant));
+        }
+        folder.require_file(WEIGHTS_FILE)?;
         Ok(Some(Self { folder: folder.clone(), names: folder.json(NAMES_FILE)?, config }))
     }
 

@@ -13,6 +13,7 @@ pub struct Checkpoint {
     pub revision: String,
     pub(super) base: Folder,
     pub(super) adapter: Option<Adapter>,
+    attachments: &'static [&'static str],
 }
 
 impl Checkpoint {
@@ -28,15 +29,18 @@ impl Checkpoint {
             }
         };
         base.require("config.json")?;
-        if base.read("pytorch_model.bin")?.is_none() {
-            base.require("model.safetensors")?;
-        }
+        super::stored::weights_files(&base)?;
         super::Tokenizer::find(&base)?;
-        Ok(Self { source: source.clone(), revision, base, adapter })
+        Ok(Self { source: source.clone(), revision, base, adapter, attachments: hub.attachments() })
     }
 
-    /// A file that lies beside the adapter, or beside the weights if there is none.
+    /// A file that lies beside the adapter, or beside the weights if there is none. It is one of `Library::attachments`.
     pub fn attachment(&self, file: &str) -> Result<Option<Bytes>> {
+        if !self.attachments.contains(&file) {
+            return Err(Error::Internal(format!(
+                "{file} is not listed in Library::attachments, so it was not looked for"
+            )));
+        }
         self.adapter.as_ref().map_or(&self.base, |adapter| &adapter.folder).read(file)
     }
 
@@ -58,9 +62,9 @@ fn locate(source: &Source, hub: &Hub) -> Result<(Folder, String)> {
     let folder = match source {
         Source::Hub { name, revision } => {
             let snapshot = hub.fetch(name, revision.as_deref())?;
-            return Ok((Folder::Disk(snapshot.folder), snapshot.commit));
+            return Ok((Folder::cached(&snapshot.folder, hub.attachments())?, snapshot.commit));
         }
-        Source::Path(path) if path.is_dir() => Folder::Disk(path.clone()),
+        Source::Path(path) if path.is_dir() => Folder::local(path, hub.attachments())?,
         Source::Path(_) => return Err(Error::Invalid("it is a file; give the folder that holds config.json".into())),
         Source::BuiltIn(name) => {
             let library = hub.library.ok_or_else(|| Error::NotFound("this program has no built-in models".into()))?;
@@ -69,6 +73,6 @@ fn locate(source: &Source, hub: &Hub) -> Result<(Folder, String)> {
             folder
         }
     };
-    let revision = format!("{:016x}", folder.fingerprint()?);
+    let revision = format!("{:016x}", folder.fingerprint());
     Ok((folder, revision))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use candle_core::Tensor;
 use evenkeel_common::{Error, Result};
 
-use super::weights::Stored;
+use super::stored::Stored;
 use super::{Architecture, Config, Sequence, Weights};
 use crate::kernels::plain::Distances;
 use crate::kernels::{Activation, Attention, Form, Linear, Norm};
@@ -87,7 +87,7 @@ struct Layer {
     output_norm: Norm,
 }
 
-/// An embedding table. On the CPU it stays in its file, since few of a multilingual one's rows are ever read.
+/// An embedding table. On the CPU a large one stays in its file, since few of a multilingual one's rows are ever read.
 enum Table {
     InFile(Stored),
     Resident(Tensor),
@@ -97,7 +97,7 @@ impl Table {
     fn new(weights: &Weights, name: &str, form: &Form) -> Result<Self> {
         let stored = weights.stored(&format!("embeddings.{name}_embeddings.weight"))?;
         Ok(if form.device().is_cpu() {
-            Self::InFile(stored.clone())
+            Self::InFile(stored.cached_if_small()?)
         } else {
             Self::Resident(form.place(&stored.tensor()?)?)
         })

@@ -6,11 +6,16 @@ use candle_core::{D, DType, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::t5::{self, T5ForConditionalGeneration};
 use evenkeel_common::{Error, Result};
+use serde::Deserialize;
 
-use super::{Checkpoint, LoadOptions, Tokenizer, Weights};
+use super::{Checkpoint, LoadOptions, Tokenizer, Weights, adapter};
 
 /// T5's training length. Its attention has no hard limit, but its memory grows with the square.
 const MAX_PROMPT_TOKENS: usize = 512;
+const SHARED: &str = "shared.weight";
+const HEAD: &str = "lm_head.weight";
+/// The names of the one table of embeddings. A file may have it under any or all of them.
+const EMBEDDINGS: [&str; 3] = [SHARED, "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"];
 
 pub struct Generator {
     pub checkpoint: Checkpoint,
@@ -22,13 +27,11 @@ pub struct Generator {
 
 impl Generator {
     pub fn load(checkpoint: Checkpoint, options: &LoadOptions) -> Result<Self> {
-        let not_t5 = |cause: String| Error::Invalid(format!("it is no model of the T5 family ({cause})"));
-        let mut config: t5::Config = serde_json::from_slice(&checkpoint.base.require("config.json")?)
-            .map_err(|cause| not_t5(cause.to_string()))?;
-        if !config.is_encoder_decoder {
-            return Err(not_t5("it has no decoder".into()));
-        }
+        let mut config = read_config(&checkpoint)?;
         let weights = Weights::open(&checkpoint)?;
+        if let Some(name) = EMBEDDINGS.iter().find(|name| weights.is_adapted(name.trim_end_matches(".weight"))) {
+            return Err(adapter::unsupported(&format!("changes {name}")));
+        }
         let mut tensors = HashMap::new();
         for name in weights.names().filter(|name| !name.contains(".lora_")) {
             let module = name.strip_suffix(".weight").filter(|module| weights.has(&format!("{module}.lora_A.weight")));
@@ -38,6 +41,7 @@ impl Generator {
             }
             tensors.insert(name.to_owned(), tensor);
         }
+        untie(&mut tensors, &mut config)?;
         config.relative_attention_num_buckets = 4 * config.relative_attention_max_distance;
         config.relative_attention_max_distance *= 2;
         config.use_cache = true;
@@ -65,6 +69,40 @@ impl Generator {
         let ended = generation.ids[1..].last() == Some(&(self.config.eos_token_id as u32));
         ended.then(|| self.tokenizer.decode(&generation.ids)).transpose()
     }
+}
+
+fn read_config(checkpoint: &Checkpoint) -> Result<t5::Config> {
+    let not_t5 = |cause: String| Error::Invalid(format!("it is no T5, Flan-T5 or mT5 model ({cause})"));
+    let file: serde_json::Value = checkpoint.base.json("config.json")?.unwrap_or_default();
+    // Relatives such as UMT5 have the same settings and tensors' names, and compute something else.
+    if let Some(kind) = file["model_type"].as_str().filter(|kind| !["t5", "mt5"].contains(kind)) {
+        return Err(not_t5(format!("its model_type is {kind}")));
+    }
+    // Candle takes ReLU for any that has no gate.
+    if let Some(kind) = file["feed_forward_proj"].as_str().filter(|&kind| kind != "relu" && !kind.starts_with("gated-"))
+    {
+        return Err(not_t5(format!("its feed_forward_proj is {kind}")));
+    }
+    let config = t5::Config::deserialize(file).map_err(|cause| not_t5(cause.to_string()))?;
+    if config.is_encoder_decoder { Ok(config) } else { Err(not_t5("it has no decoder".into())) }
+}
+
+/// Goes by the tensors, as transformers 5 does: it writes `tie_word_embeddings: true` even for a model with a head of its
+/// own. The flag also scales all logits alike, which changes nothing in greedy decoding.
+fn untie(tensors: &mut HashMap<String, Tensor>, config: &mut t5::Config) -> Result<()> {
+    let mut tables = EMBEDDINGS.iter().filter_map(|name| tensors.remove(*name)).collect::<Vec<_>>().into_iter();
+    let tied_head = tensors.get(HEAD).filter(|_| config.tie_word_embeddings).cloned();
+    let shared = tables.next().or(tied_head).ok_or_else(|| Error::Invalid(format!("its weights have no {SHARED}")))?;
+    for other in tables {
+        if other.ne(&shared)?.max_all()?.to_scalar::<u8>()? != 0 {
+            return Err(Error::Invalid(
+                "its encoder and decoder have different embeddings, which is not supported".into(),
+            ));
+        }
+    }
+    config.tie_word_embeddings &= !tensors.contains_key(HEAD);
+    tensors.insert(SHARED.to_owned(), shared);
+    Ok(())
 }
 
 /// One output in the making. It shares the weights, and has its own cache of keys and values.

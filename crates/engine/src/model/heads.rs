@@ -3,8 +3,8 @@
 use candle_core::Tensor;
 use evenkeel_common::{Error, Result};
 
-use super::weights::Stored;
-use super::{Architecture, Config, Weights};
+use super::stored::Stored;
+use super::{Architecture, Config, Weights, adapter};
 use crate::kernels::{Activation, Form, Linear, Norm};
 
 /// The module of a token head that shares its model with a sequence head, which has taken `classifier`.
@@ -94,16 +94,19 @@ impl MaskedHead {
         if !weights.has(&format!("{dense}.weight")) {
             return Ok(None);
         }
+        if weights.low_rank_update(decoder)?.is_some() {
+            return Err(adapter::unsupported(&format!("changes {decoder}")));
+        }
         let (weight, dense_bias) = weights.linear(dense)?;
         // A checkpoint keeps tied tensors under either name.
         let words = weights
             .stored(&format!("{decoder}.weight"))
-            .or_else(|_| weights.stored("embeddings.word_embeddings.weight"))?;
+            .or_else(|_| weights.of_base("embeddings.word_embeddings.weight"))?;
         Ok(Some(Self {
             dense: form.linear(&weight, &dense_bias)?,
             activation: config.activation,
             norm: weights.norm(norm, config.epsilon, form)?,
-            words: words.clone(),
+            words: words.cached_if_small()?,
             bias: weights.tensor(bias).or_else(|_| weights.tensor(&format!("{decoder}.bias")))?,
         }))
     }

@@ -54,32 +54,31 @@ impl LoadedEncoder {
             words: Mutex::default(),
         };
         if options.devices.is_cpu() && matches!(options.precision, Precision::Auto | Precision::Int8) {
-            let packed = model.packed(weights, options)?;
+            let packed = model.packed(&weights, options)?;
             kernels::release_freed_memory();
             if packed.acceptable || options.precision == Precision::Int8 {
-                // Mapped afresh, so that the pages which packing read do not stay resident.
-                model.networks.push(in_int8(&model.config, &Weights::open(&model.checkpoint)?, &packed.linears)?);
+                model.networks.push(in_int8(&model.config, &weights, &packed.linears)?);
                 return Ok(Self { precision: Precision::Int8, ..model });
             }
             tracing::warn!(model = %model.checkpoint.source, "int8 changes this model's results too much, so it runs in f32");
         } else if options.precision == Precision::Auto {
-            model.place(options, Precision::F16)?;
+            model.place(&weights, options, Precision::F16)?;
             if model.check(&[])?.is_acceptable() {
                 return Ok(model);
             }
             tracing::warn!(model = %model.checkpoint.source, "f16 changes this model's results too much, so it runs in f32");
         }
-        model.place(options, if options.precision == Precision::Auto { Precision::F32 } else { options.precision })?;
+        let precision = if options.precision == Precision::Auto { Precision::F32 } else { options.precision };
+        model.place(&weights, options, precision)?;
         Ok(model)
     }
 
-    fn place(&mut self, options: &LoadOptions, precision: Precision) -> Result<()> {
-        let weights = Weights::open(&self.checkpoint)?;
+    fn place(&mut self, weights: &Weights, options: &LoadOptions, precision: Precision) -> Result<()> {
         self.networks.clear();
         for device in &options.devices.0 {
             let tuned = device.is_cpu() && precision == Precision::F32;
             let form = if tuned { Form::Tuned } else { Form::Plain(device.clone(), precision.dtype()) };
-            self.networks.push(Network::in_floats(&self.config, &weights, &form).map_err(|cause| match cause {
+            self.networks.push(Network::in_floats(&self.config, weights, &form).map_err(|cause| match cause {
                 Error::Internal(cause) if cause.contains("OUT_OF_MEMORY") => {
                     Error::TooLarge("it does not fit in the GPU's free memory; enable fewer jobs, or use a larger card or --device cpu".into())
                 }
@@ -90,21 +89,21 @@ impl LoadedEncoder {
         Ok(())
     }
 
-    fn packed(&self, weights: Weights, options: &LoadOptions) -> Result<Packed> {
+    fn packed(&self, weights: &Weights, options: &LoadOptions) -> Result<Packed> {
         let cache = CacheFile::new(&options.models_folder, &self.checkpoint);
         if let Some(packed) = cache.read() {
             return Ok(packed);
         }
-        let profiles = profile_inputs(&self.config, &weights, &self.tokenizer)?;
+        let profiles = profile_inputs(&self.config, weights, &self.tokenizer)?;
         let mut linears = BTreeMap::new();
-        let exact = Network::new(&self.config, &weights, &Form::Tuned, &mut |projection| {
+        let exact = Network::new(&self.config, weights, &Form::Tuned, &mut |projection| {
             let (weight, bias) = projection.load()?;
             linears
                 .insert(projection.name().to_owned(), Quantized::new(&weight, &bias, profiles.get(projection.name()))?);
             Ok(Form::Tuned.linear(&weight, &bias)?)
         })?;
         let sequences = samples(&self.tokenizer, &self.config, Purpose::Check)?;
-        let agreement = Agreement::of(&in_int8(&self.config, &weights, &linears)?, &exact, &self.config, &sequences)?;
+        let agreement = Agreement::of(&in_int8(&self.config, weights, &linears)?, &exact, &self.config, &sequences)?;
         let packed = Packed { linears, acceptable: agreement.is_acceptable() };
         if let Err(cause) = cache.write(&packed) {
             tracing::info!(%cause, "packed weights can't be kept, so each start packs them again");

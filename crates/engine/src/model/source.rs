@@ -1,15 +1,22 @@
 //! Where a model comes from, and reading its files.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
 use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use evenkeel_common::{Error, Result};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
+
+use super::digest::Digest;
+use super::file::ModelFile;
+use super::layout::{is_index, model_files, shards};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -53,38 +60,83 @@ impl fmt::Display for Source {
     }
 }
 
-/// The models that a program carries in its binary, which it names `built-in/NAME`.
+/// What a program knows of its own models. Those that it carries in its binary are named `built-in/NAME`.
 pub trait Library: fmt::Debug + Send + Sync + std::panic::RefUnwindSafe {
+    /// A file of a built-in model.
     fn file(&self, model: &str, file: &str) -> Option<Bytes>;
 
-    /// Changes when one of the model's files does.
+    /// Changes when one of a built-in model's files does.
     fn fingerprint(&self, model: &str) -> u64;
+
+    /// The commit to take of a hub model that is named with no revision.
+    fn pinned_revision(&self, model: &str) -> Option<&str>;
+
+    /// The program's own files that may lie beside any model's weights. They are fetched and opened with the model.
+    fn attachments(&self) -> &[&str];
 }
 
-#[derive(Clone, Debug)]
+/// A model's files, all as they were at one time.
+#[derive(Clone)]
 pub enum Folder {
-    Disk(PathBuf),
+    Disk(PathBuf, BTreeMap<String, Arc<ModelFile>>),
     BuiltIn(&'static dyn Library, String),
 }
 
 impl Folder {
+    /// A user's folder, whose files have to be hashed to know them.
+    pub fn local(path: &Path, attachments: &[&str]) -> Result<Self> {
+        Self::on_disk(path, attachments, ModelFile::open_and_hash)
+    }
+
+    /// A snapshot in the hub's cache.
+    pub fn cached(path: &Path, attachments: &[&str]) -> Result<Self> {
+        Self::on_disk(path, attachments, |file| ModelFile::open(file, Digest::of_link(file)))
+    }
+
+    fn on_disk(path: &Path, attachments: &[&str], open: impl Fn(&Path) -> Result<ModelFile>) -> Result<Self> {
+        let (mut names, mut files) = (model_files(|file| path.join(file).exists(), attachments), BTreeMap::new());
+        while let Some(name) = names.pop() {
+            if let Entry::Vacant(entry) = files.entry(name.clone()) {
+                let file = entry.insert(Arc::new(open(&path.join(&name))?));
+                if is_index(&name) {
+                    names.extend(shards(&name, &file.read_all()?)?);
+                }
+            }
+        }
+        Ok(Self::Disk(path.to_owned(), files))
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         match self {
-            Self::Disk(folder) => folder.join(file),
+            Self::Disk(folder, _) => folder.join(file),
             Self::BuiltIn(_, name) => Path::new("built-in").join(name).join(file),
         }
     }
 
     /// `None` if there is no such file.
-    pub fn read(&self, file: &str) -> Result<Option<Bytes>> {
+    pub fn file(&self, file: &str) -> Option<Arc<ModelFile>> {
         match self {
-            Self::Disk(folder) => Some(folder.join(file)).filter(|path| path.exists()).as_deref().map(map).transpose(),
-            Self::BuiltIn(library, name) => Ok(library.file(name, file)),
+            Self::Disk(_, files) => files.get(file).cloned(),
+            Self::BuiltIn(library, name) => {
+                library.file(name, file).map(|bytes| ModelFile::in_memory(self.path(file), bytes).into())
+            }
         }
     }
 
+    pub fn has(&self, file: &str) -> bool {
+        self.file(file).is_some()
+    }
+
+    pub fn require_file(&self, file: &str) -> Result<Arc<ModelFile>> {
+        self.file(file).ok_or_else(|| Error::NotFound(format!("{} is missing", self.path(file).display())))
+    }
+
+    pub fn read(&self, file: &str) -> Result<Option<Bytes>> {
+        self.file(file).map(|file| file.read_all()).transpose()
+    }
+
     pub fn require(&self, file: &str) -> Result<Bytes> {
-        self.read(file)?.ok_or_else(|| Error::NotFound(format!("{} is missing", self.path(file).display())))
+        self.require_file(file)?.read_all()
     }
 
     pub fn json<T: DeserializeOwned>(&self, file: &str) -> Result<Option<T>> {
@@ -96,31 +148,19 @@ impl Folder {
         move |cause| Error::Unreadable(format!("{} can't be read: {cause}", path.display()))
     }
 
-    /// Changes when a file does. On disk that goes by size and time, since hashing weights would take seconds.
-    pub fn fingerprint(&self) -> Result<u64> {
-        let mut hasher = Xxh3::new();
+    /// Changes when a file's content does, and only then.
+    pub fn fingerprint(&self) -> u64 {
         match self {
-            Self::BuiltIn(library, name) => return Ok(library.fingerprint(name)),
-            Self::Disk(folder) => {
-                let entries = folder.read_dir().map_err(Error::file(folder))?.flatten();
-                let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-                files.sort();
-                for path in files {
-                    let about = path.metadata().map_err(Error::file(&path))?;
-                    (path.file_name(), about.len(), about.modified().ok()).hash(&mut hasher);
+            Self::BuiltIn(library, name) => library.fingerprint(name),
+            Self::Disk(_, files) => {
+                let mut hasher = Xxh3::new();
+                for (name, file) in files {
+                    (name, &file.digest).hash(&mut hasher);
                 }
+                hasher.finish()
             }
         }
-        Ok(hasher.finish())
     }
-}
-
-/// Maps a file, so that only the parts that are read take memory.
-#[allow(unsafe_code)]
-pub fn map(path: &Path) -> Result<Bytes> {
-    let file = File::open(path).map_err(Error::file(path))?;
-    // SAFETY: model files are replaced by renaming and never changed in place, here and by the hub's clients.
-    Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }.map_err(Error::file(path))?))
 }
 
 /// Writes a file so that a reader sees the old one or the whole new one.

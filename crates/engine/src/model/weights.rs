@@ -1,110 +1,81 @@
 //! A checkpoint's tensors by name, with its adapter merged in.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::sync::Arc;
 
-use bytes::Bytes;
 use candle_core::{DType, Device, Tensor};
 use evenkeel_common::{Error, Result};
-use safetensors::SafeTensors;
 
-use super::source::Folder;
-use super::{Architecture, Checkpoint, adapter};
+use super::adapter::{self, Adapter};
+use super::stored::{Stored, tensors_in, weights_files};
+use super::{Architecture, Checkpoint};
 use crate::kernels::{Form, Norm};
 
-/// In bytes.
-const LARGE_TABLE: usize = 64 << 20;
-
-/// A tensor as it lies in its file.
-#[derive(Clone)]
-pub struct Stored {
-    dtype: DType,
-    shape: Vec<usize>,
-    bytes: Bytes,
-    /// The open file and the tensor's offset in it, if it is on disk.
-    place: Option<(Arc<File>, u64)>,
-}
-
-impl Stored {
-    pub fn tensor(&self) -> Result<Tensor> {
-        Ok(Tensor::from_raw_buffer(&self.bytes, self.dtype, &self.shape, &Device::Cpu)?.to_dtype(DType::F32)?)
-    }
-
-    /// These rows of a matrix, without reading the rest.
-    pub fn select(&self, rows: &[u32]) -> Result<Tensor> {
-        let [count, width] = self.shape[..] else {
-            return Err(Error::Invalid("an embedding table is no matrix".into()));
-        };
-        let size = width * self.dtype.size_in_bytes();
-        let mut bytes = vec![0; rows.len() * size];
-        for (&row, out) in rows.iter().zip(bytes.chunks_mut(size.max(1))) {
-            if row as usize >= count {
-                return Err(Error::Internal(format!("an embedding table of {count} rows has no row {row}")));
-            }
-            self.read(row as usize * size, out).map_err(Error::internal)?;
-        }
-        Self { dtype: self.dtype, shape: vec![rows.len(), width], bytes: bytes.into(), place: None }.tensor()
-    }
-
-    /// Touching one mapped row makes its neighbours resident too, and in time the whole table. So a large one is read.
-    fn read(&self, start: usize, out: &mut [u8]) -> std::io::Result<()> {
-        #[cfg(unix)]
-        if let Some((file, offset)) = self.place.as_ref().filter(|_| self.bytes.len() > LARGE_TABLE) {
-            return std::os::unix::fs::FileExt::read_exact_at(&**file, out, offset + start as u64);
-        }
-        out.copy_from_slice(&self.bytes[start..start + out.len()]);
-        Ok(())
-    }
-}
+/// The outermost modules of a model but for its heads.
+const BODY: [&str; 5] = ["embeddings.", "encoder.", "transformer.", "decoder.", "shared."];
+const FACTORS: [&str; 2] = [".lora_A.weight", ".lora_B.weight"];
 
 pub struct Weights {
     tensors: HashMap<String, Stored>,
     adapter_scale: f64,
     from_adapter: HashSet<String>,
+    /// The base's tensors that the adapter has replaced.
+    replaced: HashMap<String, Stored>,
 }
 
 impl Weights {
     pub fn open(checkpoint: &Checkpoint) -> Result<Self> {
-        let mut weights = Self { tensors: HashMap::new(), adapter_scale: 0.0, from_adapter: HashSet::new() };
-        let base = &checkpoint.base;
-        match base.read("model.safetensors")? {
-            Some(bytes) => weights.add(base, "model.safetensors", &bytes)?,
-            None => weights.add(base, "pytorch_model.bin", &from_pickle(base)?)?,
+        let mut tensors = HashMap::new();
+        for file in weights_files(&checkpoint.base)? {
+            tensors.extend(tensors_in(file)?.into_iter().map(|(name, stored)| (plain_name(&name), stored)));
         }
+        let mut weights = Self { tensors, adapter_scale: 0.0, from_adapter: HashSet::new(), replaced: HashMap::new() };
         if let Some(adapter) = &checkpoint.adapter {
-            weights.adapter_scale = adapter.scale();
-            for file in [adapter::WEIGHTS_FILE, adapter::TOKEN_HEAD_FILE] {
-                if let Some(bytes) = adapter.folder.read(file)? {
-                    weights.add(&adapter.folder, file, &bytes)?;
-                }
-            }
-            let mut adapted = weights.tensors.keys().filter_map(|name| Some(name.split_once(".lora_")?.0));
-            if let Some(module) =
-                adapted.find(|module| !weights.has(&format!("{module}.weight")) || module.starts_with("embeddings"))
-            {
-                return Err(Error::Invalid(format!(
-                    "the adapter changes {module}, which is no linear layer of its base"
-                )));
-            }
+            weights.add(adapter)?;
         }
         Ok(weights)
     }
 
-    fn add(&mut self, folder: &Folder, file: &str, bytes: &Bytes) -> Result<()> {
-        let on_disk = matches!(folder, Folder::Disk(_)) && file.ends_with(".safetensors");
-        let opened =
-            on_disk.then(|| File::open(folder.path(file))).transpose().map_err(folder.unreadable(file))?.map(Arc::new);
-        for (name, view) in SafeTensors::deserialize(bytes).map_err(folder.unreadable(file))?.iter() {
-            if let Some(dtype) = DType::try_from(view.dtype()).ok().filter(DType::is_float) {
-                let offset = (view.data().as_ptr().addr() - bytes.as_ptr().addr()) as u64;
-                let place = opened.clone().map(|file| (file, offset));
-                let stored = Stored { place, dtype, shape: view.shape().to_vec(), bytes: bytes.slice_ref(view.data()) };
-                self.from_adapter.extend(name.starts_with(adapter::PREFIX).then(|| plain_name(name)));
-                self.tensors.insert(plain_name(name), stored);
+    fn add(&mut self, adapter: &Adapter) -> Result<()> {
+        self.adapter_scale = adapter.scale();
+        for file in [adapter::WEIGHTS_FILE, adapter::TOKEN_HEAD_FILE] {
+            let tensors = adapter.folder.file(file).map(tensors_in).transpose()?.unwrap_or_default();
+            // With `bias="all"` PEFT also saves the bias of a head that it has replaced.
+            for (name, stored) in tensors.into_iter().filter(|(name, _)| !name.contains(".original_module.")) {
+                let name = plain_name(&name);
+                let is_first = self.from_adapter.insert(name.clone());
+                if let Some(earlier) = self.tensors.insert(name.clone(), stored).filter(|_| is_first) {
+                    self.replaced.insert(name, earlier);
+                }
             }
         }
-        Ok(())
+        match self.from_adapter.iter().filter(|name| !self.has_place(name, adapter.config.r)).min() {
+            Some(name) => Err(adapter::unsupported(&format!("has {name}, which does not fit its base"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether a tensor of the adapter will be used. To leave one out would be to run another model.
+    fn has_place(&self, name: &str, rank: usize) -> bool {
+        let shape = |name: &str| self.tensors.get(name).map(|stored| &stored.shape[..]);
+        if let Some(module) = FACTORS.iter().find_map(|factor| name.strip_suffix(factor)) {
+            let [down, up] = FACTORS.map(|factor| shape(&format!("{module}{factor}")));
+            let Some(&[outputs, inputs]) = shape(&format!("{module}.weight")) else { return false };
+            return !module.ends_with("embeddings") && down == Some(&[rank, inputs]) && up == Some(&[outputs, rank]);
+        }
+        if is_in_body(name) {
+            return self.replaced.get(name).is_some_and(|earlier| shape(name) == Some(&earlier.shape));
+        }
+        !name.contains(".lora_") && (name.ends_with(".weight") || name.ends_with(".bias"))
+    }
+
+    /// The tensors of the base, other than heads, that the adapter replaces whole, such as trained biases.
+    pub fn replaced_in_body(&self) -> impl Iterator<Item = &str> {
+        self.replaced.keys().map(String::as_str).filter(|name| is_in_body(name))
+    }
+
+    /// A tensor as the base has it. An adapter that replaces a table leaves a head that was tied to it as it was.
+    pub fn of_base(&self, name: &str) -> Result<&Stored> {
+        self.replaced.get(name).map_or_else(|| self.stored(name), Ok)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -151,8 +122,9 @@ impl Weights {
         self.tensors.get(name).map(Stored::tensor).transpose()
     }
 
-    pub fn is_from_adapter(&self, name: &str) -> bool {
-        self.from_adapter.contains(name)
+    /// Whether the adapter has any tensor for this module.
+    pub fn is_adapted(&self, module: &str) -> bool {
+        self.from_adapter.iter().any(|name| name.strip_prefix(module).is_some_and(|rest| rest.starts_with('.')))
     }
 
     pub fn norm(&self, module: &str, epsilon: f32, form: &Form) -> Result<Norm> {
@@ -166,15 +138,12 @@ fn plain_name(name: &str) -> String {
     let name = name.strip_prefix(adapter::PREFIX).unwrap_or(name);
     let name =
         Architecture::ALL.iter().find_map(|architecture| name.strip_prefix(architecture.prefix())).unwrap_or(name);
+    // PEFT wraps the layers that it adapts and the modules that it copies.
+    let name =
+        name.replace(".base_layer.", ".").replace(".modules_to_save.default.", ".").replace(".modules_to_save.", ".");
     name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 }
 
-/// Rewrites `pytorch_model.bin` as safetensors in memory. Candle's reader runs none of the pickle's code.
-fn from_pickle(folder: &Folder) -> Result<Bytes> {
-    let tensors = candle_core::pickle::read_all(folder.path("pytorch_model.bin")).map_err(|cause| {
-        folder.unreadable("pytorch_model.bin")(format!(
-            "{cause}; if it predates PyTorch 1.6, load it with transformers and write it again with save_pretrained"
-        ))
-    })?;
-    Ok(safetensors::serialize(tensors, None).map_err(Error::internal)?.into())
+fn is_in_body(name: &str) -> bool {
+    BODY.iter().any(|module| name.starts_with(module))
 }

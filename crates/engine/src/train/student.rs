@@ -47,6 +47,9 @@ impl Base {
                     "DeBERTa can be run but not trained; use a BERT, RoBERTa, XLM-R or DistilBERT base".into(),
                 ));
             }
+            if let Some(name) = weights.replaced_in_body().min() {
+                return Err(adapter::unsupported(&format!("replaces {name}, which a new adapter would lose")));
+            }
             Ok(Self { tokenizer: Tokenizer::open(&checkpoint)?, checkpoint, weights, config })
         };
         open().map_err(|cause| cause.prefixed(&format!("the base {name} can't be loaded")))
@@ -165,7 +168,7 @@ impl Student {
                 (variables.uniform((outputs, width), width)?, zeros(outputs)?)
             };
             // BERT's pooler belongs to the base. Training it too would double the adapter's size for little.
-            if kept && module.starts_with("pooler") && !base.weights.is_from_adapter(&format!("{module}.weight")) {
+            if kept && module.starts_with("pooler") && !base.weights.is_adapted(module) {
                 return Ok(Box::new(PlainLinear { weight, bias }));
             }
             let (weight, bias) = (variables.add(&weight)?, variables.add(&bias)?);

@@ -1,4 +1,4 @@
-//! Building a tokenizer from `tokenizer.json`, or from the vocabulary files that older checkpoints have instead.
+//! Building a tokenizer from `tokenizer.json`, or from the vocabulary or SentencePiece files that older checkpoints have instead.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -16,19 +16,29 @@ use tokenizers::{
 };
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::sentencepiece;
 use super::unigram::Unigram;
 use crate::model::source::Folder;
 
 pub type Pipeline = TokenizerImpl<Pieces, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
 
+/// The sets of files that can make a tokenizer, the best first.
+pub const FILES: &[&[&str]] = &[
+    &["tokenizer.json"],
+    &["vocab.txt"],
+    &["vocab.json", "merges.txt"],
+    &["spiece.model"],
+    &["sentencepiece.bpe.model"],
+];
+
 /// Models with the same tokenizer share it.
 static LOADED: Mutex<Vec<(u128, Weak<Pipeline>)>> = Mutex::new(Vec::new());
 
 pub fn find(folder: &Folder) -> Result<&'static str> {
-    let found = ["tokenizer.json", "vocab.txt", "vocab.json"].into_iter().find(|file| folder.path(file).exists());
+    let found = FILES.iter().map(|files| files[0]).find(|file| folder.has(file));
     found.ok_or_else(|| {
         Error::NotFound(format!(
-            "{} is missing, and there is no vocab.txt or vocab.json; transformers writes it with AutoTokenizer.from_pretrained(..).save_pretrained(..)",
+            "{} is missing, and there is no vocab.txt, vocab.json or SentencePiece model; transformers writes it with AutoTokenizer.from_pretrained(..).save_pretrained(..)",
             folder.path("tokenizer.json").display()
         ))
     })
@@ -42,7 +52,8 @@ pub fn load(folder: &Folder) -> Result<Arc<Pipeline>> {
         "vocab.json" => byte_pairs(&folder.json(file)?.unwrap_or_default(), &text(folder, "merges.txt")?, &settings()?)
             .to_string()
             .into(),
-        _ => folder.require(file)?,
+        "tokenizer.json" => folder.require(file)?,
+        _ => sentencepiece::describe(folder, file, &settings()?)?.to_string().into(),
     };
     let digest = xxh3_128(&description);
     // The tokenizers crate panics on some damaged files, which must fail only their own model.

@@ -1,6 +1,7 @@
 //! From text to a model's tokens, with byte offsets. Nothing is truncated: a long text becomes several windows.
 
 mod files;
+mod sentencepiece;
 mod unigram;
 mod windows;
 
@@ -11,6 +12,7 @@ use evenkeel_common::text::Script;
 use evenkeel_common::{Error, Result};
 use tokenizers::{Decoder, Model as _};
 
+pub(super) use self::files::FILES;
 use self::files::Pipeline;
 pub use self::windows::Window;
 use super::Checkpoint;
