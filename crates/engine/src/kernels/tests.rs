@@ -145,3 +145,34 @@ fn a_profile_keeps_an_outlier_channel_from_taking_all_levels() {
     });
     assert!(with < INT8_ERROR && without > 3.0 * with, "{with} against {without}");
 }
+
+#[test]
+fn attention_refuses_texts_that_overlap_or_leave_rows_out() {
+    let qkv = Random::new(1).tensor(&[6, 12]);
+    let attend = |texts: &[(usize, usize)], heads| {
+        tuned::attend(&qkv, &texts.iter().map(|&(start, end)| start..end).collect::<Vec<_>>(), heads)
+    };
+    assert!(attend(&[(0, 4), (4, 6)], 2).is_ok());
+    let (backwards, past_the_end) = ([(0, 4), (4, 2), (2, 6)], [(0, 9), (9, 6)]);
+    for texts in
+        [&backwards[..], &past_the_end, &[(0, 4), (2, 6)], &[(0, 2), (3, 6)], &[(0, 6), (6, 6)], &[(0, 5)], &[]]
+    {
+        assert!(attend(texts, 2).is_err(), "{texts:?}");
+    }
+    assert!(attend(&[(0, 6)], 0).is_err() && attend(&[(0, 6)], 3).is_err());
+}
+
+#[test]
+fn quantized_weights_refuse_sizes_that_do_not_fit() {
+    let mut random = Random::new(1);
+    let plain = random.linear(8, 8);
+    let profile = InputProfile::of(&random.tensor(&[4, 9])).unwrap();
+    assert!(Quantized::new(&plain.weight, &random.tensor(&[7]), None).is_err());
+    assert!(Quantized::new(&plain.weight, &plain.bias, Some(&profile)).is_err());
+
+    let bytes = bytes::Bytes::copy_from_slice(Quantized::new(&plain.weight, &plain.bias, None).unwrap().bytes());
+    assert!(Quantized::from_bytes(8, 8, bytes.clone()).is_some());
+    for (inputs, outputs) in [(0, 8), (8, 65), (1, usize::MAX), (usize::MAX, usize::MAX)] {
+        assert!(Quantized::from_bytes(inputs, outputs, bytes.clone()).is_none(), "{inputs} by {outputs}");
+    }
+}

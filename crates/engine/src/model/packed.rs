@@ -78,7 +78,7 @@ impl CacheFile {
         let linears = packed
             .linears
             .iter()
-            .map(|(name, linear)| (name.clone(), linear.inputs, linear.outputs, linear.bytes().len()));
+            .map(|(name, linear)| (name.clone(), linear.inputs(), linear.outputs(), linear.bytes().len()));
         let header =
             Header { made_from: self.made_from.clone(), acceptable: packed.acceptable, linears: linears.collect() };
         replace(&self.path, |file| {

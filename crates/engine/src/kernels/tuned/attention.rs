@@ -18,13 +18,19 @@ const QUERY_BLOCK: usize = 64;
 /// A multiple of every instruction set's vector length.
 const LANES: usize = 16;
 
+/// `texts` are the rows of each text. They must lie end to end and cover `qkv`, and none may be empty.
 pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tensor> {
-    let (rows, width) = (qkv.dim(0)?, qkv.dim(1)? / 3);
-    let end = texts.iter().try_fold(0, |end, text| (text.start == end).then_some(text.end));
-    if end != Some(rows) || width % heads != 0 || 3 * width != qkv.dim(1)? {
-        bail!("attention needs texts that cover the rows, and heads of equal width");
+    let (rows, columns) = qkv.dims2()?;
+    let width = columns / 3;
+    // A range that runs backwards would let the next one overlap those before it.
+    let end = texts.iter().try_fold(0, |end, text| (text.start == end && !text.is_empty()).then_some(text.end));
+    if end != Some(rows) {
+        bail!("attention needs texts that are not empty, lie end to end and cover the {rows} rows");
     }
-    // SAFETY: the texts cover the rows and the heads the columns, and each head writes all of its own.
+    if width == 0 || 3 * width != columns || !width.is_multiple_of(heads) {
+        bail!("{columns} columns are not the queries, keys and values of {heads} heads");
+    }
+    // SAFETY: as checked above, each cell belongs to one head of one text. Each of those is one task, and writes all its cells.
     let values = unsafe {
         let qkv: &[f32] = &Floats::of(qkv)?;
         Unfilled::fill(rows, width, |out| {
@@ -79,12 +85,12 @@ struct Head<'a> {
 
 impl Head<'_> {
     fn scale(&self) -> f32 {
-        (self.keys.columns as f32).sqrt().recip()
+        (self.keys.columns() as f32).sqrt().recip()
     }
 
     /// Sets `weights` to the attention of these queries, and gives the length of its rows.
-    fn weigh(&self, queries: View, transposed: &mut Vec<f32>, weights: &mut Vec<f32>) -> usize {
-        let padded = queries.rows.next_multiple_of(LANES);
+    fn attention_weights(&self, queries: View, transposed: &mut Vec<f32>, weights: &mut Vec<f32>) -> usize {
+        let padded = queries.rows().next_multiple_of(LANES);
         queries.transposed().copy_to(transposed, padded);
         product(weights, self.keys, View::new(transposed, padded));
         SoftmaxColumns { scores: weights, width: padded, scale: self.scale() }.dispatch();
@@ -94,7 +100,7 @@ impl Head<'_> {
     /// # Safety
     /// No other thread writes this head's cells.
     unsafe fn forward(&self, scratch: &mut Scratch, out: &Unfilled) {
-        let (length, width) = (self.keys.rows, self.keys.columns);
+        let (length, width) = (self.keys.rows(), self.keys.columns());
         let mut values = self.values;
         if length > QUERY_BLOCK {
             // Many rows so far apart would evict each other from the cache.
@@ -105,7 +111,7 @@ impl Head<'_> {
         for first in (0..length).step_by(QUERY_BLOCK) {
             let count = QUERY_BLOCK.min(length - first);
             let queries = self.queries.block((first, 0), (count, width));
-            let padded = self.weigh(queries, &mut scratch.transposed, &mut scratch.weights);
+            let padded = self.attention_weights(queries, &mut scratch.transposed, &mut scratch.weights);
             self.keys.prefetch_next();
             let weights = View::new(&scratch.weights, padded).block((0, 0), (length, count));
             product(&mut scratch.result, weights.transposed(), values);
@@ -118,9 +124,9 @@ impl Head<'_> {
     /// # Safety
     /// No other thread writes this head's cells.
     unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &Unfilled) {
-        let (length, width) = (self.keys.rows, self.keys.columns);
+        let (length, width) = (self.keys.rows(), self.keys.columns());
         let gradient = gradient.block((self.row, self.column), (length, width));
-        let padded = self.weigh(self.queries, &mut scratch.transposed, &mut scratch.weights);
+        let padded = self.attention_weights(self.queries, &mut scratch.transposed, &mut scratch.weights);
         let mut scores = Vec::new();
         gradient.transposed().copy_to(&mut scratch.transposed, padded);
         product(&mut scores, self.values, View::new(&scratch.transposed, padded));
@@ -142,7 +148,7 @@ impl Head<'_> {
         for (part, (left, right)) in parts.into_iter().enumerate() {
             product(&mut scratch.result, left, right);
             // SAFETY: as the caller promises.
-            unsafe { out.write(self.row, part * out.width / 3 + self.column, &scratch.result, width) };
+            unsafe { out.write(self.row, part * out.width() / 3 + self.column, &scratch.result, width) };
         }
     }
 }

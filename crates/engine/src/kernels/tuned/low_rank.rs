@@ -28,24 +28,24 @@ pub struct LowRankLinear {
 impl Linear for LowRankLinear {
     fn apply(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
         let ((inputs, rank), outputs, scale) = (self.down.dims2()?, self.up.dim(1)?, self.scale);
-        let narrow = move |wide: View, factor: View| {
-            let mut narrow = Vec::new();
-            product(&mut narrow, wide, factor);
-            narrow.iter_mut().for_each(|value| *value *= scale);
-            narrow
+        let project = move |rows: View, factor: View| {
+            let mut projected = Vec::new();
+            product(&mut projected, rows, factor);
+            projected.iter_mut().for_each(|value| *value *= scale);
+            projected
         };
-        let reduced = narrow(View::new(&Floats::of(input)?, inputs), View::new(&Floats::of(&self.down)?, rank));
+        let reduced = project(View::new(&Floats::of(input)?, inputs), View::new(&Floats::of(&self.down)?, rank));
         let mut values = self.frozen.compute(&Floats::of(input)?, Activation::None);
         add_product(&mut values, View::new(&reduced, rank), View::new(&Floats::of(&self.up)?, outputs));
 
         let (saved, down, up) = (input.detach(), self.down.detach(), self.up.detach());
         let transposed = input.track_op().then(|| self.transposed.clone());
         let linear = differentiable([input, &self.down, &self.up], values, outputs, move |gradient| {
-            let wide = View::new(gradient, outputs);
-            let reduced_gradient = narrow(wide, View::new(&Floats::of(&up.t()?.contiguous()?)?, rank));
+            let output_gradient = View::new(gradient, outputs);
+            let reduced_gradient = project(output_gradient, View::new(&Floats::of(&up.t()?.contiguous()?)?, rank));
             let reduced_gradient = View::new(&reduced_gradient, rank);
             let (mut down_gradient, mut up_gradient, mut input_gradient) = (Vec::new(), Vec::new(), None);
-            product(&mut up_gradient, View::new(&reduced, rank).transposed(), wide);
+            product(&mut up_gradient, View::new(&reduced, rank).transposed(), output_gradient);
             product(&mut down_gradient, reduced_gradient.transposed(), View::new(&Floats::of(&saved)?, inputs));
             if let Some(transposed) = &transposed {
                 let mut values = transposed.compute(gradient, Activation::None);

@@ -39,22 +39,27 @@ impl Deref for Floats<'_> {
 pub struct Unfilled<'a> {
     start: *mut f32,
     rows: usize,
-    pub width: usize,
+    width: usize,
     buffer: PhantomData<&'a mut [f32]>,
 }
 
-// SAFETY: the only access is through `cells`, whose callers keep to cells of their own.
+// SAFETY: sharing gives only raw pointers and `write`, and it is unsafe code that must keep to cells of its own.
 unsafe impl Sync for Unfilled<'_> {}
 
 impl Unfilled<'_> {
     /// # Safety
-    /// `fill` writes every cell.
+    /// `fill` writes every cell, unless it panics.
     pub unsafe fn fill(rows: usize, width: usize, fill: impl FnOnce(&Unfilled)) -> Vec<f32> {
-        let mut values = Vec::with_capacity(rows * width);
+        let mut values = Vec::with_capacity(rows.strict_mul(width));
         fill(&Unfilled { start: values.as_mut_ptr(), rows, width, buffer: PhantomData });
         // SAFETY: the capacity is there, and the caller has written all of it.
         unsafe { values.set_len(rows * width) };
         values
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     /// Where to write these columns of a row.

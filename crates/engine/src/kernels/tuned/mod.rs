@@ -7,6 +7,7 @@
 
 mod activation;
 mod attention;
+mod epilogue;
 mod float;
 mod int8;
 mod low_rank;

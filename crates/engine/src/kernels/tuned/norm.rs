@@ -1,33 +1,34 @@
 //! Add and normalize, a row at a time while it is in cache.
 
+use std::mem::MaybeUninit;
+
 use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
 use rten_vecmath::{Normalize, NormalizeOptions};
 
-use super::matrix::{Floats, Unfilled, differentiable, prefetch, tensor};
+use super::matrix::{Floats, differentiable, prefetch, tensor};
 use crate::kernels::Norm;
 
 const ROWS_A_TASK: usize = 32;
 
 pub fn add_norm(input: &Tensor, residual: &Tensor, norm: &Norm) -> Result<Tensor> {
-    let (rows, width) = input.dims2()?;
-    if residual.dims() != input.dims() || norm.weight.dims() != [width] || norm.bias.dims() != [width] {
-        bail!("add and normalize got shapes that differ");
+    let (_, width) = input.dims2()?;
+    if width == 0 || residual.dims() != input.dims() || norm.weight.dims() != [width] || norm.bias.dims() != [width] {
+        bail!("add and normalize got shapes that differ or are empty");
     }
     let values = {
         let [input, residual, weight, bias] = [input, residual, &norm.weight, &norm.bias].map(Floats::of);
         let (input, residual, weight, bias): (&[f32], &[f32], &[f32], &[f32]) = (&input?, &residual?, &weight?, &bias?);
-        let tasks = input.par_chunks(ROWS_A_TASK * width).zip(residual.par_chunks(ROWS_A_TASK * width)).enumerate();
-        let fill = |out: &Unfilled| {
-            tasks.for_each(|(task, (input, residual))| {
-                AddNorm { input, residual, weight, bias, epsilon: norm.epsilon, out, first_row: task * ROWS_A_TASK }
-                    .dispatch();
-            });
-        };
-        // SAFETY: the tasks cover the rows, and each writes its own whole.
-        unsafe { Unfilled::fill(rows, width, fill) }
+        let (mut values, task) = (Vec::with_capacity(input.len()), ROWS_A_TASK * width);
+        let out = values.spare_capacity_mut()[..input.len()].par_chunks_mut(task);
+        (input.par_chunks(task), residual.par_chunks(task), out).into_par_iter().for_each(|(input, residual, out)| {
+            AddNorm { input, residual, weight, bias, epsilon: norm.epsilon, out }.dispatch();
+        });
+        // SAFETY: the three slices are whole rows and of one length, as checked above, and `AddNorm` writes every row.
+        unsafe { values.set_len(input.len()) };
+        values
     };
     let (saved, norm) = ([input.detach(), residual.detach()], norm.clone());
     differentiable([input, residual], values, width, move |gradient| {
@@ -84,8 +85,7 @@ struct AddNorm<'a> {
     weight: &'a [f32],
     bias: &'a [f32],
     epsilon: f32,
-    out: &'a Unfilled<'a>,
-    first_row: usize,
+    out: &'a mut [MaybeUninit<f32>],
 }
 
 impl SimdOp for AddNorm<'_> {
@@ -95,9 +95,8 @@ impl SimdOp for AddNorm<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let width = self.weight.len();
         let mut sum = vec![0.0; width];
-        for (row, (input, residual)) in
-            (self.first_row..).zip(self.input.chunks(width).zip(self.residual.chunks(width)))
-        {
+        let rows = self.input.chunks(width).zip(self.residual.chunks(width));
+        for ((input, residual), out) in rows.zip(self.out.chunks_mut(width)) {
             let scale = add_and_centre(isa, &mut sum, input, residual, self.epsilon);
             let options = NormalizeOptions {
                 pre_scale_bias: 0.0,
@@ -106,8 +105,6 @@ impl SimdOp for AddNorm<'_> {
                 bias: 0.0,
                 element_bias: Some(self.bias),
             };
-            // SAFETY: `cells` checks the bounds, this row is this task's alone, and it is seen as uninitialized.
-            let out = unsafe { std::slice::from_raw_parts_mut(self.out.cells(row, 0..width).cast(), width) };
             Normalize::new(&sum, out, options).eval(isa);
         }
     }

@@ -8,7 +8,7 @@
 use std::mem::MaybeUninit;
 
 use bytes::Bytes;
-use candle_core::{Result, Tensor};
+use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 use rten_gemm::GemmExecutor;
 use rten_simd::isa::GenericIsa;
@@ -72,8 +72,8 @@ fn median(values: &[f32]) -> f32 {
 /// A linear operation's quantized weights, as one block of bytes that can be written to a file and mapped from it.
 #[derive(Clone)]
 pub struct Quantized {
-    pub inputs: usize,
-    pub outputs: usize,
+    inputs: usize,
+    outputs: usize,
     /// The panels, each ordered by quad of inputs, channel and input; then the vectors of `Factors`.
     bytes: Bytes,
 }
@@ -92,17 +92,24 @@ pub struct Factors<'a> {
 impl Quantized {
     pub fn new(weight: &Tensor, bias: &Tensor, profile: Option<&InputProfile>) -> Result<Self> {
         let (outputs, inputs) = weight.dims2()?;
+        if inputs == 0
+            || outputs == 0
+            || bias.dims() != [outputs]
+            || profile.is_some_and(|profile| profile.mean.len() != inputs)
+        {
+            bail!("weights of the shape {:?} are empty, or do not fit their bias or profile", weight.dims());
+        }
         let (depth, channels) = (depth_for(inputs), outputs.next_multiple_of(PANEL));
         let (weight, mut bias) = (weight.contiguous()?, bias.to_vec1::<f32>()?);
         let weight: &[f32] = &Floats::of(&weight)?;
-        let (mut mean, mut stretch) =
+        let (mut mean, mut smoothing) =
             profile.map(|profile| (profile.mean.clone(), profile.balance(weight))).unwrap_or_default();
         mean.resize(depth, 0.0);
-        stretch.resize(depth, 1.0);
+        smoothing.resize(depth, 1.0);
         bias.resize(channels, 0.0);
         // Scattered signs keep values that all lean one way from adding up in one mixed channel.
-        for (channel, stretch) in (0u32..).zip(&mut stretch) {
-            *stretch *= if xxhash_rust::xxh3::xxh3_64(&channel.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
+        for (channel, smoothing) in (0u32..).zip(&mut smoothing) {
+            *smoothing *= if xxhash_rust::xxh3::xxh3_64(&channel.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
         }
 
         let (limit, no_shift) = (f32::from(weight_limit()), vec![0.0; depth]);
@@ -113,7 +120,7 @@ impl Quantized {
         by_panel.into_par_iter().for_each(|(panel, rows, (scale, zero_sum, bias))| {
             let mut mixed = vec![0.0; depth];
             for (channel, row) in rows.chunks(inputs).enumerate() {
-                let step = Mix { row, scale: &stretch, shift: &no_shift, mixed: &mut mixed }.dispatch() / limit;
+                let step = Mix { row, scale: &smoothing, shift: &no_shift, mixed: &mut mixed }.dispatch() / limit;
                 // Mixing both sides multiplies their product by `MIXED`.
                 scale[channel] = step / MIXED as f32;
                 bias[channel] += row.iter().zip(&mean).map(|(weight, mean)| weight * mean).sum::<f32>();
@@ -124,8 +131,8 @@ impl Quantized {
                 }
             }
         });
-        let input_scale: Vec<f32> = stretch.iter().map(|stretch| stretch.recip()).collect();
-        let input_shift: Vec<f32> = mean.iter().zip(&stretch).map(|(mean, stretch)| -mean / stretch).collect();
+        let input_scale: Vec<f32> = smoothing.iter().map(|smoothing| smoothing.recip()).collect();
+        let input_shift: Vec<f32> = mean.iter().zip(&smoothing).map(|(mean, smoothing)| -mean / smoothing).collect();
         // Kept as words so that the factors are aligned.
         let mut block: Vec<u32> = bytemuck::pod_collect_to_vec(&panels);
         for factors in [&scale, bytemuck::cast_slice(&zero_sum), &bias, &input_scale, &input_shift] {
@@ -136,10 +143,20 @@ impl Quantized {
 
     /// `None` if these are not the bytes of such an operation.
     pub fn from_bytes(inputs: usize, outputs: usize, bytes: Bytes) -> Option<Self> {
+        // Each weight takes a byte. With this bound, padding the sizes can't overflow.
+        inputs.checked_mul(outputs).filter(|weights| (1..=bytes.len()).contains(weights))?;
         let stored = Self { inputs, outputs, bytes };
-        let factors = stored.bytes.get(stored.depth() * stored.channels()..)?;
+        let factors = stored.bytes.get(stored.depth().checked_mul(stored.channels())?..)?;
         let factors = bytemuck::try_cast_slice::<u8, f32>(factors).ok()?;
         (factors.len() == 3 * stored.channels() + 2 * stored.depth()).then_some(stored)
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.outputs
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -261,6 +278,8 @@ impl SimdOp for QuantizeRows<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let Factors { input_scale: scale, input_shift: shift, .. } = self.weights.factors();
         let mut mixed = vec![0.0; self.weights.depth()];
+        let count = self.steps.len();
+        assert!(self.rows.len() == count * self.weights.inputs && self.quantized.len() == count * mixed.len());
         let rows = self.rows.chunks(self.weights.inputs).zip(self.quantized.chunks_mut(mixed.len()));
         for ((row, quantized), step) in rows.zip(self.steps) {
             *step = Mix { row, scale, shift, mixed: &mut mixed }.eval(isa) / f32::from(i8::MAX);

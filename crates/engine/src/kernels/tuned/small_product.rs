@@ -5,12 +5,12 @@ use rten_simd::{Isa, SimdOp};
 
 use super::matrix::prefetch;
 
-/// A matrix within a slice.
+/// A matrix within a slice. All its cells lie in the slice: only `new`, `transposed` and `block` set the fields.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     values: &'a [f32],
-    pub rows: usize,
-    pub columns: usize,
+    rows: usize,
+    columns: usize,
     row_step: usize,
     column_step: usize,
 }
@@ -20,6 +20,16 @@ impl<'a> View<'a> {
         Self { values, rows: values.len() / columns, columns, row_step: columns, column_step: 1 }
     }
 
+    #[inline(always)]
+    pub fn rows(self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub fn columns(self) -> usize {
+        self.columns
+    }
+
     pub fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
     }
@@ -27,7 +37,7 @@ impl<'a> View<'a> {
     /// The block of this size with its corner at `row` and `column`.
     #[inline(always)]
     pub fn block(self, (row, column): (usize, usize), (rows, columns): (usize, usize)) -> Self {
-        assert!(row + rows <= self.rows && column + columns <= self.columns);
+        assert!(row.strict_add(rows) <= self.rows && column.strict_add(columns) <= self.columns);
         Self { values: &self.values[row * self.row_step + column * self.column_step..], rows, columns, ..self }
     }
 
@@ -60,7 +70,7 @@ impl<'a> View<'a> {
 
 /// `out += left · right`. The rows of `right` are contiguous.
 pub fn add_product(out: &mut [f32], left: View, right: View) {
-    assert!(left.columns == right.rows && right.column_step == 1 && out.len() == left.rows * right.columns);
+    assert!(left.columns == right.rows && right.column_step == 1 && out.len() == left.rows.strict_mul(right.columns));
     AddProduct { out, left, right }.dispatch();
 }
 

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use rten_simd::isa::Avx512Isa;
 
-use super::int8::Product;
-use super::quantize::{PANEL, QUAD};
+use super::epilogue::Epilogue;
+use super::quantize::{PANEL, QUAD, Quantized};
 
 /// 6 rows of 4 vectors, 4 vectors of weights and one of input fill 29 of the 32 registers.
 const TILE_ROWS: usize = 6;
@@ -24,16 +24,35 @@ impl Vnni {
         Avx512Isa::new().filter(|_| is_x86_feature_detected!("avx512vnni")).map(Self)
     }
 
-    /// Computes one panel of the output for these rows. The caller gives each such rectangle to one task.
-    pub(super) fn multiply(self, product: &Product, rows: Range<usize>, panel: usize) {
-        // SAFETY: `self` proves that the instructions are there.
-        unsafe { multiply(self.0, product, rows, panel) }
+    /// Computes one panel of the output for these rows of `input`.
+    ///
+    /// # Safety
+    /// No other thread writes this panel of these rows.
+    pub unsafe fn multiply(
+        self,
+        input: &[u8],
+        weights: &Quantized,
+        rows: Range<usize>,
+        panel: usize,
+        epilogue: &Epilogue,
+    ) {
+        // SAFETY: `self` proves that the instructions are there, and the caller promises the rest.
+        unsafe { multiply(self.0, input, weights, rows, panel, epilogue) }
     }
 }
 
+/// # Safety
+/// As for `Vnni::multiply`.
 #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]
-fn multiply(isa: Avx512Isa, product: &Product, rows: Range<usize>, panel: usize) {
-    let (weights, depth) = (product.weights.panel(panel), product.weights.depth());
+unsafe fn multiply(
+    isa: Avx512Isa,
+    input: &[u8],
+    weights: &Quantized,
+    rows: Range<usize>,
+    panel: usize,
+    epilogue: &Epilogue,
+) {
+    let (weights, depth) = (weights.panel(panel), weights.depth());
     let tiles = rows.len().div_ceil(TILE_ROWS);
     // Weights come from memory once a batch, so each tile fetches its share of the next panel.
     let share = weights.len() / tiles;
@@ -42,10 +61,12 @@ fn multiply(isa: Avx512Isa, product: &Product, rows: Range<usize>, panel: usize)
     for tile in 0..tiles {
         // Equal tiles: a last one of one or two rows would wait on its loads.
         let height = (rows.end - row).div_ceil(tiles - tile);
-        let input = &product.input[row * depth..(row + height) * depth];
-        let ahead =
-            Ahead { next: weights.as_ptr_range().end.wrapping_add(tile * share), step: QUAD * PANEL / 2 / tiles + 1 };
-        product.prefetch_output(row..row + height, panel);
+        let input = &input[row * depth..(row + height) * depth];
+        let ahead = Prefetch {
+            next: weights.as_ptr_range().end.wrapping_add(tile * share),
+            step: QUAD * PANEL / 2 / tiles + 1,
+        };
+        epilogue.prefetch_output(row..row + height, panel);
         match height {
             1 => sum_tile::<1>(input, weights, ahead, &mut sums),
             2 => sum_tile::<2>(input, weights, ahead, &mut sums),
@@ -54,21 +75,21 @@ fn multiply(isa: Avx512Isa, product: &Product, rows: Range<usize>, panel: usize)
             5 => sum_tile::<5>(input, weights, ahead, &mut sums),
             _ => sum_tile::<TILE_ROWS>(input, weights, ahead, &mut sums),
         }
-        // SAFETY: this rectangle of the output is this task's alone.
-        unsafe { product.finish(isa, row, panel, &sums[..height]) };
+        // SAFETY: the tile lies in the rectangle that the caller has to itself.
+        unsafe { epilogue.finish(isa, row, panel, &sums[..height]) };
         row += height;
     }
 }
 
 /// Memory to prefetch. It may lie past the weights, since a prefetch never faults.
-struct Ahead {
+struct Prefetch {
     next: *const i8,
     step: usize,
 }
 
 #[inline(never)]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn sum_tile<const ROWS: usize>(input: &[u8], weights: &[i8], mut ahead: Ahead, out: &mut [[i32; PANEL]; TILE_ROWS]) {
+fn sum_tile<const ROWS: usize>(input: &[u8], weights: &[i8], mut ahead: Prefetch, out: &mut [[i32; PANEL]; TILE_ROWS]) {
     let depth = weights.len() / PANEL;
     assert_eq!(input.len(), ROWS * depth);
     let mut sums = [[_mm512_setzero_si512(); VECTORS]; ROWS];
