@@ -182,8 +182,8 @@ impl Checkpoint {
                 WIDTH,
                 &[(0, 0.0, 0.0), (0, 0.0, 0.0), (0, 0.5 * on, 0.0), (0, -0.5 * on, 0.0)],
             );
-            weights.linear(module(names.widen), 2 * WIDTH, WIDTH, &[]);
-            weights.linear(module(names.narrow), WIDTH, 2 * WIDTH, &[(0, 0.0, 0.0); 4]);
+            weights.linear(module(names.ffn_up), 2 * WIDTH, WIDTH, &[]);
+            weights.linear(module(names.ffn_down), WIDTH, 2 * WIDTH, &[(0, 0.0, 0.0); 4]);
             weights.norm(module(names.attention_norm));
             weights.norm(module(names.output_norm));
         }

@@ -34,7 +34,7 @@ impl Job {
     }
 
     pub fn cancel_on_drop(&self) -> CancelOnDrop {
-        CancelOnDrop(self.ticket.terms.cancelled.clone())
+        CancelOnDrop(self.ticket.request.cancelled.clone())
     }
 
     /// `DeadlinePassed` or `Cancelled`. Long work that calls no model checks this now and then.

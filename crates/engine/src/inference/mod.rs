@@ -20,7 +20,7 @@ pub use model::{Candidate, Model, TokenScores, TokenStates, WindowScores};
 pub use registry::{Kind, Loaded, Slot, State};
 pub use settings::Settings;
 
-use self::admission::Ledger;
+use self::admission::AdmissionControl;
 use self::registry::Registry;
 use self::scheduler::Scheduler;
 use crate::model::Source;
@@ -30,7 +30,7 @@ use crate::model::Source;
 pub struct Engine {
     registry: Arc<Registry>,
     scheduler: Arc<Scheduler>,
-    ledger: Arc<Ledger>,
+    admission: Arc<AdmissionControl>,
 }
 
 impl Engine {
@@ -38,7 +38,11 @@ impl Engine {
         let options = settings.load_options()?;
         Ok(Self {
             scheduler: Arc::new(Scheduler::start(options.devices.count(), settings.cpu_threads(&options.devices))?),
-            ledger: Arc::new(Ledger::new(settings.interactive_backlog, settings.bulk_backlog, options.devices.count())),
+            admission: Arc::new(AdmissionControl::new(
+                settings.interactive_backlog,
+                settings.bulk_backlog,
+                options.devices.count(),
+            )),
             registry: Arc::new(Registry::new(settings.hub.clone(), options)),
         })
     }
@@ -72,11 +76,11 @@ impl Engine {
     /// Admits a request or refuses it with `Overloaded`, without blocking. `kind` names the route, whose cost for each
     /// byte of text is measured.
     pub fn admit(&self, kind: &'static str, priority: Priority, timeout: Duration, text_bytes: usize) -> Result<Job> {
-        Ok(Job::new(self.clone(), self.ledger.admit(kind, priority, timeout, text_bytes)?))
+        Ok(Job::new(self.clone(), self.admission.admit(kind, priority, timeout, text_bytes)?))
     }
 
     /// For commands: no deadline, no admission, and models are loaded when first asked for.
     pub fn job(&self) -> Job {
-        Job::new(self.clone(), self.ledger.unlimited())
+        Job::new(self.clone(), self.admission.unlimited())
     }
 }

@@ -57,7 +57,7 @@ pub struct Candidate {
 
 impl Model {
     pub(super) fn new(job: Job, resident: Arc<Resident>) -> Self {
-        let window = resident.encoder.tokenizer.room(resident.encoder.config.max_tokens);
+        let window = resident.encoder.tokenizer.text_budget(resident.encoder.config.max_tokens);
         Self { job, resident, window }
     }
 
@@ -123,7 +123,7 @@ impl Model {
 
     /// The most tokens in the two texts of a pair together.
     pub fn pair_window(&self) -> usize {
-        self.encoder().tokenizer.pair_room(self.encoder().config.max_tokens)
+        self.encoder().tokenizer.pair_budget(self.encoder().config.max_tokens)
     }
 
     /// The range and the number of tokens of each window. They cover the text, and an empty text has one.
@@ -197,8 +197,10 @@ impl Model {
     pub fn token_states(&self, texts: &[&str], layers: usize) -> Result<Vec<TokenStates>> {
         let tokenizer = &self.encoder().tokenizer;
         self.fold_windows(texts, Readout::States(layers), |states: &mut TokenStates, window, values| {
-            let (ids, text) =
-                (tokenizer.single(window.ids()).ids, tokenizer.lead()..tokenizer.lead() + window.tokens.len());
+            let (ids, text) = (
+                tokenizer.single(window.ids()).ids,
+                tokenizer.prefix_len()..tokenizer.prefix_len() + window.tokens.len(),
+            );
             states.width = values.len() / ids.len();
             states.special.extend((0..ids.len()).map(|token| !text.contains(&token)));
             states.ids.extend(ids);
@@ -244,11 +246,11 @@ impl Model {
         let room = self.window - 1;
         let before = &before[before.len().saturating_sub(room - after.len().min(room / 2))..];
         let ids = before.iter().chain([&mask]).chain(after.iter().take(room - before.len())).copied();
-        Ok(Sequence { focus: tokenizer.lead() + before.len(), ..tokenizer.single(ids) })
+        Ok(Sequence { focus: tokenizer.prefix_len() + before.len(), ..tokenizer.single(ids) })
     }
 
     fn token_scores(&self, window: Window, logits: &[f32]) -> impl Iterator<Item = TokenScores> {
-        let logits = logits.chunks(self.tags().len()).skip(self.encoder().tokenizer.lead());
+        let logits = logits.chunks(self.tags().len()).skip(self.encoder().tokenizer.prefix_len());
         window.tokens.into_iter().zip(logits).map(|(token, logits)| TokenScores {
             range: token.range,
             starts_word: token.starts_word,

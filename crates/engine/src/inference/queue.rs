@@ -98,7 +98,7 @@ impl Queue {
             .entries
             .drain(..)
             .filter_map(still_wanted)
-            .map(|(ticket, entry)| ((ticket.terms.rank, ticket.turn()), entry))
+            .map(|(ticket, entry)| ((ticket.request.rank, ticket.turn()), entry))
             .collect();
         waiting.sort_by_key(|(place, _)| *place);
         let first = waiting.first().map(|((rank, _), entry)| (*rank, entry.lane.clone(), entry.readout));
@@ -159,14 +159,14 @@ fn still_wanted(entry: Entry) -> Option<(Arc<Ticket>, Entry)> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::admission::{Ledger, Priority};
+    use super::super::admission::{AdmissionControl, Priority};
     use super::*;
 
     const HOUR: Duration = Duration::from_secs(3600);
 
     struct Scene {
         queue: Queue,
-        ledger: Arc<Ledger>,
+        admission: Arc<AdmissionControl>,
         replies: Arc<mpsc::Sender<Reply>>,
     }
 
@@ -174,14 +174,14 @@ mod tests {
         fn new() -> Self {
             Self {
                 queue: Queue::default(),
-                ledger: Arc::new(Ledger::new(HOUR, HOUR, 1)),
+                admission: Arc::new(AdmissionControl::new(HOUR, HOUR, 1)),
                 replies: Arc::new(mpsc::channel().0),
             }
         }
 
         /// Queues sequences of these lengths, made of `id`.
         fn request(&mut self, id: u32, lane: &Arc<Lane>, priority: Priority, lengths: &[usize]) -> Arc<Ticket> {
-            let ticket = Arc::new(self.ledger.admit("route", priority, HOUR, 0).unwrap());
+            let ticket = Arc::new(self.admission.admit("route", priority, HOUR, 0).unwrap());
             let caller = Caller { ticket: Arc::downgrade(&ticket), replies: Arc::downgrade(&self.replies) };
             let sequences = lengths
                 .iter()
@@ -236,7 +236,7 @@ mod tests {
         let (mut scene, lane) = (Scene::new(), lane());
         drop(scene.request(1, &lane, Priority::Bulk, &[1]));
         let tickets = [2, 3].map(|id| scene.request(id, &lane, Priority::Bulk, &[1]));
-        tickets[0].terms.cancelled.store(true, Ordering::Relaxed);
+        tickets[0].request.cancelled.store(true, Ordering::Relaxed);
         assert_eq!([scene.next(), scene.next()], [vec![3], vec![]]);
     }
 }

@@ -197,7 +197,7 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f
 
 #[cfg(test)]
 mod tests {
-    use super::super::admission::{Ledger, Priority};
+    use super::super::admission::{AdmissionControl, Priority};
     use super::*;
 
     fn numbered(ids: std::ops::Range<u32>) -> impl Iterator<Item = Result<Sequence>> {
@@ -211,18 +211,18 @@ mod tests {
         Lane::new("echo", move |_, sequences, _| Ok(sequences.iter().map(first_id).collect()))
     }
 
-    fn ledger() -> Arc<Ledger> {
-        Arc::new(Ledger::new(Duration::MAX, Duration::MAX, 1))
+    fn admission() -> Arc<AdmissionControl> {
+        Arc::new(AdmissionControl::new(Duration::MAX, Duration::MAX, 1))
     }
 
     #[test]
     fn each_caller_gets_its_own_outputs_in_order_from_any_device() {
-        let (scheduler, lane, ledger) = (&Scheduler::start(2, None).unwrap(), &echo(), &ledger());
+        let (scheduler, lane, admission) = (&Scheduler::start(2, None).unwrap(), &echo(), &admission());
         std::thread::scope(|scope| {
             for ids in (1..9).map(|caller| caller * 1000..caller * 1100) {
                 scope.spawn(move || {
                     let outputs = scheduler
-                        .run(&Arc::new(ledger.unlimited()), lane, Readout::Labels, numbered(ids.clone()))
+                        .run(&Arc::new(admission.unlimited()), lane, Readout::Labels, numbered(ids.clone()))
                         .unwrap();
                     assert_eq!(outputs.concat(), ids.map(|id| id as f32).collect::<Vec<_>>());
                 });
@@ -232,7 +232,8 @@ mod tests {
 
     #[test]
     fn a_panic_fails_one_batch_and_the_worker_goes_on() {
-        let (scheduler, lane, ticket) = (Scheduler::start(1, Some(1)).unwrap(), echo(), Arc::new(ledger().unlimited()));
+        let (scheduler, lane, ticket) =
+            (Scheduler::start(1, Some(1)).unwrap(), echo(), Arc::new(admission().unlimited()));
         assert!(matches!(scheduler.run(&ticket, &lane, Readout::Labels, numbered(13..14)), Err(Error::Internal(_))));
         assert_eq!(scheduler.run(&ticket, &lane, Readout::Labels, numbered(14..15)).unwrap(), [[14.0]]);
     }
@@ -244,7 +245,7 @@ mod tests {
         let stuck = Lane::new("stuck", move |_, _, _| {
             held.lock().unwrap().recv().map(|()| Vec::new()).map_err(Error::internal)
         });
-        let ticket = Arc::new(ledger().admit("route", Priority::Interactive, Duration::from_millis(20), 0).unwrap());
+        let ticket = Arc::new(admission().admit("route", Priority::Interactive, Duration::from_millis(20), 0).unwrap());
         let outcome = Scheduler::start(1, Some(1)).unwrap().run(&ticket, &stuck, Readout::Labels, numbered(0..1));
         assert!(matches!(outcome, Err(Error::DeadlinePassed)));
         drop(release);

@@ -51,9 +51,9 @@ pub struct Norm {
     pub epsilon: f32,
 }
 
-/// Which form of the operations runs, and where.
+/// Which implementation of the operations runs, and where.
 #[derive(Clone, Debug)]
-pub enum Form {
+pub enum Backend {
     Plain(Device, DType),
     Tuned,
 }
@@ -64,7 +64,7 @@ pub enum Attention {
     Tuned(Vec<Range<usize>>),
 }
 
-impl Form {
+impl Backend {
     pub fn device(&self) -> &Device {
         match self {
             Self::Plain(device, _) => device,
@@ -72,7 +72,7 @@ impl Form {
         }
     }
 
-    /// Moves a weight to where this form computes.
+    /// Moves a weight to where this backend computes.
     pub fn place(&self, weight: &Tensor) -> Result<Tensor> {
         match self {
             Self::Plain(device, dtype) => weight.to_dtype(*dtype)?.to_device(device),

@@ -13,7 +13,7 @@ use super::plain::PlainLinear;
 use super::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, Quantized};
 use super::*;
 
-const PLAIN: Form = Form::Plain(Device::Cpu, DType::F32);
+const PLAIN: Backend = Backend::Plain(Device::Cpu, DType::F32);
 const FLOAT_ERROR: f32 = 1e-4;
 /// Of the largest output. 7-bit weights, which AVX2 takes, are within it too.
 const INT8_ERROR: f32 = 0.03;
@@ -81,7 +81,7 @@ proptest! {
         let expected = plain.apply(&input, activation).unwrap();
         let quantized = Quantized::new(&plain.weight, &plain.bias, Some(&InputProfile::of(&random.tensor(&[50, inputs])).unwrap())).unwrap();
         let forms: [(Box<dyn Linear>, f32); 3] = [
-            (Form::Tuned.linear(&plain.weight, &plain.bias).unwrap(), FLOAT_ERROR),
+            (Backend::Tuned.linear(&plain.weight, &plain.bias).unwrap(), FLOAT_ERROR),
             (Box::new(Int8Linear::new(quantized.clone())), INT8_ERROR),
             (Box::new(Int8Linear::portable(quantized)), INT8_ERROR),
         ];
@@ -98,7 +98,7 @@ proptest! {
         let mut random = Random::new(seed);
         let (input, residual) = (random.var(&[rows, width]), random.var(&[rows, width]));
         let norm = Norm { weight: random.tensor(&[width]), bias: random.tensor(&[width]), epsilon: 1e-5 };
-        let [actual, expected] = [Form::Tuned, PLAIN].map(|form| form.add_norm(&input, &residual, &norm).unwrap());
+        let [actual, expected] = [Backend::Tuned, PLAIN].map(|backend| backend.add_norm(&input, &residual, &norm).unwrap());
         prop_assert!(error_with_gradients(&actual, &expected, &[&input, &residual], &mut random) < FLOAT_ERROR);
     }
 
@@ -106,7 +106,7 @@ proptest! {
     fn attention_forms_agree(lengths in prop::collection::vec(1..75usize, 1..4), heads in 1..3usize, width in 1..70usize, seed: u64) {
         let mut random = Random::new(seed);
         let qkv = random.var(&[lengths.iter().sum(), 3 * heads * width]);
-        let [actual, expected] = [Form::Tuned, PLAIN].map(|form| form.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads).unwrap());
+        let [actual, expected] = [Backend::Tuned, PLAIN].map(|backend| backend.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads).unwrap());
         prop_assert!(error_with_gradients(&actual, &expected, &[&qkv], &mut random) < FLOAT_ERROR);
     }
 

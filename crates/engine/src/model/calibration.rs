@@ -10,7 +10,7 @@ use evenkeel_common::Result;
 
 use super::{Config, Encoder, Network, Readout, Sequence, Tokenizer, Weights, softmax};
 use crate::kernels::tuned::InputProfile;
-use crate::kernels::{Activation, Form, Linear};
+use crate::kernels::{Activation, Backend, Linear};
 
 const SAMPLES: &str = include_str!("samples.txt");
 
@@ -22,11 +22,11 @@ pub(super) enum Purpose {
 
 /// Each text alone, and a few in pairs, except to check a model that has no head to read a pair with.
 pub(super) fn samples(tokenizer: &Tokenizer, config: &Config, purpose: Purpose) -> Result<Vec<Sequence>> {
-    let room = tokenizer.pair_room(config.max_tokens) / 2;
+    let budget = tokenizer.pair_budget(config.max_tokens) / 2;
     let lines: Vec<&str> = SAMPLES.lines().collect();
     let mut texts = Vec::new();
     for line in lines.chunks(lines.len() / 2).nth(purpose as usize).unwrap_or_default() {
-        texts.push(tokenizer.tokens(line)?.iter().take(room).map(|token| token.id).collect::<Vec<_>>());
+        texts.push(tokenizer.tokens(line)?.iter().take(budget).map(|token| token.id).collect::<Vec<_>>());
     }
     let pairs = [(0, 0), (1, 8), (4, 7), (10, 10)].map(|(first, second)| tokenizer.pair(&texts[first], &texts[second]));
     Ok(texts
@@ -43,8 +43,8 @@ pub fn profile_inputs(
     tokenizer: &Tokenizer,
 ) -> Result<HashMap<String, InputProfile>> {
     let profiles = Arc::new(Mutex::new(HashMap::new()));
-    let encoder = Encoder::new(config, weights, &Form::Tuned, &mut |projection| {
-        let (name, linear) = (projection.name().to_owned(), projection.in_floats(&Form::Tuned)?);
+    let encoder = Encoder::new(config, weights, &Backend::Tuned, &mut |projection| {
+        let (name, linear) = (projection.name().to_owned(), projection.in_floats(&Backend::Tuned)?);
         Ok(Box::new(Observed { name, linear, profiles: profiles.clone() }))
     })?;
     encoder.forward(&samples(tokenizer, config, Purpose::Profile)?.iter().collect(), config.layers, None)?;

@@ -22,8 +22,8 @@ pub struct LayerNames {
     pub qkv: &'static [&'static str],
     pub attention_output: &'static str,
     pub attention_norm: &'static str,
-    pub widen: &'static str,
-    pub narrow: &'static str,
+    pub ffn_up: &'static str,
+    pub ffn_down: &'static str,
     pub output_norm: &'static str,
 }
 
@@ -45,16 +45,16 @@ impl Architecture {
             qkv: &["attention.self.query", "attention.self.key", "attention.self.value"],
             attention_output: "attention.output.dense",
             attention_norm: "attention.output.LayerNorm",
-            widen: "intermediate.dense",
-            narrow: "output.dense",
+            ffn_up: "intermediate.dense",
+            ffn_down: "output.dense",
             output_norm: "output.LayerNorm",
         };
         let distilbert = LayerNames {
             qkv: &["attention.q_lin", "attention.k_lin", "attention.v_lin"],
             attention_output: "attention.out_lin",
             attention_norm: "sa_layer_norm",
-            widen: "ffn.lin1",
-            narrow: "ffn.lin2",
+            ffn_up: "ffn.lin1",
+            ffn_down: "ffn.lin2",
             output_norm: "output_layer_norm",
         };
         match self {

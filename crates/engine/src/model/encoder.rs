@@ -5,10 +5,10 @@ use std::ops::Range;
 use candle_core::Tensor;
 use evenkeel_common::{Error, Result};
 
-use super::stored::Stored;
+use super::stored::StoredTensor;
 use super::{Architecture, Config, Sequence, Weights};
 use crate::kernels::plain::Distances;
-use crate::kernels::{Activation, Attention, Form, Linear, Norm};
+use crate::kernels::{Activation, Attention, Backend, Linear, Norm};
 
 #[derive(Default)]
 pub struct Batch {
@@ -58,14 +58,14 @@ impl Projection<'_> {
         Ok((weight, Tensor::cat(&[&queries, &queries.zeros_like()?, &values], 0)?))
     }
 
-    pub fn in_floats(&self, form: &Form) -> Result<Box<dyn Linear>> {
+    pub fn in_floats(&self, backend: &Backend) -> Result<Box<dyn Linear>> {
         let (weight, bias) = self.load()?;
-        Ok(form.linear(&weight, &bias)?)
+        Ok(backend.linear(&weight, &bias)?)
     }
 }
 
 pub struct Encoder {
-    pub(super) form: Form,
+    pub(super) backend: Backend,
     config: Config,
     words: Table,
     positions: Option<Table>,
@@ -82,30 +82,30 @@ struct Layer {
     distances: Option<[Box<dyn Linear>; 2]>,
     attention_output: Box<dyn Linear>,
     attention_norm: Norm,
-    widen: Box<dyn Linear>,
-    narrow: Box<dyn Linear>,
+    ffn_up: Box<dyn Linear>,
+    ffn_down: Box<dyn Linear>,
     output_norm: Norm,
 }
 
 /// An embedding table. On the CPU a large one stays in its file, since few of a multilingual one's rows are ever read.
 enum Table {
-    InFile(Stored),
+    InFile(StoredTensor),
     Resident(Tensor),
 }
 
 impl Table {
-    fn new(weights: &Weights, name: &str, form: &Form) -> Result<Self> {
+    fn new(weights: &Weights, name: &str, backend: &Backend) -> Result<Self> {
         let stored = weights.stored(&format!("embeddings.{name}_embeddings.weight"))?;
-        Ok(if form.device().is_cpu() {
+        Ok(if backend.device().is_cpu() {
             Self::InFile(stored.cached_if_small()?)
         } else {
-            Self::Resident(form.place(&stored.tensor()?)?)
+            Self::Resident(backend.place(&stored.tensor()?)?)
         })
     }
 
-    fn select(&self, rows: &[u32], form: &Form) -> Result<Tensor> {
+    fn select(&self, rows: &[u32], backend: &Backend) -> Result<Tensor> {
         Ok(match self {
-            Self::InFile(table) => form.place(&table.select(rows)?)?,
+            Self::InFile(table) => backend.place(&table.select(rows)?)?,
             Self::Resident(table) => table.index_select(&Tensor::new(rows, table.device())?, 0)?,
         })
     }
@@ -115,17 +115,17 @@ impl Encoder {
     pub fn new(
         config: &Config,
         weights: &Weights,
-        form: &Form,
+        backend: &Backend,
         linear: &mut dyn FnMut(&Projection) -> Result<Box<dyn Linear>>,
     ) -> Result<Self> {
         let distances = match config.architecture {
-            Architecture::Deberta => Some(form.place(&weights.tensor("encoder.rel_embeddings.weight")?)?),
+            Architecture::Deberta => Some(backend.place(&weights.tensor("encoder.rel_embeddings.weight")?)?),
             _ => None,
         };
         let mut layers = Vec::new();
         for layer in 0..config.layers {
             let (prefix, names) = config.architecture.layer(layer);
-            let norm = |name: &str| weights.norm(&format!("{prefix}.{name}"), config.epsilon, form);
+            let norm = |name: &str| weights.norm(&format!("{prefix}.{name}"), config.epsilon, backend);
             let mut linear = |names: &[&str]| {
                 let modules = names.iter().map(|name| format!("{prefix}.{name}")).collect();
                 linear(&Projection { layer, modules, weights, heads: config.heads })
@@ -138,20 +138,20 @@ impl Encoder {
                 },
                 attention_output: linear(&[names.attention_output])?,
                 attention_norm: norm(names.attention_norm)?,
-                widen: linear(&[names.widen])?,
-                narrow: linear(&[names.narrow])?,
+                ffn_up: linear(&[names.ffn_up])?,
+                ffn_down: linear(&[names.ffn_down])?,
                 output_norm: norm(names.output_norm)?,
             });
         }
         let has_segments = weights.has("embeddings.token_type_embeddings.weight");
         Ok(Self {
-            words: Table::new(weights, "word", form)?,
-            positions: config.absolute_positions.then(|| Table::new(weights, "position", form)).transpose()?,
-            segments: has_segments.then(|| Table::new(weights, "token_type", form)).transpose()?,
-            embedding_norm: weights.norm("embeddings.LayerNorm", config.epsilon, form)?,
+            words: Table::new(weights, "word", backend)?,
+            positions: config.absolute_positions.then(|| Table::new(weights, "position", backend)).transpose()?,
+            segments: has_segments.then(|| Table::new(weights, "token_type", backend)).transpose()?,
+            embedding_norm: weights.norm("embeddings.LayerNorm", config.epsilon, backend)?,
             distances,
             layers,
-            form: form.clone(),
+            backend: backend.clone(),
             config: config.clone(),
         })
     }
@@ -161,11 +161,11 @@ impl Encoder {
         let used = self.layers.get(..layers);
         let used =
             used.ok_or_else(|| Error::Invalid(format!("the model has {} layers, not {layers}", self.layers.len())))?;
-        let rows = rows.map(|rows| Tensor::new(rows, self.form.device())).transpose()?;
+        let rows = rows.map(|rows| Tensor::new(rows, self.backend.device())).transpose()?;
         let mut states = self.embed(batch)?;
         // Distances have no tuned attention.
-        let plain = self.distances.as_ref().map(|_| Form::Plain(states.device().clone(), states.dtype()));
-        let attention = plain.as_ref().unwrap_or(&self.form).attention(&batch.texts)?;
+        let plain = self.distances.as_ref().map(|_| Backend::Plain(states.device().clone(), states.dtype()));
+        let attention = plain.as_ref().unwrap_or(&self.backend).attention(&batch.texts)?;
         let distances = self.distances.as_ref().map(|table| distances_within(table, batch)).transpose()?;
         for (at, layer) in used.iter().enumerate() {
             let qkv = layer.qkv.apply(&states, Activation::None)?;
@@ -182,26 +182,29 @@ impl Encoder {
                 (attended, states) = (attended.index_select(rows, 0)?, states.index_select(rows, 0)?);
             }
             let attended = layer.attention_output.apply(&attended, Activation::None)?;
-            states = self.form.add_norm(&attended, &states, &layer.attention_norm)?;
-            let widened = layer.widen.apply(&states, self.config.activation)?;
-            states =
-                self.form.add_norm(&layer.narrow.apply(&widened, Activation::None)?, &states, &layer.output_norm)?;
+            states = self.backend.add_norm(&attended, &states, &layer.attention_norm)?;
+            let intermediate = layer.ffn_up.apply(&states, self.config.activation)?;
+            states = self.backend.add_norm(
+                &layer.ffn_down.apply(&intermediate, Activation::None)?,
+                &states,
+                &layer.output_norm,
+            )?;
         }
         Ok(states)
     }
 
     fn embed(&self, batch: &Batch) -> Result<Tensor> {
-        let words = self.words.select(&batch.ids, &self.form)?;
+        let words = self.words.select(&batch.ids, &self.backend)?;
         let first = self.config.first_position as u32;
         let positions: Vec<u32> = batch.texts.iter().flat_map(|text| first..first + text.len() as u32).collect();
         let mut places = match &self.positions {
-            Some(table) => table.select(&positions, &self.form)?,
+            Some(table) => table.select(&positions, &self.backend)?,
             None => words.zeros_like()?,
         };
         if let Some(table) = &self.segments {
-            places = (places + table.select(&batch.segments, &self.form)?)?;
+            places = (places + table.select(&batch.segments, &self.backend)?)?;
         }
-        Ok(self.form.add_norm(&words, &places, &self.embedding_norm)?)
+        Ok(self.backend.add_norm(&words, &places, &self.embedding_norm)?)
     }
 }
 

@@ -3,9 +3,9 @@
 use candle_core::Tensor;
 use evenkeel_common::{Error, Result};
 
-use super::stored::Stored;
+use super::stored::StoredTensor;
 use super::{Architecture, Config, Weights, adapter};
-use crate::kernels::{Activation, Form, Linear, Norm};
+use crate::kernels::{Activation, Backend, Linear, Norm};
 
 /// The module of a token head that shares its model with a sequence head, which has taken `classifier`.
 pub const TOKEN_HEAD: &str = "token_head";
@@ -72,13 +72,13 @@ pub(super) struct MaskedHead {
     dense: Box<dyn Linear>,
     activation: Activation,
     norm: Norm,
-    words: Stored,
+    words: StoredTensor,
     bias: Tensor,
 }
 
 impl MaskedHead {
     /// `None` if the checkpoint has no such head.
-    pub fn new(config: &Config, weights: &Weights, form: &Form) -> Result<Option<Self>> {
+    pub fn new(config: &Config, weights: &Weights, backend: &Backend) -> Result<Option<Self>> {
         let (dense, norm, decoder, bias) = match config.architecture {
             Architecture::Bert | Architecture::Deberta => (
                 "cls.predictions.transform.dense",
@@ -103,17 +103,17 @@ impl MaskedHead {
             .stored(&format!("{decoder}.weight"))
             .or_else(|_| weights.of_base("embeddings.word_embeddings.weight"))?;
         Ok(Some(Self {
-            dense: form.linear(&weight, &dense_bias)?,
+            dense: backend.linear(&weight, &dense_bias)?,
             activation: config.activation,
-            norm: weights.norm(norm, config.epsilon, form)?,
+            norm: weights.norm(norm, config.epsilon, backend)?,
             words: words.cached_if_small()?,
             bias: weights.tensor(bias).or_else(|_| weights.tensor(&format!("{decoder}.bias")))?,
         }))
     }
 
-    pub fn transform(&self, states: &Tensor, form: &Form) -> Result<Tensor> {
+    pub fn transform(&self, states: &Tensor, backend: &Backend) -> Result<Tensor> {
         let dense = self.dense.apply(states, self.activation)?;
-        Ok(form.add_norm(&dense, &dense.zeros_like()?, &self.norm)?)
+        Ok(backend.add_norm(&dense, &dense.zeros_like()?, &self.norm)?)
     }
 
     /// The weight and bias that score these tokens.

@@ -13,7 +13,7 @@ use super::{
     Agreement, Checkpoint, Config, Devices, Network, Precision, Readout, Sequence, Tokenizer, Weights, profile_inputs,
 };
 use crate::kernels::tuned::{Int8Linear, Quantized};
-use crate::kernels::{self, Form};
+use crate::kernels::{self, Backend};
 
 #[derive(Clone)]
 pub struct LoadOptions {
@@ -38,7 +38,7 @@ impl LoadedEncoder {
         let weights = Weights::open(&checkpoint)?;
         let config = Config::read(&checkpoint, &weights)?;
         let tokenizer = Tokenizer::open(&checkpoint)?;
-        if tokenizer.pair_room(config.max_tokens) < 2
+        if tokenizer.pair_budget(config.max_tokens) < 2
             || weights.rows("embeddings.word_embeddings.weight") < Some(tokenizer.size())
         {
             return Err(Error::Invalid(
@@ -77,8 +77,8 @@ impl LoadedEncoder {
         self.networks.clear();
         for device in &options.devices.0 {
             let tuned = device.is_cpu() && precision == Precision::F32;
-            let form = if tuned { Form::Tuned } else { Form::Plain(device.clone(), precision.dtype()) };
-            self.networks.push(Network::in_floats(&self.config, weights, &form).map_err(|cause| match cause {
+            let backend = if tuned { Backend::Tuned } else { Backend::Plain(device.clone(), precision.dtype()) };
+            self.networks.push(Network::in_floats(&self.config, weights, &backend).map_err(|cause| match cause {
                 Error::Internal(cause) if cause.contains("OUT_OF_MEMORY") => {
                     Error::TooLarge("it does not fit in the GPU's free memory; enable fewer jobs, or use a larger card or --device cpu".into())
                 }
@@ -96,11 +96,11 @@ impl LoadedEncoder {
         }
         let profiles = profile_inputs(&self.config, weights, &self.tokenizer)?;
         let mut linears = BTreeMap::new();
-        let exact = Network::new(&self.config, weights, &Form::Tuned, &mut |projection| {
+        let exact = Network::new(&self.config, weights, &Backend::Tuned, &mut |projection| {
             let (weight, bias) = projection.load()?;
             linears
                 .insert(projection.name().to_owned(), Quantized::new(&weight, &bias, profiles.get(projection.name()))?);
-            Ok(Form::Tuned.linear(&weight, &bias)?)
+            Ok(Backend::Tuned.linear(&weight, &bias)?)
         })?;
         let sequences = samples(&self.tokenizer, &self.config, Purpose::Check)?;
         let agreement = Agreement::of(&in_int8(&self.config, weights, &linears)?, &exact, &self.config, &sequences)?;
@@ -120,14 +120,14 @@ impl LoadedEncoder {
         if texts.is_empty() {
             return samples(&self.tokenizer, &self.config, Purpose::Check);
         }
-        let room = self.tokenizer.room(self.config.max_tokens);
-        let windows = texts.iter().map(|text| self.tokenizer.windows(text, room)).collect::<Result<Vec<_>>>()?;
+        let budget = self.tokenizer.text_budget(self.config.max_tokens);
+        let windows = texts.iter().map(|text| self.tokenizer.windows(text, budget)).collect::<Result<Vec<_>>>()?;
         Ok(windows.iter().flatten().map(|window| self.tokenizer.single(window.ids())).collect())
     }
 
     /// Compares the model as it runs with f32 on the CPU, on `sequences(texts)`.
     pub fn check(&self, texts: &[String]) -> Result<Agreement> {
-        let exact = Network::in_floats(&self.config, &Weights::open(&self.checkpoint)?, &Form::Tuned)?;
+        let exact = Network::in_floats(&self.config, &Weights::open(&self.checkpoint)?, &Backend::Tuned)?;
         Agreement::of(&self.networks[0], &exact, &self.config, &self.sequences(texts)?)
     }
 
@@ -149,7 +149,7 @@ impl LoadedEncoder {
 }
 
 fn in_int8(config: &Config, weights: &Weights, linears: &BTreeMap<String, Quantized>) -> Result<Network> {
-    Network::new(config, weights, &Form::Tuned, &mut |projection| {
+    Network::new(config, weights, &Backend::Tuned, &mut |projection| {
         let quantized = linears
             .get(projection.name())
             .ok_or_else(|| Error::Internal(format!("{} was not packed", projection.name())))?;

@@ -11,7 +11,7 @@ use super::config::Pooling;
 use super::heads::{MaskedHead, missing};
 use super::{Batch, Config, Encoder, Heads, Projection, Sequence, Weights};
 use crate::kernels::tuned::{InputProfile, Int8Linear, Quantized};
-use crate::kernels::{Activation, Form, Linear};
+use crate::kernels::{Activation, Backend, Linear};
 
 /// What is read from a pass. Each gives one run of numbers for a sequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,25 +42,25 @@ impl Network {
     pub fn new(
         config: &Config,
         weights: &Weights,
-        form: &Form,
+        backend: &Backend,
         linear: &mut dyn FnMut(&Projection) -> Result<Box<dyn Linear>>,
     ) -> Result<Self> {
         let heads = Heads::new(config, &mut |module| {
             let (weight, bias) = weights.linear(module)?;
-            Ok(form.linear(&weight, &bias)?)
+            Ok(backend.linear(&weight, &bias)?)
         })?;
         Ok(Self {
-            encoder: Encoder::new(config, weights, form, linear)?,
+            encoder: Encoder::new(config, weights, backend, linear)?,
             heads,
-            masked: MaskedHead::new(config, weights, form)?,
+            masked: MaskedHead::new(config, weights, backend)?,
             decoders: RwLock::default(),
             layers: config.layers,
             pooling: config.pooling,
         })
     }
 
-    pub fn in_floats(config: &Config, weights: &Weights, form: &Form) -> Result<Self> {
-        Self::new(config, weights, form, &mut |projection| projection.in_floats(form))
+    pub fn in_floats(config: &Config, weights: &Weights, backend: &Backend) -> Result<Self> {
+        Self::new(config, weights, backend, &mut |projection| projection.in_floats(backend))
     }
 
     /// Makes `Readout::Masked(script)` score the tokens `ids`: in int8 if there are `samples` to profile it on.
@@ -68,10 +68,10 @@ impl Network {
         let head = self.masked.as_ref().ok_or_else(|| missing("masked words"))?;
         let (weight, bias) = head.decoder(ids)?;
         let decoder: Arc<dyn Linear> = match samples {
-            None => self.encoder.form.linear(&weight, &bias)?.into(),
+            None => self.encoder.backend.linear(&weight, &bias)?.into(),
             Some(samples) => {
                 let states = self.encoder.forward(&samples.iter().collect(), self.layers, None)?;
-                let profile = InputProfile::of(&head.transform(&states, &self.encoder.form)?)?;
+                let profile = InputProfile::of(&head.transform(&states, &self.encoder.backend)?)?;
                 Arc::new(Int8Linear::new(Quantized::new(&weight, &bias, Some(&profile))?))
             }
         };
@@ -114,7 +114,7 @@ impl Network {
             (Readout::Masked(script), _) => {
                 let decoder = self.decoders.read().expect("no panic holds this lock").get(&script).cloned();
                 let (head, decoder) = self.masked.as_ref().zip(decoder).ok_or_else(|| missing("masked words"))?;
-                by_sequence(decoder.apply(&head.transform(&in_focus()?, &self.encoder.form)?, Activation::None)?)
+                by_sequence(decoder.apply(&head.transform(&in_focus()?, &self.encoder.backend)?, Activation::None)?)
             }
         }
     }

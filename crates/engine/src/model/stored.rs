@@ -16,14 +16,14 @@ const LARGEST_HEADER: u64 = 100_000_000;
 const SMALL_TABLE: usize = 64 << 20;
 
 #[derive(Clone)]
-pub struct Stored {
+pub struct StoredTensor {
     dtype: DType,
     pub(super) shape: Vec<usize>,
     file: Arc<ModelFile>,
     offset: u64,
 }
 
-impl Stored {
+impl StoredTensor {
     pub fn tensor(&self) -> Result<Tensor> {
         self.to_floats(&self.file.read_parts(&[self.offset], self.size())?, &self.shape)
     }
@@ -68,7 +68,7 @@ pub fn weights_files(folder: &Folder) -> Result<Vec<Arc<ModelFile>>> {
 }
 
 /// The floating-point tensors of a file, by name.
-pub fn tensors_in(file: Arc<ModelFile>) -> Result<Vec<(String, Stored)>> {
+pub fn tensors_in(file: Arc<ModelFile>) -> Result<Vec<(String, StoredTensor)>> {
     let file = if file.path.extension().is_some_and(|kind| kind == "bin") { from_pickle(&file)?.into() } else { file };
     let cut = || unreadable(&file, "it is cut short, or is no safetensors file");
     let after_prefix = file.size.checked_sub(8).ok_or_else(cut)?;
@@ -85,7 +85,7 @@ pub fn tensors_in(file: Arc<ModelFile>) -> Result<Vec<(String, Stored)>> {
     let tensors = header.tensors().into_iter().filter_map(|(name, about)| {
         let dtype = DType::try_from(about.dtype).ok().filter(DType::is_float)?;
         let offset = 8 + header_size + about.data_offsets.0 as u64;
-        Some((name, Stored { dtype, shape: about.shape.clone(), file: file.clone(), offset }))
+        Some((name, StoredTensor { dtype, shape: about.shape.clone(), file: file.clone(), offset }))
     });
     Ok(tensors.collect())
 }

@@ -6,20 +6,20 @@ use candle_core::{DType, Device, Tensor};
 use evenkeel_common::{Error, Result};
 
 use super::adapter::{self, Adapter};
-use super::stored::{Stored, tensors_in, weights_files};
+use super::stored::{StoredTensor, tensors_in, weights_files};
 use super::{Architecture, Checkpoint};
-use crate::kernels::{Form, Norm};
+use crate::kernels::{Backend, Norm};
 
 /// The outermost modules of a model but for its heads.
 const BODY: [&str; 5] = ["embeddings.", "encoder.", "transformer.", "decoder.", "shared."];
 const FACTORS: [&str; 2] = [".lora_A.weight", ".lora_B.weight"];
 
 pub struct Weights {
-    tensors: HashMap<String, Stored>,
+    tensors: HashMap<String, StoredTensor>,
     adapter_scale: f64,
     from_adapter: HashSet<String>,
     /// The base's tensors that the adapter has replaced.
-    replaced: HashMap<String, Stored>,
+    replaced: HashMap<String, StoredTensor>,
 }
 
 impl Weights {
@@ -74,7 +74,7 @@ impl Weights {
     }
 
     /// A tensor as the base has it. An adapter that replaces a table leaves a head that was tied to it as it was.
-    pub fn of_base(&self, name: &str) -> Result<&Stored> {
+    pub fn of_base(&self, name: &str) -> Result<&StoredTensor> {
         self.replaced.get(name).map_or_else(|| self.stored(name), Ok)
     }
 
@@ -90,7 +90,7 @@ impl Weights {
         self.tensors.get(name)?.shape.first().copied()
     }
 
-    pub fn stored(&self, name: &str) -> Result<&Stored> {
+    pub fn stored(&self, name: &str) -> Result<&StoredTensor> {
         self.tensors.get(name).ok_or_else(|| Error::Invalid(format!("its weights have no {name}")))
     }
 
@@ -119,7 +119,7 @@ impl Weights {
     }
 
     fn optional(&self, name: &str) -> Result<Option<Tensor>> {
-        self.tensors.get(name).map(Stored::tensor).transpose()
+        self.tensors.get(name).map(StoredTensor::tensor).transpose()
     }
 
     /// Whether the adapter has any tensor for this module.
@@ -127,8 +127,8 @@ impl Weights {
         self.from_adapter.iter().any(|name| name.strip_prefix(module).is_some_and(|rest| rest.starts_with('.')))
     }
 
-    pub fn norm(&self, module: &str, epsilon: f32, form: &Form) -> Result<Norm> {
-        let part = |part: &str| Ok::<_, Error>(form.place(&self.tensor(&format!("{module}.{part}"))?)?);
+    pub fn norm(&self, module: &str, epsilon: f32, backend: &Backend) -> Result<Norm> {
+        let part = |part: &str| Ok::<_, Error>(backend.place(&self.tensor(&format!("{module}.{part}"))?)?);
         Ok(Norm { weight: part("weight")?, bias: part("bias")?, epsilon })
     }
 }

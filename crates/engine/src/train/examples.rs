@@ -93,7 +93,7 @@ fn encode(example: &Example, tokenizer: &Tokenizer, (labels, tags): (usize, usiz
         Some(pair) => tokenizer.pair(&ids, &tokenizer.tokens(pair)?.iter().map(|token| token.id).collect::<Vec<_>>()),
         None => tokenizer.single(ids.into_iter()),
     };
-    let spelled = (tokenizer.lead()..).zip(&tokens).filter(|(_, token)| tags > 0 && !token.range.is_empty());
+    let spelled = (tokenizer.prefix_len()..).zip(&tokens).filter(|(_, token)| tags > 0 && !token.range.is_empty());
     let tags = spelled.filter_map(|(place, token)| {
         let span = example
             .spans

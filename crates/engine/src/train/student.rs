@@ -15,7 +15,7 @@ use serde_json::json;
 use super::Options;
 use super::examples::Encoded;
 use crate::inference;
-use crate::kernels::Form;
+use crate::kernels::Backend;
 use crate::kernels::plain::PlainLinear;
 use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
 use crate::model::adapter::{self, HeadNames, PeftConfig};
@@ -125,7 +125,7 @@ impl Student {
         };
         let mut variables = Variables { random: StdRng::seed_from_u64(options.seed), all: Vec::new() };
         let (mut layers, mut factors, mut width) = (BTreeSet::new(), Vec::new(), 0);
-        let encoder = Encoder::new(&base.config, &base.weights, &Form::Tuned, &mut |projection| {
+        let encoder = Encoder::new(&base.config, &base.weights, &Backend::Tuned, &mut |projection| {
             let (weight, bias) = projection.load()?;
             let (outputs, inputs) = weight.dims2()?;
             width = outputs;

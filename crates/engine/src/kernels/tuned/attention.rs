@@ -10,7 +10,7 @@ use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::Exp;
 
-use super::matrix::{Floats, Unfilled, differentiable, tensor};
+use super::matrix::{Floats, UninitMatrix, differentiable, tensor};
 use super::small_product::{View, product};
 
 /// Queries taken at a time, so that their scores stay in cache.
@@ -33,7 +33,7 @@ pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tens
     // SAFETY: as checked above, each cell belongs to one head of one text. Each of those is one task, and writes all its cells.
     let values = unsafe {
         let qkv: &[f32] = &Floats::of(qkv)?;
-        Unfilled::fill(rows, width, |out| {
+        UninitMatrix::fill(rows, width, |out| {
             each_head(qkv, width, texts, heads, |head, scratch| head.forward(scratch, out))
         })
     };
@@ -42,7 +42,7 @@ pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tens
         let (qkv, gradient): (&[f32], _) = (&Floats::of(&saved)?, View::new(gradient, width));
         // SAFETY: as above, for the queries, keys and values.
         let gradient = unsafe {
-            Unfilled::fill(rows, 3 * width, |out| {
+            UninitMatrix::fill(rows, 3 * width, |out| {
                 each_head(qkv, width, &texts, heads, |head, scratch| head.backward(gradient, scratch, out));
             })
         };
@@ -99,7 +99,7 @@ impl Head<'_> {
 
     /// # Safety
     /// No other thread writes this head's cells.
-    unsafe fn forward(&self, scratch: &mut Scratch, out: &Unfilled) {
+    unsafe fn forward(&self, scratch: &mut Scratch, out: &UninitMatrix) {
         let (length, width) = (self.keys.rows(), self.keys.columns());
         let mut values = self.values;
         if length > QUERY_BLOCK {
@@ -123,7 +123,7 @@ impl Head<'_> {
 
     /// # Safety
     /// No other thread writes this head's cells.
-    unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &Unfilled) {
+    unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &UninitMatrix) {
         let (length, width) = (self.keys.rows(), self.keys.columns());
         let gradient = gradient.block((self.row, self.column), (length, width));
         let padded = self.attention_weights(self.queries, &mut scratch.transposed, &mut scratch.weights);

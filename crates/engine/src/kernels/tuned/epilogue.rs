@@ -6,7 +6,7 @@ use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 
 use super::activation::QuickGelu;
-use super::matrix::{Unfilled, prefetch};
+use super::matrix::{UninitMatrix, prefetch};
 use super::quantize::{Factors, PANEL};
 use crate::kernels::Activation;
 
@@ -15,7 +15,7 @@ pub struct Epilogue<'a> {
     pub steps: &'a [f32],
     pub factors: Factors<'a>,
     pub activation: Activation,
-    pub output: &'a Unfilled<'a>,
+    pub output: &'a UninitMatrix<'a>,
 }
 
 impl Epilogue<'_> {

@@ -9,7 +9,7 @@ use rten_tensor::Matrix;
 
 use super::PackedLinear;
 use super::epilogue::Epilogue;
-use super::matrix::Unfilled;
+use super::matrix::UninitMatrix;
 use super::quantize::{PANEL, QuantizeRows, Quantized};
 use crate::kernels::Activation;
 
@@ -105,7 +105,7 @@ impl PackedLinear for Int8Linear {
         let (input, steps) = &self.quantize(input);
         let rows = steps.len();
         let block = rows.div_ceil((rows * inputs).div_ceil(BLOCK_BYTES).max(1)).max(1);
-        let fill = |output: &Unfilled| {
+        let fill = |output: &UninitMatrix| {
             let epilogue = Epilogue { steps, factors: weights.factors(), activation, output };
             for start in (0..rows).step_by(block) {
                 // SAFETY: the blocks are taken one at a time, and nothing else has the output.
@@ -113,6 +113,6 @@ impl PackedLinear for Int8Linear {
             }
         };
         // SAFETY: the blocks cover the rows, and `multiply` finishes every panel of each.
-        unsafe { Unfilled::fill(rows, weights.outputs(), fill) }
+        unsafe { UninitMatrix::fill(rows, weights.outputs(), fill) }
     }
 }

@@ -36,7 +36,7 @@ impl Deref for Floats<'_> {
 }
 
 /// A matrix that several threads fill, each its own rectangles. It is not zeroed first, which would cost a pass.
-pub struct Unfilled<'a> {
+pub struct UninitMatrix<'a> {
     start: *mut f32,
     rows: usize,
     width: usize,
@@ -44,14 +44,14 @@ pub struct Unfilled<'a> {
 }
 
 // SAFETY: sharing gives only raw pointers and `write`, and it is unsafe code that must keep to cells of its own.
-unsafe impl Sync for Unfilled<'_> {}
+unsafe impl Sync for UninitMatrix<'_> {}
 
-impl Unfilled<'_> {
+impl UninitMatrix<'_> {
     /// # Safety
     /// `fill` writes every cell, unless it panics.
-    pub unsafe fn fill(rows: usize, width: usize, fill: impl FnOnce(&Unfilled)) -> Vec<f32> {
+    pub unsafe fn fill(rows: usize, width: usize, fill: impl FnOnce(&UninitMatrix)) -> Vec<f32> {
         let mut values = Vec::with_capacity(rows.strict_mul(width));
-        fill(&Unfilled { start: values.as_mut_ptr(), rows, width, buffer: PhantomData });
+        fill(&UninitMatrix { start: values.as_mut_ptr(), rows, width, buffer: PhantomData });
         // SAFETY: the capacity is there, and the caller has written all of it.
         unsafe { values.set_len(rows * width) };
         values

@@ -36,7 +36,7 @@ pub struct Sequence {
 }
 
 /// The special tokens around one text and around a pair.
-struct Frame {
+struct Template {
     single: [Vec<u32>; 2],
     pair: [Vec<u32>; 3],
     /// How many of a pair's middle tokens have segment 0, if its second text has segment 1.
@@ -46,7 +46,7 @@ struct Frame {
 #[derive(Clone)]
 pub struct Tokenizer {
     pipeline: Arc<Pipeline>,
-    frame: Arc<Frame>,
+    template: Arc<Template>,
     /// WordPiece's token for a word with a character that it doesn't know.
     unknown_word: Option<u32>,
 }
@@ -54,7 +54,11 @@ pub struct Tokenizer {
 impl Tokenizer {
     pub fn open(checkpoint: &Checkpoint) -> Result<Self> {
         let pipeline = files::load(&checkpoint.base)?;
-        Ok(Self { frame: Arc::new(Frame::of(&pipeline)?), unknown_word: pipeline.get_model().unknown_word(), pipeline })
+        Ok(Self {
+            template: Arc::new(Template::of(&pipeline)?),
+            unknown_word: pipeline.get_model().unknown_word(),
+            pipeline,
+        })
     }
 
     pub(super) fn find(folder: &super::source::Folder) -> Result<()> {
@@ -66,17 +70,17 @@ impl Tokenizer {
     }
 
     /// How many of a sequence's `max_tokens` are left for a text.
-    pub fn room(&self, max_tokens: usize) -> usize {
-        max_tokens.saturating_sub(self.frame.single.iter().map(Vec::len).sum())
+    pub fn text_budget(&self, max_tokens: usize) -> usize {
+        max_tokens.saturating_sub(self.template.single.iter().map(Vec::len).sum())
     }
 
-    pub fn pair_room(&self, max_tokens: usize) -> usize {
-        max_tokens.saturating_sub(self.frame.pair.iter().map(Vec::len).sum())
+    pub fn pair_budget(&self, max_tokens: usize) -> usize {
+        max_tokens.saturating_sub(self.template.pair.iter().map(Vec::len).sum())
     }
 
     /// How many special tokens come before a single text.
-    pub fn lead(&self) -> usize {
-        self.frame.single[0].len()
+    pub fn prefix_len(&self) -> usize {
+        self.template.single[0].len()
     }
 
     pub fn mask(&self) -> Option<u32> {
@@ -113,22 +117,22 @@ impl Tokenizer {
         Ok(())
     }
 
-    /// Windows of at most `room` tokens that together cover the text. An empty text has one.
-    pub fn windows(&self, text: &str, room: usize) -> Result<Vec<Window>> {
-        Ok(windows::cut(text, &self.tokens(text)?, room))
+    /// Windows of at most `budget` tokens that together cover the text. An empty text has one.
+    pub fn windows(&self, text: &str, budget: usize) -> Result<Vec<Window>> {
+        Ok(windows::cut(text, &self.tokens(text)?, budget))
     }
 
     pub fn single(&self, ids: impl Iterator<Item = u32>) -> Sequence {
-        let [before, after] = &self.frame.single;
+        let [before, after] = &self.template.single;
         let ids: Vec<u32> = before.iter().copied().chain(ids).chain(after.iter().copied()).collect();
         Sequence { first_segment: ids.len(), focus: 0, ids }
     }
 
     pub fn pair(&self, first: &[u32], second: &[u32]) -> Sequence {
-        let [before, middle, after] = &self.frame.pair;
+        let [before, middle, after] = &self.template.pair;
         let ids = [before, first, middle, second, after].concat();
         let first_segment =
-            self.frame.middle_in_first_segment.map_or(ids.len(), |middle| before.len() + first.len() + middle);
+            self.template.middle_in_first_segment.map_or(ids.len(), |middle| before.len() + first.len() + middle);
         Sequence { ids, first_segment, focus: 0 }
     }
 
@@ -157,7 +161,7 @@ fn is_symbol(character: char) -> bool {
     !character.is_alphanumeric() && !unicode_normalization::char::is_combining_mark(character)
 }
 
-impl Frame {
+impl Template {
     /// Asks the post-processor what it puts around two placeholder tokens.
     fn of(pipeline: &Pipeline) -> Result<Self> {
         let text =

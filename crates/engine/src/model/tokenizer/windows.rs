@@ -18,19 +18,19 @@ impl Window {
     }
 }
 
-pub fn cut(text: &str, tokens: &[Token], room: usize) -> Vec<Window> {
-    let room = room.max(1);
+pub fn cut(text: &str, tokens: &[Token], budget: usize) -> Vec<Window> {
+    let budget = budget.max(1);
     let mut starts_sentence = vec![false; tokens.len() + 1];
-    if tokens.len() > room {
+    if tokens.len() > budget {
         for sentence in text::sentences(text) {
             starts_sentence[tokens.partition_point(|token| token.range.start < sentence.start)] = true;
         }
     }
     let (mut windows, mut first, mut start) = (Vec::new(), 0, 0);
-    while tokens.len() - first > room {
-        let cuts = (first + 1..=first + room).rev();
+    while tokens.len() - first > budget {
+        let cuts = (first + 1..=first + budget).rev();
         let at_sentence = cuts.clone().find(|&cut| starts_sentence[cut]);
-        let cut = at_sentence.or_else(|| cuts.clone().find(|&cut| tokens[cut].starts_word)).unwrap_or(first + room);
+        let cut = at_sentence.or_else(|| cuts.clone().find(|&cut| tokens[cut].starts_word)).unwrap_or(first + budget);
         let end = tokens[cut].range.start.max(start);
         windows.push(Window { range: start..end, tokens: tokens[first..cut].to_vec() });
         (first, start) = (cut, end);
@@ -67,9 +67,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn windows_fit_and_lose_nothing(text in "[aЯ🚀 .\n]{0,60}", room in 1..12usize) {
-            let windows = cut(&text, &letters(&text), room);
-            prop_assert!(windows.iter().all(|window| window.tokens.len() <= room));
+        fn windows_fit_and_lose_nothing(text in "[aЯ🚀 .\n]{0,60}", budget in 1..12usize) {
+            let windows = cut(&text, &letters(&text), budget);
+            prop_assert!(windows.iter().all(|window| window.tokens.len() <= budget));
             prop_assert_eq!(windows.iter().map(|window| &text[window.range.clone()]).collect::<String>(), text.clone());
             prop_assert_eq!(windows.into_iter().flat_map(|window| window.tokens).collect::<Vec<_>>(), letters(&text));
         }
