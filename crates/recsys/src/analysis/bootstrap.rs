@@ -9,11 +9,9 @@ use evenkeel_common::stats;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::{Distribution, Poisson};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::tally::Sums;
+use super::tally::{CLUSTERS, Sums};
 
-pub const CLUSTERS: usize = 1024;
 const RESAMPLES: usize = 400;
 
 /// For each cluster, how often each resample takes it.
@@ -21,10 +19,6 @@ static WEIGHTS: LazyLock<Vec<[f32; RESAMPLES]>> = LazyLock::new(|| {
     let (mut random, poisson) = (Xoshiro256PlusPlus::seed_from_u64(0), Poisson::new(1.0).expect("1 is a valid mean"));
     (0..CLUSTERS).map(|_| std::array::from_fn(|_| poisson.sample(&mut random))).collect()
 });
-
-pub fn cluster_of(conversation: &str) -> usize {
-    xxh3_64(conversation.as_bytes()) as usize % CLUSTERS
-}
 
 /// The metric's mean in each resample, NaN where that has no value. Empty if there is nothing to resample.
 pub fn resampled_means(clusters: &[Sums], metric: usize, mean: f64, scale: f64) -> Vec<f64> {

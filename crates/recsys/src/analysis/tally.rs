@@ -1,10 +1,18 @@
 //! Sums over a set of turns. They are integers, so they come out the same in any order and can be undone exactly.
 
-use super::bootstrap::CLUSTERS;
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::exposure::Exposure;
 use super::metric::{MEANS, Metric};
 use super::score::{Rules, Scored};
 use super::sketch::Sketch;
+
+/// Conversations are hashed into this many clusters, which the bootstrap resamples.
+pub const CLUSTERS: usize = 1024;
+
+pub fn cluster_of(conversation: &str) -> usize {
+    xxh3_64(conversation.as_bytes()) as usize % CLUSTERS
+}
 
 #[derive(Clone, Default)]
 pub struct Sums {

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::bootstrap::cluster_of;
 use super::log::{Entry, Log};
 use super::query::{Dimension, Query, Scoring, TimeRange};
 use super::score::{Rules, Scored, Scorer};
-use super::tally::{Tally, Visit};
+use super::tally::{Tally, Visit, cluster_of};
 use crate::Catalog;
 use crate::time::Micros;
 use crate::workers::POOL;

@@ -117,7 +117,7 @@ impl LogReader {
             let mut rows = RankedRows::new(table, Arc::clone(&self.catalog), max_list)?;
             return Ok(Box::new(move || Ok(rows.next()?.map(|chunks| Box::new(|| Ok(chunks)) as Job))));
         }
-        let parser = Arc::new(TurnRows::new(&table, self, max_list)?);
+        let parser = Arc::new(TurnRows::new(&table, Arc::clone(&self.catalog), self.item_order.clone(), max_list)?);
         Ok(Box::new(move || {
             let (mut rows, mut bytes, mut row) = (Vec::new(), 0, Row::default());
             while bytes < BLOCK_BYTES && table.read(&mut row)? {

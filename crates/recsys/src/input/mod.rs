@@ -3,6 +3,7 @@
 mod blocks;
 mod catalog;
 mod cell_list;
+mod detail_columns;
 mod fields;
 mod json_turns;
 mod log;

@@ -9,8 +9,8 @@ use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::cell_list;
+use super::detail_columns::DetailColumns;
 use super::fields::{self, Draft, Fault};
-use super::table_turns::DetailColumns;
 use crate::{Catalog, Chunk, ChunkBuilder, Turn};
 
 pub const ITEM: Names = &["item_id", "item", "movie_id", "recommended_item", "recommendation", "recommended"];

@@ -2,56 +2,12 @@
 
 use std::sync::Arc;
 
-use evenkeel_common::table::{Row, Table, same_name};
-use evenkeel_common::{Error, Result};
-use strum::IntoEnumIterator;
-
 use super::cell_list;
-use super::fields::{Draft, Fault, Field, List};
-use super::log::LogReader;
+use super::detail_columns::DetailColumns;
+use super::fields::{Fault, Field, List};
 use crate::{Catalog, Chunk, ChunkBuilder, Turn};
-
-/// Days since 1900, as spreadsheets count them, for the years 1982 to 2091.
-const SPREADSHEET_DATES: std::ops::Range<f64> = 30_000.0..70_000.0;
-
-/// The columns that a row for each turn and a row for each item have in common.
-pub struct DetailColumns {
-    details: Vec<(Field, usize)>,
-    /// The column, and whether its name says that it holds several.
-    pub targets: Option<(usize, bool)>,
-}
-
-impl DetailColumns {
-    pub fn of(table: &Table) -> Self {
-        let details = Field::iter().filter(|field| !matches!(field, Field::Recommended | Field::Targets));
-        Self {
-            details: details.filter_map(|field| Some((field, table.optional(field.names())?))).collect(),
-            targets: table.optional(Field::Targets.names()).map(|at| (at, same_name(&table.header()[at], "targets"))),
-        }
-    }
-
-    /// `items` is the column of the list or the item. A row that is no turn must not pass for an empty list.
-    pub fn draft<'a>(&self, row: &'a Row, items: usize) -> Result<Draft<'a>> {
-        if !row.reaches(items) {
-            return Err(row.error_in(items, "the row ends before this column; it may be cut short"));
-        }
-        if row.text(items).is_empty() && same_name(row.text(0), "total") {
-            return Err(row.error("this looks like a row of totals; delete it"));
-        }
-        let mut draft = Draft::default();
-        for &(field, column) in &self.details {
-            let text = row.text(column);
-            if field == Field::Time && text.parse().is_ok_and(|days| SPREADSHEET_DATES.contains(&days)) {
-                return Err(
-                    row.error_in(column, format!("{text} looks like a spreadsheet's day number; save it as a date"))
-                );
-            }
-            draft.set(field, text.into()).map_err(|cause| row.error_in(column, cause))?;
-        }
-        draft.details().map_err(|cause| row.error(cause))?;
-        Ok(draft)
-    }
-}
+use evenkeel_common::table::{Row, Table};
+use evenkeel_common::{Error, Result};
 
 pub struct TurnRows {
     columns: DetailColumns,
@@ -63,9 +19,14 @@ pub struct TurnRows {
 }
 
 impl TurnRows {
-    pub fn new(table: &Table, reader: &LogReader, max_list: usize) -> Result<Self> {
+    pub fn new(
+        table: &Table,
+        catalog: Arc<Catalog>,
+        item_order: Option<Arc<[String]>>,
+        max_list: usize,
+    ) -> Result<Self> {
         let is_crslab = table.optional(&["Prediction"]).and(table.optional(&["target_item_index"])).is_some();
-        if is_crslab && reader.item_order.is_none() {
+        if is_crslab && item_order.is_none() {
             return Err(Error::Invalid(
                 "this is a Bias-CRS log, whose Prediction column holds positions in movie_ids.json and not item ids; \
                  send that file to PUT /v1/catalogs/{name}/order, or give it as --item-order"
@@ -75,8 +36,8 @@ impl TurnRows {
         Ok(Self {
             columns: DetailColumns::of(table),
             recommended: table.column(Field::Recommended.names())?,
-            item_order: reader.item_order.clone().filter(|_| is_crslab),
-            catalog: Arc::clone(&reader.catalog),
+            item_order: item_order.filter(|_| is_crslab),
+            catalog,
             max_list,
         })
     }
