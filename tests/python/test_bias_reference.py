@@ -35,7 +35,7 @@ def random_log(rng: random.Random) -> tuple[dict[str, float], list[dict[str, Any
     for _ in range(rng.choice([1, 5, 200])):
         turn = {"conversation_id": rng.choice([str, int])(rng.randrange(25))}
         turn_fields: dict[str, Any] = {"recommended": rng.choices(pool, k=rng.choice([0, 1, 2, 10, 60]))}
-        turn_fields |= {"targets": rng.choices(pool, k=rng.randrange(3))} if rng.random() < 0.8 else {}
+        turn_fields |= {"targets": rng.choices([*pool, ""], k=rng.randrange(3))} if rng.random() < 0.8 else {}
         turn_fields |= {"turn": rng.randrange(-1, 9)} if rng.random() < 0.7 else {}
         turns.append(turn | turn_fields)
     return counts, [*turns, {"conversation_id": "last", "recommended": ids[:1] * 3}]

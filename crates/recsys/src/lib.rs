@@ -13,4 +13,4 @@ pub mod time;
 pub mod workers;
 
 pub use catalog::{Catalog, Item, Ties};
-pub use chunk::{Chunk, ChunkBuilder, Details, Turn};
+pub use chunk::{Chunk, ChunkBuilder, Details, Turn, UNNAMED_TARGET};

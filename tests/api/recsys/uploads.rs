@@ -66,3 +66,18 @@ async fn a_refused_upload_says_why_and_changes_nothing() {
     assert_reference_report(&app).await;
     assert_eq!(app.get("/v1/logs").await.ok().as_array().unwrap().len(), 1);
 }
+
+#[tokio::test]
+async fn a_turn_with_no_row_marked_as_its_target_is_a_miss_also_after_an_export() {
+    let app = with_films(&[]).await;
+    let log = "conversation_id,item_id,rank,is_target\na,m1,1,0\na,m2,2,1\nb,m1,1,0\nc,m1,1,\nd,,,\n";
+    app.put("/v1/logs/chat?catalog=films", log).await.ok();
+    let metrics = report(&app, "").await["metrics"].take();
+    assert_eq!([&metrics["hit"]["value"], &metrics["mrr"]["value"]], [0.25, 0.125]);
+    assert_eq!([&metrics["uiop"]["count"], &metrics["uiop"]["undefined"]], [1, 3]);
+    for format in ["csv", "tsv", "jsonl"] {
+        let exported = app.get(&format!("/v1/logs/chat/turns?format={format}")).await.text;
+        app.put("/v1/logs/chat", exported).await.ok();
+        assert_eq!(report(&app, "").await["metrics"], metrics, "{format}");
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::log::{Entry, Log};
 use super::metric::{MEANS, Metric};
 use super::query::Scoring;
-use crate::{Catalog, ChunkBuilder};
+use crate::{Catalog, ChunkBuilder, UNNAMED_TARGET};
 
 const FIRST_TURN_CORRELATION: f64 = 0.5;
 const RBO_PERSISTENCE: f64 = 0.1;
@@ -21,6 +21,8 @@ pub struct Rules {
     /// A power of two for each mean, which turns its values into integers below 2^62.
     pub scales: [f64; MEANS],
     items: Vec<ItemFigures>,
+    /// The log's number for [`UNNAMED_TARGET`].
+    unnamed_target: Option<u32>,
     discounts: Vec<f64>,
     /// The sum of the first so many discounts.
     ceilings: Vec<f64>,
@@ -52,12 +54,23 @@ impl Rules {
         });
         let term = |at: usize| (1.0 - RBO_PERSISTENCE) * RBO_PERSISTENCE.powi(at as i32) / (at + 1) as f64;
         let overlap_gains = std::array::from_fn(|length| std::array::from_fn(|at| (at..length).map(term).sum()));
-        Self { catalog, scoring, places: Vec::new(), scales, items: Vec::new(), discounts, ceilings, overlap_gains }
+        Self {
+            catalog,
+            scoring,
+            places: Vec::new(),
+            scales,
+            items: Vec::new(),
+            unnamed_target: None,
+            discounts,
+            ceilings,
+            overlap_gains,
+        }
     }
 
     /// Looks up the items that are new in the log.
     pub fn learn_items(&mut self, log: &Log) {
         let Scoring { popular, ties, .. } = self.scoring;
+        self.unnamed_target = log.items.find(UNNAMED_TARGET);
         for item in self.items.len()..log.items.len() {
             let place = self.catalog.place(log.items.name(item as u32));
             self.places.push(place.map(|place| place as u32));
@@ -166,9 +179,10 @@ impl<'a> Scorer<'a> {
                 values.push((Metric::Anchoring, overlap(anchoring, opening_length)));
             }
             for &slot in targets {
-                let item = items[usize::from(slot)] as usize;
-                let [last_turn, last_position, ..] = marks[item];
-                let (score, position) = (figures[item].score, f64::from(last_position + 1));
+                let item = items[usize::from(slot)];
+                let [last_turn, last_position, ..] = marks[item as usize];
+                let score = if rules.unnamed_target == Some(item) { f64::NAN } else { figures[item as usize].score };
+                let position = f64::from(last_position + 1);
                 let [hit, mrr, ndcg] =
                     if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
                 values.extend([

@@ -11,6 +11,9 @@ use super::time::Micros;
 
 const NO_TIME: Micros = Micros::MIN;
 
+/// The id of a target of which a log says only that it was not recommended.
+pub const UNNAMED_TARGET: &str = "";
+
 #[derive(Clone, Debug, Default)]
 pub struct Chunk {
     items: Strings,

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::cell_list;
 use super::detail_columns::DetailColumns;
 use super::fields::{self, Draft, Fault};
-use crate::{Catalog, Chunk, ChunkBuilder, Turn};
+use crate::{Catalog, Chunk, ChunkBuilder, Turn, UNNAMED_TARGET};
 
 pub const ITEM: Names = &["item_id", "item", "movie_id", "recommended_item", "recommendation", "recommended"];
 pub const RANK: Names = &["rank", "position"];
@@ -117,6 +117,11 @@ impl RankedRows {
             if !self.table.read(&mut row)? {
                 break;
             }
+        }
+        // A table with only `is_target` has no row to mark for a target that was missed.
+        if self.is_target.is_some() && self.columns.targets.is_none() {
+            let unmarked = turns.iter_mut().filter(|turn| turn.targets.is_empty());
+            unmarked.for_each(|turn| turn.targets.push(UNNAMED_TARGET.into()));
         }
         Ok(Some(build(turns, &text)))
     }

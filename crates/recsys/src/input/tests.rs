@@ -66,7 +66,13 @@ fn every_form_of_a_log_gives_the_same_turns() {
 fn without_turn_numbers_a_repeated_rank_starts_the_next_turn() {
     let read = turns("conversation_id,rank,item_id,is_target\nc,1,7,0\nc,2,8,1\nc,1,8,0\n");
     let first = json!({"conversation_id": "c", "recommended": ["7", "8"], "targets": ["8"]});
-    assert_eq!(read, [first, json!({"conversation_id": "c", "recommended": ["8"]})]);
+    assert_eq!(read, [first, json!({"conversation_id": "c", "recommended": ["8"], "targets": [""]})]);
+}
+
+#[test]
+fn beside_a_column_of_targets_an_unmarked_turn_has_only_those() {
+    let read = turns("conversation_id,rank,item_id,is_target,target\nc,1,7,0,8\nd,1,7,0,\n");
+    assert_eq!([&read[0]["targets"], &read[1]["targets"]], [&json!(["8"]), &Value::Null]);
 }
 
 #[test]
