@@ -21,9 +21,10 @@ static WEIGHTS: LazyLock<Vec<[f32; RESAMPLES]>> = LazyLock::new(|| {
 });
 
 /// The metric's mean in each resample, NaN where that has no value. Empty if there is nothing to resample.
-pub fn resampled_means(clusters: &[Sums], metric: usize, mean: f64, scale: f64) -> Vec<f64> {
+pub fn resampled_means(clusters: &[Option<Box<Sums>>], metric: usize, mean: f64, scale: f64) -> Vec<f64> {
     let (mut excesses, mut counts, mut filled) = ([0_f32; RESAMPLES], [0_f32; RESAMPLES], 0);
-    for (sums, weights) in clusters.iter().zip(WEIGHTS.iter()).filter(|(sums, _)| sums.counts[metric] > 0) {
+    for (sums, weights) in clusters.iter().zip(WEIGHTS.iter()) {
+        let Some(sums) = sums.as_ref().filter(|sums| sums.counts[metric] > 0) else { continue };
         // Measured from the mean, the sums are small enough for single precision.
         let count = sums.counts[metric] as f32;
         let excess = (sums.totals[metric] as f64 / scale - mean * f64::from(sums.counts[metric])) as f32;

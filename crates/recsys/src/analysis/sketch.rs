@@ -1,54 +1,61 @@
 //! A distribution in buckets 0.4% wide. It is DDSketch's idea, with values that can also be taken out again.
 
+use foldhash::HashMap;
+use itertools::Itertools;
+
 const PRECISION_BITS: u32 = 8;
 /// Values lie below 2^62, and those below 2^26 share a bucket.
 const SMALLEST_BITS: u32 = 26;
-const BUCKETS: usize = ((63 - SMALLEST_BITS) << PRECISION_BITS) as usize;
 /// Dropped before squaring, so that the sum of squares fits.
 const SQUARE_SHIFT: i32 = 16;
 
 /// Each bucket stands for the mean of its values, which is exact where they are all the same.
+#[derive(Default)]
 pub struct Sketch {
-    counts: Vec<i32>,
-    totals: Vec<i128>,
+    /// Only those that were ever used, of about 9,000.
+    buckets: HashMap<u16, Bucket>,
     squares: i128,
 }
 
-impl Default for Sketch {
-    fn default() -> Self {
-        Self { counts: vec![0; BUCKETS], totals: vec![0; BUCKETS], squares: 0 }
-    }
+#[derive(Default)]
+struct Bucket {
+    count: i32,
+    total: i128,
 }
 
 impl Sketch {
-    pub const BYTES: usize = BUCKETS * 20;
-
     pub fn add(&mut self, value: i64, sign: i32) {
         // A float's leading bits are its exponent and the start of its mantissa: a logarithm for free.
-        let leading_bits = |value: i64| ((value as f64).to_bits() >> (52 - PRECISION_BITS)) as usize;
-        let bucket = leading_bits(value).saturating_sub(leading_bits(1 << SMALLEST_BITS));
+        let leading_bits = |value: i64| (value as f64).to_bits() >> (52 - PRECISION_BITS);
+        let index = leading_bits(value).saturating_sub(leading_bits(1 << SMALLEST_BITS));
         let (signed, coarse) = (i64::from(sign), value >> SQUARE_SHIFT);
-        self.counts[bucket] += sign;
-        self.totals[bucket] += i128::from(value * signed);
+        let bucket = self.buckets.entry(index as u16).or_default();
+        bucket.count += sign;
+        bucket.total += i128::from(value * signed);
         self.squares += i128::from(coarse) * i128::from(coarse * signed);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.squares += other.squares;
-        for (bucket, &count) in other.counts.iter().enumerate() {
-            self.counts[bucket] += count;
-            self.totals[bucket] += other.totals[bucket];
+        for (&index, other) in &other.buckets {
+            let bucket = self.buckets.entry(index).or_default();
+            bucket.count += other.count;
+            bucket.total += other.total;
         }
     }
 
     /// `None` with no values.
     pub fn distribution(&self, scale: f64) -> Option<Distribution> {
-        let filled = self.counts.iter().zip(&self.totals).filter(|(count, _)| **count > 0);
-        let points: Vec<_> =
-            filled.map(|(&count, &total)| (total as f64 / scale / f64::from(count), count as u64)).collect();
+        let filled = self.buckets.iter().filter(|(_, bucket)| bucket.count > 0);
+        let point = |bucket: &Bucket| (bucket.total as f64 / scale / f64::from(bucket.count), bucket.count as u64);
+        let points = filled.sorted_unstable_by_key(|(index, _)| **index).map(|(_, bucket)| point(bucket)).collect_vec();
         let count = points.iter().map(|point| point.1).sum();
         let squares = self.squares as f64 * (2_f64.powi(SQUARE_SHIFT) / scale).powi(2);
         (count > 0).then_some(Distribution { points, count, squares })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.buckets.capacity() * size_of::<(u16, Bucket)>()
     }
 }
 

@@ -49,7 +49,15 @@ pub struct Tally {
 /// What quantiles and intervals need.
 pub struct Spread {
     pub sketches: [Sketch; MEANS],
-    pub clusters: Vec<Sums>,
+    /// `None` for a cluster that never had a conversation, as most of a small log's are.
+    pub clusters: Vec<Option<Box<Sums>>>,
+}
+
+impl Spread {
+    fn bytes(&self) -> usize {
+        let clusters = size_of_val(&*self.clusters) + self.clusters.iter().flatten().count() * size_of::<Sums>();
+        clusters + self.sketches.iter().map(Sketch::bytes).sum::<usize>()
+    }
 }
 
 /// One conversation being put in or taken out.
@@ -62,8 +70,7 @@ pub struct Visit {
 
 impl Tally {
     pub fn new(exposure: bool, spread: bool) -> Self {
-        let new_spread =
-            || Box::new(Spread { sketches: Default::default(), clusters: vec![Sums::default(); CLUSTERS] });
+        let new_spread = || Box::new(Spread { sketches: Default::default(), clusters: vec![None; CLUSTERS] });
         Self { exposure: exposure.then(Exposure::default), spread: spread.then(new_spread), ..Self::default() }
     }
 
@@ -81,7 +88,7 @@ impl Tally {
             let value = (value * rules.scales[metric]) as i64;
             self.sums.add(metric, value, sign);
             if let Some(spread) = &mut self.spread {
-                spread.clusters[cluster].add(metric, value, sign);
+                spread.clusters[cluster].get_or_insert_default().add(metric, value, sign);
                 spread.sketches[metric].add(value, sign);
             }
         }
@@ -100,7 +107,11 @@ impl Tally {
             own.merge(&other);
         }
         if let Some((own, other)) = self.spread.as_mut().zip(other.spread) {
-            own.clusters.iter_mut().zip(&other.clusters).for_each(|(own, other)| own.merge(other));
+            for (own, other) in own.clusters.iter_mut().zip(&other.clusters) {
+                if let Some(other) = other {
+                    own.get_or_insert_default().merge(other);
+                }
+            }
             own.sketches.iter_mut().zip(&other.sketches).for_each(|(own, other)| own.merge(other));
         }
     }
@@ -119,7 +130,7 @@ impl Tally {
     }
 
     pub fn bytes(&self) -> usize {
-        let spread = self.spread.as_ref().map_or(0, |_| MEANS * Sketch::BYTES + CLUSTERS * size_of::<Sums>());
+        let spread = self.spread.as_ref().map_or(0, |spread| spread.bytes());
         size_of::<Self>() + spread + self.exposure.as_ref().map_or(0, Exposure::bytes)
     }
 }

@@ -118,6 +118,14 @@ fn many_conversations_are_split_among_threads_to_the_same_effect() {
     assert_eq!(json!(whole.report(&Query::default(), true)), json!(pieces.report(&Query::default(), true)));
 }
 
+#[test]
+fn a_small_log_takes_little_memory() {
+    let mut analysis = letters(&[9.0, 4.0, 4.0, 1.0]);
+    add(&mut analysis, &(0..40).map(|at| turn(at / 4, &"abcdefp"[at % 5..], "c")).collect::<Vec<_>>());
+    analysis.report(&Query::default(), true);
+    assert!(analysis.bytes() < 50_000, "{}", analysis.bytes());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
