@@ -84,19 +84,20 @@ impl Log {
         self.segments.push(Segment { slots: chunk.into_slots(), items, turns: first..self.turns.len(), time_span });
     }
 
-    /// A conversation as it stood when the log had `length` turns: by turn number (0 for none), then by arrival.
-    pub fn conversation<'a>(&'a self, conversation: u32, length: usize, turns: &mut Vec<&'a Entry>) {
-        turns.clear();
+    /// Adds to `indexes` those of a conversation's turns among the log's first `length`: by turn number (0 for none),
+    /// then by arrival.
+    pub fn conversation(&self, conversation: u32, length: usize, indexes: &mut Vec<u32>) {
+        let start = indexes.len();
         let mut at = self.last_turns[conversation as usize];
         while at != NONE {
-            let entry = &self.turns[at as usize];
             if (at as usize) < length {
-                turns.push(entry);
+                indexes.push(at);
             }
-            at = entry.earlier;
+            at = self.turns[at as usize].earlier;
         }
-        turns.reverse();
-        turns.sort_by(|a, b| a.number().unwrap_or(0.0).total_cmp(&b.number().unwrap_or(0.0)));
+        let number = |&at: &u32| self.turns[at as usize].number().unwrap_or(0.0);
+        indexes[start..].reverse();
+        indexes[start..].sort_by(|a, b| number(a).total_cmp(&number(b)));
     }
 
     /// A turn's list and targets, and the log's item number for each of their values.

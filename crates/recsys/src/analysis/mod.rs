@@ -2,21 +2,24 @@
 //!
 //! Every figure is made of integer sums over conversations. A [`View`](view::View) keeps those sums for one kind of
 //! query, and follows an append or a moving time range by taking the conversations concerned out and putting them back.
+//! A query with too many groups for that is answered by a [`scan`].
 
 mod bootstrap;
 mod compare;
 mod exposure;
+mod group;
 mod log;
 mod metric;
 mod query;
 mod report;
 mod rows;
+mod scan;
 mod score;
 mod sketch;
 mod tally;
 mod view;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use compare::Comparison;
 use evenkeel_common::Result;
@@ -25,13 +28,18 @@ pub use query::{Query, Scoring, TimeRange};
 pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
 
+use self::group::Shape;
 use self::log::Log;
-use self::view::{Shape, View};
+use self::rows::TopRows;
+use self::score::Rules;
+use self::view::View;
 use super::{Catalog, Chunk};
 
 const MAX_VIEWS: usize = 24;
 /// Views may take this much memory, or as much as their log.
 const VIEW_BYTES: usize = 128 << 20;
+/// Rows whose groups need more than this get no view, and are found by a scan each time.
+const MAX_GROUP_BYTES: usize = 64 << 20;
 
 pub struct Analysis {
     log: Log,
@@ -67,26 +75,42 @@ impl Analysis {
     }
 
     pub fn report(&mut self, query: &Query, distributions: bool) -> Report {
-        let (view, log) = self.view(Shape::whole(query), query.range);
+        let (view, log) = self.view(Shape::whole(query), query.range, usize::MAX).expect("the view has no limit");
         Report::new(view, log, query, distributions)
     }
 
     pub fn rows(&mut self, query: &Query, rows: &RowsQuery) -> Result<Rows> {
-        let (view, log) = self.view(rows.shape(query), query.range);
-        rows.run(view, log)
+        let Some((view, log)) = self.view(rows.shape(query), query.range, MAX_GROUP_BYTES) else {
+            return self.scan_rows(query, rows);
+        };
+        let mut top = TopRows::new(rows, &view.rules, log);
+        view.groups.iter().try_for_each(|(key, tally)| top.add(key, tally))?;
+        Ok(top.finish())
     }
 
-    fn view(&mut self, shape: Shape, range: TimeRange) -> (&View, &Log) {
+    fn scan_rows(&self, query: &Query, rows: &RowsQuery) -> Result<Rows> {
+        let mut rules = Rules::new(self.catalog.clone(), query.scoring);
+        rules.learn_items(&self.log);
+        let top = Mutex::new(TopRows::new(rows, &rules, &self.log));
+        scan::for_each_batch(&self.log, &rows.shape(query), &rules, query.range, |groups| {
+            let mut top = top.lock().expect("adding rows doesn't panic");
+            groups.iter().try_for_each(|(key, tally)| top.add(key, tally))
+        })?;
+        Ok(top.into_inner().expect("adding rows doesn't panic").finish())
+    }
+
+    /// `None` if its groups need more than `max_bytes`.
+    fn view(&mut self, shape: Shape, range: TimeRange, max_bytes: usize) -> Option<(&View, &Log)> {
         let reusable = self.views.iter().rposition(|view| view.shape == shape && view.range.is_near(range));
-        let mut view = reusable.map_or_else(|| View::new(shape, self.catalog.clone()), |at| self.views.remove(at));
-        view.update(&self.log, range);
+        let view = reusable.map_or_else(|| View::new(shape, self.catalog.clone()), |at| self.views.remove(at));
+        let view = view.updated(&self.log, range, max_bytes)?;
 
         let budget = VIEW_BYTES.max(self.log.bytes());
         while self.views.len() >= MAX_VIEWS || self.views.iter().map(View::bytes).sum::<usize>() > budget {
             self.views.remove(0);
         }
         self.views.push(view);
-        (&self.views[self.views.len() - 1], &self.log)
+        Some((&self.views[self.views.len() - 1], &self.log))
     }
 }
 

@@ -6,12 +6,13 @@ use utoipa::ToSchema;
 
 use super::bootstrap;
 use super::exposure::Exposure;
+use super::group::Key;
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Query, Scoring};
 use super::score::Rules;
 use super::tally::Tally;
-use super::view::{Key, View};
+use super::view::View;
 use crate::time;
 
 const QUANTILES: [(&str, f64); 6] =
@@ -94,7 +95,7 @@ pub struct Band {
 impl Report {
     pub(super) fn new(view: &View, log: &Log, query: &Query, distributions: bool) -> Self {
         let (rules, empty) = (&view.rules, Tally::new(true, false));
-        let tally = view.groups.get(&Key::default()).unwrap_or(&empty);
+        let tally = view.groups.get(&Key::default()).map_or(&empty, Box::as_ref);
         let exposure = tally.exposure.as_ref().expect("a whole view has exposure");
         let unknown = exposure.iter().filter(|&(item, _)| rules.places[item as usize].is_none());
         let (unknown_items, unknown_total) =

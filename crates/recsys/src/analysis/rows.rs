@@ -12,11 +12,12 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use strum::VariantArray;
 
+use super::group::{Key, Shape};
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Dimension, Query};
+use super::score::Rules;
 use super::tally::Tally;
-use super::view::{Key, Shape, View};
 use crate::{export, time};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(3600);
@@ -25,8 +26,8 @@ pub struct RowsQuery {
     by: Vec<Dimension>,
     columns: Vec<Column>,
     interval: time::Micros,
-    /// The column, and whether it falls.
-    sort: Option<(Column, bool)>,
+    /// The column's index, and whether the order is descending.
+    sort: Option<(usize, bool)>,
     pub min_turns: i32,
     pub limit: Option<usize>,
     /// More rows than this are an error.
@@ -70,13 +71,11 @@ impl RowsQuery {
         let by: Vec<Dimension> = names("by", by)?;
         let mut metrics: Vec<Metric> = names("metrics", metrics)?;
         let mut columns = by.iter().copied().map(Column::By).collect_vec();
-        let mut default_sort = None;
         if by.contains(&Dimension::Item) {
             if !metrics.is_empty() {
                 return Err(Error::Invalid("metrics describe lists, not items; leave them out with by=item".into()));
             }
             columns.extend(Figure::VARIANTS[1..].iter().copied().map(Column::Figure));
-            default_sort = (by.len() == 1).then_some((Column::Figure(Figure::Turns), true));
         } else {
             if metrics.is_empty() {
                 metrics = Metric::ALL.iter().copied().filter(|metric| metric.is_mean() || by.is_empty()).collect();
@@ -85,16 +84,16 @@ impl RowsQuery {
             columns.extend(metrics.into_iter().map(Column::Metric));
         }
 
-        let sort = sort.map(|text| {
+        let sort = sort.or((by == [Dimension::Item]).then_some("-turns")).map(|text| {
             let name = text.strip_prefix('-').unwrap_or(text);
-            let column = columns.iter().find(|column| column.name() == name).ok_or_else(|| {
+            let column = columns.iter().position(|column| column.name() == name).ok_or_else(|| {
                 let known = columns.iter().map(|column| column.name()).join(", ");
                 Error::Invalid(format!("sort: the rows have no column {name:.40}; use one of {known}"))
             })?;
-            Ok::<_, Error>((*column, name != text))
+            Ok::<_, Error>((column, name != text))
         });
         let interval = interval.map_or(Ok(DEFAULT_INTERVAL), |text| time::parse_period("interval", text))?;
-        let (interval, sort) = (time::span(interval), sort.transpose()?.or(default_sort));
+        let (interval, sort) = (time::span(interval), sort.transpose()?);
         Ok(Self { by, columns, interval, sort, min_turns: 1, limit: None, max_rows: usize::MAX })
     }
 
@@ -112,33 +111,62 @@ impl RowsQuery {
         }
     }
 
-    pub(super) fn run(&self, view: &View, log: &Log) -> Result<Rows> {
-        let (cells, by_item) = (Cells { view, log }, self.by.contains(&Dimension::Item));
-        // Never gathered, since items by conversation are as many as the log's recommendations.
-        let rows = || {
-            let rows = view.groups.iter().flat_map(|(key, tally)| Row::all_of(key, tally, by_item));
-            rows.filter(|row| row.turns >= self.min_turns.max(1))
-        };
-        let count = rows().take(self.limit.unwrap_or(usize::MAX)).count();
-        if count > self.max_rows {
-            return Err(Error::Invalid(format!(
-                "there are {count} rows, and a response holds at most {}; set limit, or narrow the query",
-                self.max_rows
-            )));
-        }
+    /// Orders two rows, each given as a function from a column's index to its cell.
+    fn order<'a>(&self, a: impl Fn(usize) -> Cell<'a>, b: impl Fn(usize) -> Cell<'a>) -> Ordering {
+        // Ties go by the `by` columns, which come first.
+        let keys = self.sort.into_iter().chain((0..self.by.len()).map(|column| (column, false)));
+        let mut orders = keys.map(|(column, descending)| a(column).order(b(column), descending));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+}
 
-        let first = self.sort.or(self.by.first().map(|&dimension| (Column::By(dimension), false)));
-        let sort_cell = |row: &Row| first.map_or(Cell::Null, |(column, _)| cells.of(row, column));
-        let order = |a: &(Cell, Row), b: &(Cell, Row)| {
-            let by =
-                |&dimension| cells.of(&a.1, Column::By(dimension)).order(cells.of(&b.1, Column::By(dimension)), false);
-            let ties = || self.by.iter().map(by).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
-            a.0.order(b.0, first.is_some_and(|(_, falls)| falls)).then_with(ties)
-        };
-        let sorted = rows().map(|row| (sort_cell(&row), row)).k_smallest_relaxed_by(count, order);
-        let values = |row: &Row| self.columns.iter().map(|&column| cells.of(row, column).into()).collect();
-        let names = self.columns.iter().map(|column| column.name()).collect();
-        Ok(Rows { columns: names, rows: sorted.map(|(_, row)| values(&row)).collect() })
+/// Takes groups in any order and keeps the first `limit` of their rows, in memory for twice as many.
+pub(super) struct TopRows<'a> {
+    query: &'a RowsQuery,
+    cells: Cells<'a>,
+    rows: Vec<Vec<Cell<'a>>>,
+    /// Once there are `limit` rows, the last of them. A row that sorts after it can't be in the answer.
+    cutoff: Option<Vec<Cell<'a>>>,
+}
+
+impl<'a> TopRows<'a> {
+    pub fn new(query: &'a RowsQuery, rules: &'a Rules, log: &'a Log) -> Self {
+        Self { query, cells: Cells { rules, log }, rows: Vec::new(), cutoff: None }
+    }
+
+    pub fn add(&mut self, key: &Key, tally: &Tally) -> Result<()> {
+        let query = self.query;
+        let limit = query.limit.unwrap_or(usize::MAX);
+        let rows = Row::all_of(key, tally, query.by.contains(&Dimension::Item));
+        for row in rows.filter(|row| limit > 0 && row.turns >= query.min_turns.max(1)) {
+            let cell = |column: usize| self.cells.of(&row, query.columns[column]);
+            if self.cutoff.as_ref().is_some_and(|cutoff| query.order(cell, |column| cutoff[column]).is_ge()) {
+                continue;
+            }
+            self.rows.push((0..query.columns.len()).map(cell).collect());
+            if self.rows.len().min(limit) > query.max_rows {
+                return Err(Error::Invalid(format!(
+                    "there are more rows than the {} that a response holds; set limit, or narrow the query",
+                    query.max_rows
+                )));
+            }
+            if self.rows.len() / 2 >= limit {
+                self.rows.select_nth_unstable_by(limit - 1, |a, b| query.order(|at| a[at], |at| b[at]));
+                self.rows.truncate(limit);
+                self.cutoff = self.rows.last().cloned();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Rows {
+        let Self { query, mut rows, .. } = self;
+        rows.sort_unstable_by(|a, b| query.order(|at| a[at], |at| b[at]));
+        rows.truncate(query.limit.unwrap_or(usize::MAX));
+        Rows {
+            columns: query.columns.iter().map(|column| column.name()).collect(),
+            rows: rows.into_iter().map(|row| row.into_iter().map_into().collect()).collect(),
+        }
     }
 }
 
@@ -184,9 +212,9 @@ enum Cell<'a> {
 
 impl Cell<'_> {
     /// Null comes last in either direction.
-    fn order(self, other: Self, falls: bool) -> Ordering {
+    fn order(self, other: Self, descending: bool) -> Ordering {
         let order = self.partial_cmp(&other).unwrap_or(Ordering::Equal);
-        if falls && self != Self::Null && other != Self::Null { order.reverse() } else { order }
+        if descending && self != Self::Null && other != Self::Null { order.reverse() } else { order }
     }
 }
 
@@ -203,13 +231,13 @@ impl From<Cell<'_>> for Value {
 }
 
 struct Cells<'a> {
-    view: &'a View,
+    rules: &'a Rules,
     log: &'a Log,
 }
 
 impl<'a> Cells<'a> {
     fn of(&self, row: &Row, column: Column) -> Cell<'a> {
-        let (log, rules) = (self.log, &self.view.rules);
+        let (log, rules) = (self.log, self.rules);
         let (catalog, scoring) = (&*rules.catalog, rules.scoring);
         let place = || rules.places[row.item as usize].map(|place| place as usize);
         let training_share = || place().map_or(0.0, |place| catalog.training_share(place));

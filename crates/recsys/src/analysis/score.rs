@@ -1,5 +1,6 @@
 //! Each turn's values, from its whole conversation. `benches/peers/bias.py` defines them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::log::{Entry, Log};
@@ -102,7 +103,6 @@ pub struct Scorer<'a> {
     rules: &'a Rules,
     marks: Vec<Mark>,
     stamp: u32,
-    turns: Vec<&'a Entry>,
     scores: [Vec<f64>; 2],
     shown: Vec<u32>,
     values: Vec<(Metric, f64)>,
@@ -111,16 +111,18 @@ pub struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     pub fn new(log: &'a Log, rules: &'a Rules) -> Self {
         let (marks, shown) = (vec![[0; 4]; log.items.len()], vec![0; rules.discounts.len()]);
-        Self { log, rules, marks, stamp: 1, turns: Vec::new(), scores: Default::default(), shown, values: Vec::new() }
+        Self { log, rules, marks, stamp: 1, scores: Default::default(), shown, values: Vec::new() }
     }
 
-    /// Scores a conversation as it stood when the log had `length` turns.
-    pub fn conversation(&mut self, conversation: u32, length: usize, mut take: impl FnMut(Scored)) {
-        let Self { log, rules, marks, stamp, turns, scores: [scores, previous_scores], shown, values } = self;
+    /// Scores the turns at these places of a conversation, which is given as [`Log::conversation`] gives it.
+    pub fn score(&mut self, conversation: &[u32], places: Range<usize>, mut take: impl FnMut(Scored)) {
+        let Self { log, rules, marks, stamp, scores: [scores, previous_scores], shown, values } = self;
         let (marks, figures) = (marks.as_mut_slice(), rules.items.as_slice());
-        log.conversation(conversation, length, turns);
         let (opening, mut opening_length) = (*stamp + 1, 0);
-        for (place, &entry) in turns.iter().enumerate() {
+        // A turn's values depend on the first turn and the previous one, and on no other.
+        let first = (places.start > 1).then_some(0);
+        for place in first.into_iter().chain(places.start.saturating_sub(1)..places.end) {
+            let entry = &log.turns[conversation[place] as usize];
             *stamp += 1;
             let now = *stamp;
             let (list, targets, items) = log.lists(entry);
@@ -193,7 +195,9 @@ impl<'a> Scorer<'a> {
                     (Metric::Ndcg, ndcg),
                 ]);
             }
-            take(Scored { entry, place, shown: &shown[..distinct], values });
+            if place >= places.start {
+                take(Scored { entry, place, shown: &shown[..distinct], values });
+            }
         }
     }
 }

@@ -129,8 +129,11 @@ impl Tally {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        let spread = self.spread.as_ref().map_or(0, |spread| spread.bytes());
-        size_of::<Self>() + spread + self.exposure.as_ref().map_or(0, Exposure::bytes)
+    pub fn exposure_bytes(&self) -> usize {
+        self.exposure.as_ref().map_or(0, Exposure::bytes)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.exposure_bytes() + self.spread.as_ref().map_or(0, |spread| spread.bytes())
     }
 }

@@ -3,6 +3,8 @@ use std::io::Cursor;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::*;
@@ -124,6 +126,72 @@ fn a_small_log_takes_little_memory() {
     add(&mut analysis, &(0..40).map(|at| turn(at / 4, &"abcdefp"[at % 5..], "c")).collect::<Vec<_>>());
     analysis.report(&Query::default(), true);
     assert!(analysis.bytes() < 50_000, "{}", analysis.bytes());
+}
+
+/// 3,000 turns that arrive out of order, some of them numbered, in long and short conversations.
+fn mixed_log() -> Analysis {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut next = |end: usize| random.random_range(0..end);
+    let random_turn = |_| {
+        let conversations = [3, 500][next(2)];
+        let list: String = (0..next(6)).map(|_| char::from(b"abcdefp"[next(7)])).collect();
+        let mut turn = turn(next(conversations), &list, &"ac"[next(3)..]);
+        turn["turn"] = json!(Some(next(20)).filter(|&number| number < 10));
+        (turn["timestamp"], turn["model"]) = (json!(next(1000)), json!(["x", "y"][next(2)]));
+        turn
+    };
+    let mut analysis = letters(&[9.0, 4.0, 4.0, 1.0, 0.0]);
+    add(&mut analysis, &(0..3000).map(random_turn).collect::<Vec<_>>());
+    analysis
+}
+
+#[test]
+fn a_scan_gives_the_rows_of_a_view_and_a_limit_the_first_of_them() {
+    let mut analysis = mixed_log();
+    let filtered =
+        Query { range: TimeRange { from: Some(300_000_000), to: None }, model: Some("x".into()), ..Query::default() };
+    for (by, metrics, sort) in [
+        ("conversation,turn", None, None),
+        ("turn", Some("cep,anchoring,gini"), Some("-cep")),
+        ("time,model", None, Some("repetition")),
+        ("model", None, None),
+        ("item,conversation", None, Some("-turns")),
+    ] {
+        for query in [&Query::default(), &filtered] {
+            let mut rows = RowsQuery::parse(Some(by), metrics, Some("3s"), sort).unwrap();
+            let all = json!(analysis.rows(query, &rows).unwrap());
+            for limit in [0, 7, usize::MAX] {
+                rows.limit = Some(limit);
+                let first: Value = all.as_array().unwrap().iter().take(limit).cloned().collect();
+                assert!(json!(analysis.scan_rows(query, &rows).unwrap()) == first, "by {by}, limit {limit}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_view_is_given_up_when_its_groups_or_their_items_pass_its_memory() {
+    let mut analysis = mixed_log();
+    let mut fits = |by, max_bytes| {
+        let shape = RowsQuery::parse(Some(by), None, None, None).unwrap().shape(&Query::default());
+        analysis.view(shape, TimeRange::default(), max_bytes).is_some()
+    };
+    assert_eq!([fits("conversation,turn", 100_000), fits("model", 100_000)], [false, true]);
+    let without_items = analysis.views[0].bytes() - 32 * analysis.log.items.len();
+    let by_item = RowsQuery::parse(Some("model,item"), None, None, None).unwrap().shape(&Query::default());
+    assert!(analysis.view(by_item, TimeRange::default(), without_items).is_none());
+    assert_eq!(analysis.views.len(), 1);
+}
+
+#[test]
+fn more_rows_than_a_response_holds_are_refused_unless_they_are_limited() {
+    let (analysis, query) = (mixed_log(), Query::default());
+    let mut rows = RowsQuery::parse(Some("conversation"), None, None, None).unwrap();
+    rows.max_rows = 10;
+    for (limit, is_answered) in [(None, false), (Some(11), false), (Some(10), true)] {
+        rows.limit = limit;
+        assert_eq!(analysis.scan_rows(&query, &rows).is_ok(), is_answered, "{limit:?}");
+    }
 }
 
 proptest! {

@@ -2,153 +2,108 @@
 
 use std::collections::hash_map::Entry as MapEntry;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::group::{Filter, Key, Shape};
 use super::log::{Entry, Log};
-use super::query::{Dimension, Query, Scoring, TimeRange};
+use super::query::TimeRange;
 use super::score::{Rules, Scored, Scorer};
 use super::tally::{Tally, Visit, cluster_of};
 use crate::Catalog;
-use crate::time::Micros;
 use crate::workers::POOL;
 
 /// Fewer conversations than this are not worth another thread and its own sums.
 const CONVERSATIONS_A_THREAD: usize = 4096;
+/// A group without its exposure, in a map that is half empty.
+const GROUP_BYTES: usize = size_of::<Tally>() + 2 * size_of::<(Key, Box<Tally>)>();
 
-/// All that two queries must share to use one view.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shape {
-    pub scoring: Scoring,
-    pub model: Option<String>,
-    /// In order, and never `Item`: items come from the groups' exposure.
-    pub by: Vec<Dimension>,
-    pub interval: Micros,
-    pub exposure: bool,
-}
-
-impl Shape {
-    pub fn whole(query: &Query) -> Self {
-        Self { scoring: query.scoring, model: query.model.clone(), by: Vec::new(), interval: 1, exposure: true }
-    }
-
-    fn new_tally(&self) -> Tally {
-        Tally::new(self.exposure, self.by.is_empty())
-    }
-
-    fn key(&self, turn: &Scored) -> Key {
-        let mut key = Key::default();
-        for dimension in &self.by {
-            match dimension {
-                Dimension::Turn => key.turn = turn.entry.number().unwrap_or((turn.place + 1) as f64).to_bits(),
-                Dimension::Time => key.time = turn.entry.time().map(|time| time - time.rem_euclid(self.interval)),
-                Dimension::Model => key.model = turn.entry.model,
-                Dimension::Conversation => key.conversation = turn.entry.conversation,
-                Dimension::Item => {}
-            }
-        }
-        key
-    }
-}
-
-/// A group's values of the dimensions that are asked for. The others keep their defaults.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Key {
-    /// The bits of a float.
-    pub turn: u64,
-    pub time: Option<Micros>,
-    pub model: u32,
-    pub conversation: u32,
-}
+type Groups = HashMap<Key, Box<Tally>>;
 
 pub struct View {
     pub shape: Shape,
     pub rules: Rules,
     pub range: TimeRange,
-    /// A group whose turns have all left stays, with zeros.
-    pub groups: HashMap<Key, Tally>,
+    /// A group whose turns have all left may stay, with zeros.
+    pub groups: Groups,
     /// How long the log was at the last update.
     length: usize,
+    /// The last [`Visit`] number given out.
     visits: u64,
-    bytes: usize,
+    group_bytes: usize,
 }
 
-/// Which turns of a log count.
+/// The turns that a view holds at one moment.
 #[derive(Clone, Copy)]
-struct Selection {
+struct Snapshot {
+    /// How long the log was.
     length: usize,
-    range: TimeRange,
-    /// The inner `None` is a model that the log doesn't have.
-    model: Option<Option<u32>>,
-}
-
-impl Selection {
-    fn has(&self, entry: &Entry) -> bool {
-        self.model.is_none_or(|model| model == Some(entry.model)) && self.range.contains(entry.time())
-    }
+    filter: Filter,
 }
 
 impl View {
     pub fn new(shape: Shape, catalog: Arc<Catalog>) -> Self {
-        let rules = Rules::new(catalog, shape.scoring);
-        Self { shape, rules, range: TimeRange::default(), groups: HashMap::default(), length: 0, visits: 0, bytes: 0 }
+        let (rules, range) = (Rules::new(catalog, shape.scoring), TimeRange::default());
+        Self { shape, rules, range, groups: Groups::default(), length: 0, visits: 0, group_bytes: 0 }
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.group_bytes + 32 * self.rules.places.len()
     }
 
-    /// `range` is near the last one, unless this is the first update.
-    pub fn update(&mut self, log: &Log, range: TimeRange) {
-        let model = self.shape.model.as_deref().map(|name| log.models.find(name));
-        let old = Selection { length: self.length, range: self.range, model };
-        let new = Selection { length: log.turns.len(), range, model };
-        let touched = touched_conversations(log, old, new);
-        (self.length, self.range) = (new.length, new.range);
+    /// `range` is near the last one, unless this is the first update. Gives up once the groups pass `max_bytes`.
+    pub fn updated(mut self, log: &Log, range: TimeRange, max_bytes: usize) -> Option<Self> {
+        let old = Snapshot { length: self.length, filter: Filter::new(log, &self.shape, self.range) };
+        let new = Snapshot { length: log.turns.len(), filter: Filter::new(log, &self.shape, range) };
+        let touched = touched_conversations(log, &self.shape, old, new);
+        (self.length, self.range) = (new.length, range);
         self.rules.learn_items(log);
         if touched.is_empty() {
-            return;
+            return Some(self);
         }
 
-        let pass = Pass { log, shape: &self.shape, rules: &self.rules, old, new };
+        let bytes = AtomicUsize::new(self.group_bytes);
+        let pass = Pass { log, shape: &self.shape, rules: &self.rules, old, new, bytes, max_bytes };
         let first_visit = self.visits;
         self.visits += 2 * log.conversations.len() as u64;
         if touched.len() < 2 * CONVERSATIONS_A_THREAD {
-            pass.run(&touched, first_visit, &mut self.groups);
+            pass.run(&touched, first_visit, &mut self.groups)?;
         } else {
             let part_size = touched.len().div_ceil(POOL.current_num_threads()).max(CONVERSATIONS_A_THREAD);
             let run = |part| {
-                let mut groups = HashMap::default();
-                pass.run(part, first_visit, &mut groups);
-                groups
+                let mut groups = Groups::default();
+                pass.run(part, first_visit, &mut groups).map(|()| groups)
             };
-            for part in POOL.install(|| touched.par_chunks(part_size).map(run).collect::<Vec<_>>()) {
+            for part in POOL.install(|| touched.par_chunks(part_size).map(run).collect::<Option<Vec<_>>>())? {
                 merge(&mut self.groups, part);
             }
         }
-        if old.range != new.range {
+        if old.filter.range != range {
             self.groups.retain(|_, tally| tally.turns > 0);
         }
-        let each = size_of::<(Key, Tally)>() * self.groups.capacity() + 32 * log.items.len();
-        self.bytes = each + if self.shape.exposure { self.groups.values().map(Tally::bytes).sum() } else { 0 };
+        let heap_bytes =
+            if self.shape.exposure { self.groups.values().map(|tally| tally.heap_bytes()).sum() } else { 0 };
+        self.group_bytes = GROUP_BYTES * self.groups.len() + heap_bytes;
+        Some(self)
     }
 }
 
-fn merge(groups: &mut HashMap<Key, Tally>, mut other: HashMap<Key, Tally>) {
+fn merge(groups: &mut Groups, mut other: Groups) {
     if groups.len() < other.len() {
         std::mem::swap(groups, &mut other);
     }
     for (key, tally) in other {
         match groups.entry(key) {
-            MapEntry::Occupied(mut group) => group.get_mut().merge(tally),
+            MapEntry::Occupied(mut group) => group.get_mut().merge(*tally),
             MapEntry::Vacant(group) => _ = group.insert(tally),
         }
     }
 }
 
-/// Those whose part in the sums may differ between the two selections.
-fn touched_conversations(log: &Log, old: Selection, new: Selection) -> Vec<u32> {
+/// The conversations whose part in the sums may differ between the two snapshots.
+fn touched_conversations(log: &Log, shape: &Shape, old: Snapshot, new: Snapshot) -> Vec<u32> {
     let mut seen = vec![false; log.conversations.len()];
     let mut touched = Vec::new();
     let mut touch = |entry: &Entry| {
@@ -156,45 +111,67 @@ fn touched_conversations(log: &Log, old: Selection, new: Selection) -> Vec<u32> 
             touched.push(entry.conversation);
         }
     };
-    let stretches = if old.length == 0 {
-        vec![new.range]
+    let ranges = if old.length == 0 {
+        vec![new.filter.range]
     } else {
-        // Even a turn that is not selected can change the values of its conversation's other turns.
+        // Even a turn that the filter leaves out can change the values of its conversation's other turns.
         log.turns[old.length..].iter().for_each(&mut touch);
-        old.range.moves_to(new.range)
+        old.filter.range.moves_to(new.filter.range)
     };
-    for range in stretches {
-        let selection = Selection { range, ..new };
+    for range in ranges {
+        let filter = Filter::new(log, shape, range);
         for segment in log.segments.iter().filter(|segment| range.may_hold(segment.time_span)) {
-            log.turns[segment.turns.clone()].iter().filter(|entry| selection.has(entry)).for_each(&mut touch);
+            log.turns[segment.turns.clone()].iter().filter(|entry| filter.accepts(entry)).for_each(&mut touch);
         }
     }
     touched
 }
 
+/// One update of a view, shared by the threads that do it.
 struct Pass<'a> {
     log: &'a Log,
     shape: &'a Shape,
     rules: &'a Rules,
-    old: Selection,
-    new: Selection,
+    old: Snapshot,
+    new: Snapshot,
+    /// The memory of all the threads' groups.
+    bytes: AtomicUsize,
+    max_bytes: usize,
 }
 
 impl Pass<'_> {
-    /// Takes each conversation out as it was, and puts it in as it is.
-    fn run(&self, conversations: &[u32], first_visit: u64, groups: &mut HashMap<Key, Tally>) {
-        let mut scorer = Scorer::new(self.log, self.rules);
+    /// Takes each conversation out as it was, and puts it in as it is. `None` if the groups grow too large.
+    fn run(&self, conversations: &[u32], first_visit: u64, groups: &mut Groups) -> Option<()> {
+        let (mut scorer, mut turns) = (Scorer::new(self.log, self.rules), Vec::new());
+        let fits = || self.bytes.load(Ordering::Relaxed) <= self.max_bytes;
         for &conversation in conversations {
             let cluster = cluster_of(self.log.conversations.name(conversation));
-            for (step, selection, sign) in [(1, self.old, -1), (2, self.new, 1)] {
+            for (step, snapshot, sign) in [(1, self.old, -1), (2, self.new, 1)] {
                 let visit = Visit { number: first_visit + 2 * u64::from(conversation) + step, sign, cluster };
-                scorer.conversation(conversation, selection.length, |turn| {
-                    if selection.has(turn.entry) {
-                        let tally = groups.entry(self.shape.key(&turn)).or_insert_with(|| self.shape.new_tally());
-                        tally.add(&turn, self.rules, visit);
+                turns.clear();
+                self.log.conversation(conversation, snapshot.length, &mut turns);
+                scorer.score(&turns, 0..turns.len(), |turn| {
+                    if snapshot.filter.accepts(turn.entry) && fits() {
+                        self.add(&turn, visit, groups);
                     }
                 });
             }
+            fits().then_some(())?;
+        }
+        Some(())
+    }
+
+    fn add(&self, turn: &Scored, visit: Visit, groups: &mut Groups) {
+        let mut grown = 0;
+        let tally = groups.entry(self.shape.key(turn.entry, turn.place)).or_insert_with(|| {
+            grown = GROUP_BYTES;
+            Box::new(self.shape.new_tally())
+        });
+        let before = tally.exposure_bytes();
+        tally.add(turn, self.rules, visit);
+        grown += tally.exposure_bytes().saturating_sub(before);
+        if grown > 0 {
+            self.bytes.fetch_add(grown, Ordering::Relaxed);
         }
     }
 }
