@@ -1,5 +1,6 @@
-//! What all of evenkeel's crates share: the error type, tables, statistics, and cutting text by Unicode's rules.
+//! What all of evenkeel's crates share: the error type, tables, statistics, Adam, and cutting text by Unicode's rules.
 
+pub mod adam;
 mod error;
 pub mod progress;
 pub mod stats;

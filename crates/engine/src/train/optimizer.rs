@@ -4,14 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use candle_core::{Device, Tensor, Var};
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Error, Result, adam};
 use rayon::prelude::*;
 
 use crate::model::adapter::write_tensors;
 
-const MOMENTUM: f32 = 0.9;
-const SQUARE_MOMENTUM: f32 = 0.99;
-const EPSILON: f32 = 1e-8;
+const BETAS: [f32; 2] = [0.9, 0.99];
 const LONGEST_GRADIENT: f32 = 1.0;
 
 pub struct Adam {
@@ -42,15 +40,10 @@ impl Adam {
         let squares: Vec<f32> =
             gradients.par_iter().map(|gradient| gradient.iter().map(|value| value * value).sum()).collect();
         let clip = (LONGEST_GRADIENT / squares.iter().sum::<f32>().sqrt()).min(1.0);
-        let [mean_bias, square_bias] =
-            [MOMENTUM, SQUARE_MOMENTUM].map(|momentum| 1.0 - momentum.powi(self.step as i32));
-        let rate = learning_rate as f32 * square_bias.sqrt() / mean_bias;
+        let step = adam::Step::new(self.step, learning_rate as f32, BETAS, 0.0);
         self.states.par_iter_mut().zip(gradients).try_for_each(|(state, gradient)| {
-            for ([value, mean, square], gradient) in state.values.iter_mut().zip(gradient) {
-                let gradient = gradient * clip;
-                *mean += (1.0 - MOMENTUM) * (gradient - *mean);
-                *square += (1.0 - SQUARE_MOMENTUM) * (gradient * gradient - *square);
-                *value -= rate * *mean / (square.sqrt() + EPSILON);
+            for (values, gradient) in state.values.iter_mut().zip(gradient) {
+                step.apply(values.each_mut(), gradient * clip);
             }
             state.publish()
         })

@@ -2,10 +2,12 @@
 //!
 //! It is small enough to train by hand-written gradients, with its sparse input and one hidden layer.
 
+use evenkeel_common::adam;
 use rand::{Rng, RngExt};
 
 const HIDDEN: usize = 32;
 const LEARNING_RATE: f32 = 0.01;
+const BETAS: [f32; 2] = [0.9, 0.999];
 const WEIGHT_DECAY: f32 = 0.1;
 
 type Vector = [f32; HIDDEN];
@@ -23,7 +25,7 @@ pub struct Autoencoder {
     /// A row for each hidden unit with a weight for each item, and the items' biases last.
     decoder: Parameters,
     items: usize,
-    steps: i32,
+    steps: usize,
 }
 
 impl Autoencoder {
@@ -48,8 +50,9 @@ impl Autoencoder {
             self.add_gradients(&alike[0].context, &targets, share);
         }
         self.steps += 1;
-        self.encoder.step(self.steps);
-        self.decoder.step(self.steps);
+        let step = adam::Step::new(self.steps, LEARNING_RATE, BETAS, WEIGHT_DECAY);
+        self.encoder.update(step);
+        self.decoder.update(step);
     }
 
     fn encoder_rows<'a>(&self, context: &'a [usize]) -> impl Iterator<Item = usize> + use<'a> {
@@ -104,15 +107,11 @@ impl Parameters {
         Self { values, gradients: zeros.clone(), means: zeros.clone(), squares: zeros }
     }
 
-    fn step(&mut self, step: i32) {
-        let rate = LEARNING_RATE * (1.0 - 0.999_f32.powi(step)).sqrt() / (1.0 - 0.9_f32.powi(step));
+    /// Also clears the gradients.
+    fn update(&mut self, step: adam::Step) {
         let states = itertools::izip!(&mut self.values, &mut self.gradients, &mut self.means, &mut self.squares);
         for (value, gradient, mean, square) in states {
-            // Left to decay, an unused row's mean would become subnormal, which processors are slow on.
-            *mean = 0.9 * *mean + 0.1 * *gradient + 1e-30;
-            *square = 0.999 * *square + 0.001 * *gradient * *gradient + 1e-30;
-            *value -= rate * *mean / (square.sqrt() + 1e-8) + LEARNING_RATE * WEIGHT_DECAY * *value;
-            *gradient = 0.0;
+            step.apply([value, mean, square], std::mem::take(gradient));
         }
     }
 }
