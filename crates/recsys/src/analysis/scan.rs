@@ -1,5 +1,6 @@
 //! Sums for more groups than a view may hold. The turns are sorted by group, so only a few groups exist at a time.
 
+use evenkeel_common::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -8,7 +9,6 @@ use super::log::{Entry, Log};
 use super::query::TimeRange;
 use super::score::{Rules, Scorer};
 use super::tally::{Tally, Visit, cluster_of};
-use evenkeel_common::Result;
 use crate::workers::POOL;
 
 /// A batch ends with the first group that brings it to this many turns.

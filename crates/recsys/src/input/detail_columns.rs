@@ -1,10 +1,10 @@
 //! The columns of a table that describe a turn, whether it has one row or a row for each item.
 
+use evenkeel_common::Result;
+use evenkeel_common::table::{Row, Table, same_name};
 use strum::IntoEnumIterator;
 
 use super::fields::{Draft, Field};
-use evenkeel_common::Result;
-use evenkeel_common::table::{Row, Table, same_name};
 
 /// Days since 1900, as spreadsheets count them, for the years 1982 to 2091.
 const SPREADSHEET_DATES: std::ops::Range<f64> = 30_000.0..70_000.0;

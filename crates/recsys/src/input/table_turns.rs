@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use evenkeel_common::table::{Row, Table};
+use evenkeel_common::{Error, Result};
+
 use super::cell_list;
 use super::detail_columns::DetailColumns;
 use super::fields::{Fault, Field, List};
 use crate::{Catalog, Chunk, ChunkBuilder, Turn};
-use evenkeel_common::table::{Row, Table};
-use evenkeel_common::{Error, Result};
 
 pub struct TurnRows {
     columns: DetailColumns,
