@@ -1,22 +1,15 @@
 //! What a failure in the midst of an upload leaves, and what an older version left.
 
 use serde_json::json;
-use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
 
 use super::{
-    append, assert_reference_report, fixture, fixture_path, on_each_database, report, serve, serve_films, sqlite_in,
-    turn,
+    append, assert_reference_report, fixture, fixture_path, on_each_database, report, run_sql, serve, serve_films,
+    sqlite_in, turn,
 };
 use crate::raw::Connection;
 use crate::{TestApp, until};
 
 on_each_database!(a_cut_or_killed_upload_leaves_the_log_as_it_was, small_chunks_are_merged_under_a_reader);
-
-async fn run_sql(database: &str, sql: &str) -> Option<i64> {
-    sqlx::any::install_default_drivers();
-    let mut connection = AnyConnection::connect(database).await.unwrap();
-    sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await.unwrap().pop()
-}
 
 async fn staged_chunks(database: &str) -> i64 {
     run_sql(database, "SELECT COUNT(*) FROM chunks WHERE leased_until > 0").await.unwrap()
@@ -79,6 +72,37 @@ async fn a_full_disk_refuses_the_upload_and_keeps_what_was_acknowledged() {
     assert_reference_report(&app).await;
     drop(app);
     assert_reference_report(&serve(&database).await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs EVENKEEL_TEST_SMALL_DISK, a folder on a disk of 12 MB"]
+async fn small_disk_has_its_space_back_after_failed_uploads() {
+    let disk = std::env::var("EVENKEEL_TEST_SMALL_DISK").expect("set EVENKEEL_TEST_SMALL_DISK");
+    let folder = tempfile::tempdir_in(disk).unwrap();
+    let database = sqlite_in(folder.path());
+    let used_bytes = || -> u64 {
+        let files = std::fs::read_dir(folder.path().join("new folder")).unwrap();
+        files.map(|file| file.unwrap().metadata().unwrap().len()).sum()
+    };
+    let app = serve_films(&database).await;
+    append(&app, fixture("log.jsonl")).await.ok();
+
+    let large = |megabytes: usize| turn(1, json!({"model": "m".repeat(1000)})).repeat(1000 * megabytes);
+    let catalog: String = (0..200_000).map(|item| format!("film{item},1\n")).collect();
+    assert!(app.put("/v1/catalogs/large", format!("id,count\n{catalog}")).await.problem(503).contains("out of space"));
+    for refused in futures_util::future::join_all([(); 2].map(|()| append(&app, large(13)))).await {
+        assert!(refused.problem(503).contains("out of space"));
+    }
+    assert!(used_bytes() < 1 << 20, "{} bytes are in use", used_bytes());
+    assert_reference_report(&app).await;
+
+    // A log that has filled the disk little by little can still be deleted.
+    while append(&app, large(1)).await.status == 200 {}
+    assert!(used_bytes() > 4 << 20);
+    app.delete("/v1/logs/chat").await.ok();
+    assert!(used_bytes() < 1 << 20, "{} bytes are in use", used_bytes());
+    append(&app, fixture("log.jsonl")).await.ok();
+    assert_reference_report(&app).await;
 }
 
 #[tokio::test]

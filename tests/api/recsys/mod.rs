@@ -1,6 +1,7 @@
 //! Catalogs, logs and their bias, on each database.
 
 mod durability;
+mod gauges;
 mod reports;
 mod turns;
 mod uploads;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
 
 use crate::{Reply, TestApp};
 
@@ -34,6 +36,12 @@ use on_each_database;
 
 fn sqlite_in(folder: &Path) -> String {
     format!("sqlite://{}", folder.join("new folder/test.db").display())
+}
+
+async fn run_sql(database: &str, sql: &str) -> Option<i64> {
+    sqlx::any::install_default_drivers();
+    let mut connection = AnyConnection::connect(database).await.unwrap();
+    sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await.unwrap().pop()
 }
 
 /// With hurried upkeep, so that compaction runs in the midst of every story.

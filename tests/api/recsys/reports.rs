@@ -1,9 +1,9 @@
-//! The report, its rows, comparisons and gauges.
+//! The report, its rows, and comparisons.
 
 use serde_json::json;
 
 use super::{append, assert_reference_report, fixture, on_each_database, report, serve, serve_films, turn};
-use crate::{TestApp, until};
+use crate::TestApp;
 
 on_each_database!(a_log_has_the_reference_report_whole_or_in_pieces, a_log_follows_its_catalog);
 
@@ -109,16 +109,6 @@ async fn two_logs_or_two_models_are_compared() {
     assert_eq!(itself["metrics"]["pop_bias"]["interval"], json!([0.0, 0.0]));
     assert!(app.get("/v1/bias/compare?logs=chat").await.problem(422).contains("two sides"));
     app.get("/v1/bias/compare?logs=chat,other").await.problem(404);
-}
-
-#[tokio::test]
-async fn gauges_show_the_recent_turns() {
-    let app = two_models().await;
-    append(&app, turn(9, json!({"recommended": ["a"]}))).await.ok();
-    until("the gauge is set", async || app.metric("evenkeel_bias", r#"metric="pop_bias""#).await == 1.0).await;
-    assert_eq!(app.metric("evenkeel_bias_turns", r#"log="chat""#).await, 1.0);
-    app.delete("/v1/logs/chat").await.ok();
-    until("the gauge is cleared", async || app.metric("evenkeel_bias_turns", r#"log="chat""#).await == 0.0).await;
 }
 
 #[tokio::test]

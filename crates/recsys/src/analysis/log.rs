@@ -107,6 +107,15 @@ impl Log {
         (listed, &rest[..entry.targets.into()], &segment.items)
     }
 
+    pub fn earliest_from(&self, from: Micros) -> Option<Micros> {
+        let earliest = |segment: &Segment| match segment.time_span? {
+            (_, newest) if newest < from => None,
+            (oldest, _) if oldest >= from => Some(oldest),
+            _ => self.turns[segment.turns.clone()].iter().filter_map(Entry::time).filter(|&time| time >= from).min(),
+        };
+        self.segments.iter().filter_map(earliest).min()
+    }
+
     pub fn bytes(&self) -> usize {
         let names = self.items.bytes + self.conversations.bytes + self.models.bytes;
         self.segment_bytes + self.turns.len() * size_of::<Entry>() + names

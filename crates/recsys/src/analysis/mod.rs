@@ -30,10 +30,12 @@ pub use rows::{Rows, RowsQuery};
 
 use self::group::Shape;
 use self::log::Log;
+use self::report::Detail;
 use self::rows::TopRows;
 use self::score::Rules;
 use self::view::View;
-use super::{Catalog, Chunk};
+use crate::time::Micros;
+use crate::{Catalog, Chunk};
 
 const MAX_VIEWS: usize = 24;
 /// Views may take this much memory, or as much as their log.
@@ -75,8 +77,22 @@ impl Analysis {
     }
 
     pub fn report(&mut self, query: &Query, distributions: bool) -> Report {
+        self.report_with(query, if distributions { Detail::Distributions } else { Detail::Intervals })
+    }
+
+    /// The report without intervals and quantiles, which take most of the time on a small log.
+    pub fn means(&mut self, query: &Query) -> Report {
+        self.report_with(query, Detail::Means)
+    }
+
+    /// The time of the earliest turn at or after `from`.
+    pub fn earliest_from(&self, from: Micros) -> Option<Micros> {
+        self.log.earliest_from(from)
+    }
+
+    fn report_with(&mut self, query: &Query, detail: Detail) -> Report {
         let (view, log) = self.view(Shape::whole(query), query.range, usize::MAX).expect("the view has no limit");
-        Report::new(view, log, query, distributions)
+        Report::new(view, log, query, detail)
     }
 
     pub fn rows(&mut self, query: &Query, rows: &RowsQuery) -> Result<Rows> {

@@ -92,8 +92,16 @@ pub struct Band {
     pub exposure_share: f64,
 }
 
+/// How much a report holds. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Detail {
+    Means,
+    Intervals,
+    Distributions,
+}
+
 impl Report {
-    pub(super) fn new(view: &View, log: &Log, query: &Query, distributions: bool) -> Self {
+    pub(super) fn new(view: &View, log: &Log, query: &Query, detail: Detail) -> Self {
         let (rules, empty) = (&view.rules, Tally::new(true, false));
         let tally = view.groups.get(&Key::default()).map_or(&empty, Box::as_ref);
         let exposure = tally.exposure.as_ref().expect("a whole view has exposure");
@@ -130,20 +138,21 @@ impl Report {
                 to: query.range.to.map(time::format),
                 model: query.model.clone(),
             },
-            metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, rules, distributions))).collect(),
-            popularity_bands: distributions.then(|| bands(exposure, rules)),
+            metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, rules, detail))).collect(),
+            popularity_bands: (detail == Detail::Distributions).then(|| bands(exposure, rules)),
         }
     }
 }
 
-fn summary(tally: &Tally, metric: Metric, rules: &Rules, with_histogram: bool) -> Summary {
+fn summary(tally: &Tally, metric: Metric, rules: &Rules, detail: Detail) -> Summary {
     let mut summary = Summary { value: tally.value(metric, rules), ..Summary::default() };
     if !metric.is_mean() {
         return summary;
     }
     let at = metric as usize;
     (summary.count, summary.undefined) = (Some(tally.sums.counts[at]), Some(tally.undefined[at]));
-    if let Some((mean, spread)) = summary.value.zip(tally.spread.as_ref())
+    if detail >= Detail::Intervals
+        && let Some((mean, spread)) = summary.value.zip(tally.spread.as_ref())
         && let Some(distribution) = spread.sketches[at].distribution(rules.scales[at])
     {
         summary.resampled = bootstrap::resampled_means(&spread.clusters, at, mean, rules.scales[at]);
@@ -151,7 +160,7 @@ fn summary(tally: &Tally, metric: Metric, rules: &Rules, with_histogram: bool) -
         summary.std = distribution.standard_deviation(mean);
         let shares = [("min", 0.0)].into_iter().chain(QUANTILES).chain([("max", 1.0)]);
         summary.quantiles = Some(shares.map(|(name, share)| (name, distribution.quantile(share))).collect());
-        let histogram = with_histogram.then(|| distribution.histogram(HISTOGRAM_BINS));
+        let histogram = (detail == Detail::Distributions).then(|| distribution.histogram(HISTOGRAM_BINS));
         summary.histogram = histogram.map(|(width, counts)| Histogram { width, counts });
     }
     summary

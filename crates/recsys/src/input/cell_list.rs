@@ -9,7 +9,7 @@ use crate::Catalog;
 const MISSING: [&str; 7] = ["None", "nan", "NaN", "NA", "null", "NULL", "\\N"];
 
 /// Reads a JSON or Python list, a tuple, a NumPy or PostgreSQL array, or ids set apart by `|`, `;`, `,` or spaces.
-/// The catalog tells a title such as `Monsters, Inc.` or `[REC]` from a list. So does `is_list` being false.
+/// A catalog id such as `Monsters, Inc.` or `[REC]` is never split. Unless `is_list`, only brackets or `|` make a list.
 pub fn split<'a>(cell: &'a str, catalog: &Catalog, is_list: bool) -> Result<Vec<Cow<'a, str>>, String> {
     if cell.is_empty() {
         return Ok(Vec::new());

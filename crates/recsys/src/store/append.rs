@@ -6,16 +6,17 @@ use std::sync::{Arc, Mutex};
 use evenkeel_common::{Error, Result};
 use foldhash::HashSet;
 use futures_util::TryStreamExt;
-use sqlx::AnyConnection;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::chunks::{self, Encoded, Stage, Staged};
+use super::database::{Transaction, sql};
+use super::gauges::Change;
 use super::logs::{self, Head, no_log};
-use super::{Store, Stored, compute, to_the_end};
+use super::{Store, Stored, compute};
 use crate::input::Input;
 use crate::{Chunk, time};
 
-/// The ids of a log's first so many turns.
+/// The hashed ids of a log's first `turns` turns.
 #[derive(Default)]
 pub struct KnownIds {
     generation: i64,
@@ -24,14 +25,14 @@ pub struct KnownIds {
 }
 
 impl KnownIds {
-    async fn catch_up(&mut self, db: &mut AnyConnection, head: &Head) -> Result<()> {
+    async fn catch_up(&mut self, db: &mut Transaction, head: &Head) -> Result<()> {
         if self.generation != head.generation {
             *self = Self { generation: head.generation, ..Self::default() };
         }
-        let sql = "SELECT d.fingerprints FROM chunks c JOIN chunk_data d ON d.chunk = c.id \
-            WHERE c.generation = $1 AND c.end_turn > $2";
-        let mut rows = sqlx::query_scalar::<_, Vec<u8>>(sql).bind(head.generation).bind(self.turns).fetch(db);
-        while let Some(bytes) = rows.try_next().await? {
+        let query = sql("SELECT d.fingerprints FROM chunks c JOIN chunk_data d ON d.chunk = c.id \
+            WHERE c.generation = $1 AND c.end_turn > $2");
+        let mut rows = query.integer(head.generation).integer(self.turns).fetch::<(Vec<u8>,)>(db);
+        while let Some((bytes,)) = rows.try_next().await? {
             self.fingerprints.extend(bytes.as_chunks().0.iter().copied().map(u128::from_le_bytes));
         }
         self.turns = head.turns;
@@ -39,7 +40,7 @@ impl KnownIds {
     }
 
     /// The chunk itself if all its turns are new, and otherwise a copy of the new ones, if there are any.
-    async fn new_part(&self, db: &mut AnyConnection, stage: &mut Stage, chunk: Staged) -> Result<Option<Staged>> {
+    async fn new_part(&self, db: &mut Transaction, stage: &mut Stage, chunk: Staged) -> Result<Option<Staged>> {
         let repeated: HashSet<u128> =
             chunk.fingerprints.iter().copied().filter(|id| self.fingerprints.contains(id)).collect();
         if repeated.is_empty() || repeated.len() as i64 == chunk.turns {
@@ -56,9 +57,9 @@ impl KnownIds {
 }
 
 /// Hashes what is read, to tell a retry from another upload under the same key.
-struct Digesting(Box<dyn Read + Send>, Arc<Mutex<Xxh3>>);
+struct HashingReader(Box<dyn Read + Send>, Arc<Mutex<Xxh3>>);
 
-impl Read for Digesting {
+impl Read for HashingReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
         self.1.lock().expect("hashing doesn't panic").update(&buffer[..count]);
@@ -76,11 +77,11 @@ impl Store {
         input: Input,
     ) -> Result<Stored> {
         let store = self.clone();
-        to_the_end(async move {
+        self.detached(async move {
             let mut stage = Stage::new();
             let outcome = store.stage_and_append(name, catalog, key, input, &mut stage).await;
             if !outcome.as_ref().is_ok_and(|stored| stored.receipt.skipped == 0 && !stored.repeated) {
-                stage.clear(&store.pool).await;
+                stage.clear(&store.database).await;
             }
             outcome
         })
@@ -104,7 +105,7 @@ impl Store {
         }
         let reader = self.log_reader(own_catalog).await?;
         let hasher = Arc::new(Mutex::new(Xxh3::new()));
-        input.bytes = Box::new(Digesting(input.bytes, hasher.clone()));
+        input.bytes = Box::new(HashingReader(input.bytes, hasher.clone()));
         let mut received = self.receive(reader, input, Some(time::now()), stage).await?;
         let digest = hasher.lock().expect("hashing doesn't panic").digest() as i64;
 
@@ -114,10 +115,12 @@ impl Store {
         let has_ids = received.has_ids();
         if let Some(head) = seen.as_ref().filter(|head| has_ids && head.generation != known.generation) {
             // The long read is done before the lock is taken.
-            known.catch_up(&mut *self.pool.acquire().await?, head).await?;
+            let mut transaction = self.database.begin_read().await?;
+            known.catch_up(&mut transaction, head).await?;
+            transaction.commit().await?;
         }
 
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.database.begin_write().await?;
         let mut head = match &catalog {
             Some(catalog) => logs::lock_or_create(&mut transaction, &name, catalog).await?,
             None => logs::lock(&mut transaction, &name).await?.ok_or_else(|| no_log(&name))?,
@@ -144,21 +147,21 @@ impl Store {
         receipt.added = added;
         let stored = Stored { name, catalog: head.catalog, turns: head.turns, receipt, repeated: false };
         if let Some(key) = key {
-            let sql =
-                "INSERT INTO appends (log, idempotency_key, digest, receipt, created_at) VALUES ($1, $2, $3, $4, $5)";
-            let insert = sqlx::query(sql).bind(stored.name.as_str()).bind(key).bind(digest);
             let answer = serde_json::to_string(&stored).map_err(Error::internal)?;
-            insert.bind(answer).bind(time::now()).execute(&mut *transaction).await?;
+            let insert = sql("INSERT INTO appends (log, idempotency_key, digest, receipt, created_at) \
+                VALUES ($1, $2, $3, $4, $5)");
+            let insert = insert.text(&stored.name).text(&key).integer(digest).text(&answer).integer(time::now());
+            insert.execute(&mut transaction).await?;
         }
         transaction.commit().await?;
-        self.written.notify_one();
+        self.notify_gauges(Change::Log(stored.name.clone()));
         Ok(stored)
     }
 }
 
-async fn first_answer(db: &mut AnyConnection, log: &str, key: &str, digest: i64) -> Result<Option<Stored>> {
-    let row = sqlx::query_as("SELECT digest, receipt FROM appends WHERE log = $1 AND idempotency_key = $2");
-    let row: Option<(i64, String)> = row.bind(log).bind(key).fetch_optional(db).await?;
+async fn first_answer(db: &mut Transaction, log: &str, key: &str, digest: i64) -> Result<Option<Stored>> {
+    let query = sql("SELECT digest, receipt FROM appends WHERE log = $1 AND idempotency_key = $2");
+    let row: Option<(i64, String)> = query.text(log).text(key).fetch_all(db).await?.pop();
     let Some((first_digest, answer)) = row else { return Ok(None) };
     if first_digest != digest {
         let cause =

@@ -6,9 +6,10 @@ use std::time::Instant;
 use evenkeel_common::{Error, Result};
 use foldhash::HashMap;
 use futures_util::future::try_join;
+use tokio::sync::OwnedMutexGuard;
 
 use super::append::KnownIds;
-use super::logs::{Head, Listed, no_log};
+use super::logs::{Head, LogRow, no_log};
 use super::{CatalogInfo, Store, chunks, compute};
 use crate::Chunk;
 use crate::analysis::Analysis;
@@ -51,8 +52,9 @@ impl Cache {
     }
 
     /// Forgets what other replicas have deleted or replaced.
-    pub fn keep_only(&self, logs: &[Listed], catalogs: &[CatalogInfo]) {
-        let generation = |name: &str| logs.iter().find(|log| log.name == name).map(|log| log.head.generation);
+    pub fn keep_only(&self, logs: &[LogRow], catalogs: &[CatalogInfo]) {
+        let generations: HashMap<&str, i64> = logs.iter().map(|log| (log.name.as_str(), log.head.generation)).collect();
+        let generation = |name: &str| generations.get(name).copied();
         self.logs.all().retain(|name, slot| {
             slot.try_lock().map_or(true, |log| log.as_ref().is_some_and(|log| Some(log.generation) == generation(name)))
         });
@@ -84,27 +86,36 @@ impl Store {
         name: &str,
         query: impl FnOnce(&mut Analysis) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        // On a task of its own, a long load is not lost when an impatient client leaves and asks again.
-        let slot = self.cache.logs.slot(name).lock_owned().await;
-        let (store, name) = (self.clone(), name.to_owned());
-        super::to_the_end(async move {
-            let mut slot = slot;
-            let mut loaded = store.load(&name, &mut slot).await?;
-            let answer = compute(move || {
-                let answer = query(&mut loaded.analysis);
-                *slot = Some(Loaded { used_at: Instant::now(), ..loaded });
-                answer
-            });
-            let answer = answer.await;
-            store.cache.trim(store.settings.log_cache_bytes);
+        // The timeout covers the wait for the slot, or queries in line for one log would each wait out their own.
+        self.database
+            .with_timeout(async {
+                let slot = self.cache.logs.slot(name).lock_owned().await;
+                // A long load is not lost when an impatient client leaves and asks again.
+                self.detached(self.clone().load_and_query(name.to_owned(), slot, query)).await
+            })
+            .await
+    }
+
+    async fn load_and_query<T: Send + 'static>(
+        self,
+        name: String,
+        mut slot: OwnedMutexGuard<Option<Loaded>>,
+        query: impl FnOnce(&mut Analysis) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut loaded = self.load(&name, &mut slot).await?;
+        let answer = compute(move || {
+            let answer = query(&mut loaded.analysis);
+            *slot = Some(Loaded { used_at: Instant::now(), ..loaded });
             answer
-        })
-        .await
+        });
+        let answer = answer.await;
+        self.cache.trim(self.settings.log_cache_bytes);
+        answer
     }
 
     /// Takes the log out of its slot, so that a failure halfway leaves nothing wrong behind.
     async fn load(&self, name: &str, slot: &mut Option<Loaded>) -> Result<Loaded> {
-        // A generation that ends while it is read is followed by another. One that comes up short twice is damaged.
+        // The log may be replaced while it is read, so try again. Missing chunks twice in one generation are damage.
         let mut last_tried = None;
         loop {
             let head = self.head(name).await?.ok_or_else(|| no_log(name))?;
@@ -127,7 +138,11 @@ impl Store {
     /// `None` if the generation ends meanwhile. Each batch of chunks is indexed while the next is fetched.
     async fn catch_up(&self, mut analysis: Analysis, head: &Head) -> Result<Option<Analysis>> {
         let fetch = async |start: i64| {
-            if start < head.turns { chunks::after(&self.pool, head.generation, start).await } else { Ok(Vec::new()) }
+            if start < head.turns {
+                chunks::after(&self.database, head.generation, start).await
+            } else {
+                Ok(Vec::new())
+            }
         };
         let mut batch = fetch(analysis.turns() as i64).await?;
         while let Some(end) = batch.last().map(|chunk| chunk.turns.end) {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use evenkeel_common::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::database::sql;
+use super::gauges::Change;
 use super::{Store, compute, random_id, read_upload};
 use crate::input::{Input, LogReader};
 use crate::{Catalog, Item, input, time};
@@ -18,7 +20,7 @@ pub struct CatalogInfo {
     pub updated_at: String,
 }
 
-/// The stored form, which a later one joins as another variant.
+/// Tags what is stored with its format, so that a later format can be another variant.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Versioned<T> {
@@ -48,18 +50,13 @@ impl Store {
             Ok((catalog.items().len() as i64, encode(catalog.items())?))
         })
         .await?;
-        let sql = "INSERT INTO catalogs (name, version, items, ordered_items, updated_at, data) \
+        let upsert = sql("INSERT INTO catalogs (name, version, items, ordered_items, updated_at, data) \
             VALUES ($1, $2, $3, 0, $4, $5) \
-            ON CONFLICT (name) DO UPDATE SET version = $2, items = $3, updated_at = $4, data = excluded.data";
-        sqlx::query(sql)
-            .bind(name)
-            .bind(random_id())
-            .bind(items)
-            .bind(time::now())
-            .bind(data)
-            .execute(&self.pool)
+            ON CONFLICT (name) DO UPDATE SET version = $2, items = $3, updated_at = $4, data = excluded.data");
+        self.database
+            .write(upsert.text(name).integer(random_id()).integer(items).integer(time::now()).bytes(&data))
             .await?;
-        self.written.notify_one();
+        self.notify_gauges(Change::Catalog);
         self.catalog_info(name).await
     }
 
@@ -70,22 +67,17 @@ impl Store {
             Ok((order.len() as i64, encode(order)?))
         })
         .await?;
-        let sql =
-            "UPDATE catalogs SET version = $2, ordered_items = $3, updated_at = $4, item_order = $5 WHERE name = $1";
-        sqlx::query(sql)
-            .bind(name)
-            .bind(random_id())
-            .bind(length)
-            .bind(time::now())
-            .bind(data)
-            .execute(&self.pool)
+        let update = sql("UPDATE catalogs SET version = $2, ordered_items = $3, updated_at = $4, item_order = $5 \
+            WHERE name = $1");
+        self.database
+            .write(update.text(name).integer(random_id()).integer(length).integer(time::now()).bytes(&data))
             .await?;
         self.catalog_info(name).await
     }
 
     pub async fn catalog_infos(&self) -> Result<Vec<CatalogInfo>> {
-        let sql = "SELECT name, items, ordered_items, updated_at FROM catalogs";
-        let mut rows: Vec<(String, i64, i64, i64)> = sqlx::query_as(sql).fetch_all(&self.pool).await?;
+        let query = sql("SELECT name, items, ordered_items, updated_at FROM catalogs");
+        let mut rows: Vec<(String, i64, i64, i64)> = self.database.read(query).await?;
         rows.sort();
         let info =
             |(name, items, ordered_items, at)| CatalogInfo { name, items, ordered_items, updated_at: time::format(at) };
@@ -97,8 +89,8 @@ impl Store {
     }
 
     pub async fn delete_catalog(&self, name: &str) -> Result<()> {
-        match sqlx::query("DELETE FROM catalogs WHERE name = $1").bind(name).execute(&self.pool).await {
-            Ok(deleted) if deleted.rows_affected() == 0 => Err(no_catalog(name)),
+        match self.database.write(sql("DELETE FROM catalogs WHERE name = $1").text(name)).await {
+            Ok(0) => Err(no_catalog(name)),
             Err(sqlx::Error::Database(refusal)) if refusal.is_foreign_key_violation() => {
                 let users = self.log_infos().await?.into_iter().filter(|log| log.catalog == name).map(|log| log.name);
                 let users = users.collect::<Vec<_>>().join(", ");
@@ -109,21 +101,21 @@ impl Store {
     }
 
     pub async fn catalog(&self, name: &str) -> Result<Arc<Catalog>> {
-        Ok(self.log_reader(name).await?.catalog.clone())
+        Ok(self.database.with_timeout(self.log_reader(name)).await?.catalog.clone())
     }
 
     /// The catalog as it is now, with its item order.
     pub(super) async fn log_reader(&self, name: &str) -> Result<Arc<LogReader>> {
-        let version = sqlx::query_scalar("SELECT version FROM catalogs WHERE name = $1").bind(name);
-        let version: i64 = version.fetch_optional(&self.pool).await?.ok_or_else(|| no_catalog(name))?;
+        let query = sql("SELECT version FROM catalogs WHERE name = $1").text(name);
+        let (version,): (i64,) = self.database.read(query).await?.pop().ok_or_else(|| no_catalog(name))?;
         let slot = self.cache.catalogs.slot(name);
         let mut cached = slot.lock().await;
         if let Some((_, reader)) = cached.as_ref().filter(|(cached, _)| *cached == version) {
             return Ok(reader.clone());
         }
-        let row = sqlx::query_as("SELECT version, data, item_order FROM catalogs WHERE name = $1").bind(name);
+        let query = sql("SELECT version, data, item_order FROM catalogs WHERE name = $1").text(name);
         let (version, data, order): (i64, Vec<u8>, Option<Vec<u8>>) =
-            row.fetch_optional(&self.pool).await?.ok_or_else(|| no_catalog(name))?;
+            self.database.read(query).await?.pop().ok_or_else(|| no_catalog(name))?;
         let reader = compute(move || {
             let catalog = Arc::new(Catalog::new(decode::<Vec<Item>>(&data)?));
             Ok(Arc::new(LogReader { catalog, item_order: order.as_deref().map(decode).transpose()? }))

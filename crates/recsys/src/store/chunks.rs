@@ -4,14 +4,16 @@ use std::ops::Range;
 use std::time::Duration;
 
 use evenkeel_common::{Error, Result};
-use sqlx::{AnyConnection, AnyPool};
 
+use super::database::{Database, Transaction, sql};
 use super::random_id;
 use crate::time::Micros;
 use crate::{Chunk, time};
 
 /// How long the chunks of an upload that has gone quiet, or whose replica has died, are kept.
 const LEASE: Duration = Duration::from_secs(3600);
+/// Compaction merges chunks below this size.
+pub const SMALL_CHUNK_BYTES: i64 = 256 << 10;
 
 /// A chunk ready to be stored.
 pub struct Encoded {
@@ -53,48 +55,46 @@ impl Stage {
         Self { generation: random_id(), renewed_at: time::now() }
     }
 
-    /// Call it in a transaction.
-    pub async fn add(&mut self, db: &mut AnyConnection, chunk: Encoded) -> Result<Staged> {
+    pub async fn add(&mut self, db: &mut Transaction, chunk: Encoded) -> Result<Staged> {
         let (id, now, lease) = (random_id(), time::now(), time::span(LEASE));
         if now - self.renewed_at > lease / 60 {
             self.renewed_at = now;
-            let renewal = sqlx::query("UPDATE chunks SET leased_until = $2 WHERE generation = $1");
-            renewal.bind(self.generation).bind(now + lease).execute(&mut *db).await?;
+            let renewal = sql("UPDATE chunks SET leased_until = $2 WHERE generation = $1");
+            renewal.integer(self.generation).integer(now + lease).execute(db).await?;
         }
         let (oldest, newest) = chunk.time_span.unzip();
-        let sql = "INSERT INTO chunks (id, generation, end_turn, turns, bytes, oldest, newest, leased_until) \
-            VALUES ($1, $2, 0, $3, $4, $5, $6, $7)";
-        let row = sqlx::query(sql).bind(id).bind(self.generation).bind(chunk.turns).bind(chunk.data.len() as i64);
-        row.bind(oldest).bind(newest).bind(now + lease).execute(&mut *db).await?;
-        let fingerprints: &[u8] = bytemuck::cast_slice(&chunk.fingerprints);
-        let row = sqlx::query("INSERT INTO chunk_data (chunk, fingerprints, data) VALUES ($1, $2, $3)");
-        row.bind(id).bind(fingerprints).bind(chunk.data).execute(db).await?;
+        let row = sql("INSERT INTO chunks (id, generation, end_turn, turns, bytes, oldest, newest, leased_until) \
+            VALUES ($1, $2, 0, $3, $4, $5, $6, $7)");
+        let row = row.integer(id).integer(self.generation).integer(chunk.turns).integer(chunk.data.len() as i64);
+        row.integer(oldest).integer(newest).integer(now + lease).execute(db).await?;
+        let row = sql("INSERT INTO chunk_data (chunk, fingerprints, data) VALUES ($1, $2, $3)");
+        row.integer(id).bytes(bytemuck::cast_slice(&chunk.fingerprints)).bytes(&chunk.data).execute(db).await?;
         Ok(Staged { id, turns: chunk.turns, fingerprints: chunk.fingerprints })
     }
 
     /// `add` in a short transaction of its own, so that other writers get their turn.
-    pub async fn add_now(&mut self, pool: &AnyPool, chunk: Encoded) -> Result<Staged> {
-        let mut transaction = pool.begin().await?;
+    pub async fn add_and_commit(&mut self, database: &Database, chunk: Encoded) -> Result<Staged> {
+        let mut transaction = database.begin_write().await?;
         let staged = self.add(&mut transaction, chunk).await?;
         transaction.commit().await?;
         Ok(staged)
     }
 
     /// Drops whatever was not placed. What a failure leaves is swept when its lease ends.
-    pub async fn clear(self, pool: &AnyPool) {
-        if let Err(error) = drop_generation(pool, self.generation).await {
+    pub async fn clear(self, database: &Database) {
+        if let Err(error) = drop_generation(database, self.generation).await {
             tracing::warn!(%error, "staged chunks are left for the sweep");
         }
     }
 }
 
 /// Makes these chunks, given by id and length, the turns of a generation after its first `start`. Gives the new length.
-pub async fn place(db: &mut AnyConnection, generation: i64, start: i64, chunks: &[(i64, i64)]) -> Result<i64> {
+pub async fn place(db: &mut Transaction, generation: i64, start: i64, chunks: &[(i64, i64)]) -> Result<i64> {
     let mut end = start;
     for &(id, turns) in chunks {
         end += turns;
-        let update = sqlx::query("UPDATE chunks SET generation = $2, end_turn = $3, leased_until = 0 WHERE id = $1");
-        if update.bind(id).bind(generation).bind(end).execute(&mut *db).await?.rows_affected() == 0 {
+        let update = sql("UPDATE chunks SET generation = $2, end_turn = $3, leased_until = 0 WHERE id = $1");
+        if update.integer(id).integer(generation).integer(end).execute(db).await? == 0 {
             return Err(Error::Conflict(
                 "the upload paused for so long that its start was dropped; send it again".into(),
             ));
@@ -104,8 +104,9 @@ pub async fn place(db: &mut AnyConnection, generation: i64, start: i64, chunks: 
 }
 
 /// `None` for a chunk that has been compacted or deleted since it was listed.
-pub async fn load(db: &mut AnyConnection, id: i64) -> Result<Option<Vec<u8>>> {
-    Ok(sqlx::query_scalar("SELECT data FROM chunk_data WHERE chunk = $1").bind(id).fetch_optional(db).await?)
+pub async fn load(db: &mut Transaction, id: i64) -> Result<Option<Vec<u8>>> {
+    let mut rows = sql("SELECT data FROM chunk_data WHERE chunk = $1").integer(id).fetch_all(db).await?;
+    Ok(rows.pop().map(|(data,)| data))
 }
 
 pub struct Placed {
@@ -116,33 +117,36 @@ pub struct Placed {
 
 /// The next few chunks that hold turns after the first `start`, or none once the generation is over.
 /// Compaction changes the chunks and not the turns, so the first may begin earlier.
-pub async fn after(pool: &AnyPool, generation: i64, start: i64) -> Result<Vec<Placed>> {
-    let sql = "SELECT c.end_turn, c.turns, d.data \
+pub async fn after(database: &Database, generation: i64, start: i64) -> Result<Vec<Placed>> {
+    let query = sql("SELECT c.end_turn, c.turns, d.data \
         FROM (SELECT * FROM chunks WHERE generation = $1 AND end_turn > $2 ORDER BY end_turn LIMIT 8) c \
-        JOIN chunk_data d ON d.chunk = c.id WHERE EXISTS (SELECT 1 FROM logs WHERE generation = $1)";
-    let mut rows: Vec<(i64, i64, Vec<u8>)> = sqlx::query_as(sql).bind(generation).bind(start).fetch_all(pool).await?;
+        JOIN chunk_data d ON d.chunk = c.id WHERE EXISTS (SELECT 1 FROM logs WHERE generation = $1)");
+    let mut rows: Vec<(i64, i64, Vec<u8>)> = database.read(query.integer(generation).integer(start)).await?;
     rows.sort_by_key(|row| row.0);
     Ok(rows.into_iter().map(|(end, turns, data)| Placed { turns: end - turns..end, data }).collect())
 }
 
 /// Deletes the chunks of a generation that no log has, one at a time so that other writers get their turn.
-pub async fn drop_generation(pool: &AnyPool, generation: i64) -> Result<()> {
-    let ids = sqlx::query_scalar("SELECT id FROM chunks WHERE generation = $1").bind(generation);
-    let ids: Vec<i64> = ids.fetch_all(pool).await?;
-    for id in ids {
+pub async fn drop_generation(database: &Database, generation: i64) -> Result<()> {
+    let ids: Vec<(i64,)> =
+        database.read(sql("SELECT id FROM chunks WHERE generation = $1").integer(generation)).await?;
+    for &(id,) in &ids {
         // A chunk that has been placed meanwhile has another generation.
-        let delete = sqlx::query("DELETE FROM chunks WHERE id = $1 AND generation = $2");
-        delete.bind(id).bind(generation).execute(pool).await?;
+        let delete = sql("DELETE FROM chunks WHERE id = $1 AND generation = $2");
+        database.write(delete.integer(id).integer(generation)).await?;
+    }
+    if !ids.is_empty() {
+        database.reclaim_space().await?;
     }
     Ok(())
 }
 
-pub async fn sweep(pool: &AnyPool) -> Result<()> {
-    let sql = "SELECT generation FROM chunks WHERE generation NOT IN (SELECT generation FROM logs) \
-        GROUP BY generation HAVING MAX(leased_until) < $1";
-    let abandoned: Vec<i64> = sqlx::query_scalar(sql).bind(time::now()).fetch_all(pool).await?;
-    for generation in abandoned {
-        drop_generation(pool, generation).await?;
+/// Deletes staged chunks whose lease has ended, and those of generations that were replaced.
+pub async fn sweep(database: &Database) -> Result<()> {
+    let abandoned = sql("SELECT generation FROM chunks WHERE generation NOT IN (SELECT generation FROM logs) \
+        GROUP BY generation HAVING MAX(leased_until) < $1");
+    for (generation,) in database.read(abandoned.integer(time::now())).await? {
+        drop_generation(database, generation).await?;
     }
     Ok(())
 }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use evenkeel_common::{Error, Result};
 use serde::Serialize;
-use sqlx::AnyConnection;
 
-use super::{Store, chunks, compute, to_the_end};
+use super::database::{Transaction, sql};
+use super::gauges::Change;
+use super::{Store, chunks, compute};
 use crate::input::Format;
 use crate::time::Micros;
 use crate::{Chunk, Details, Turn, export, time};
@@ -25,19 +26,37 @@ pub struct LogInfo {
 }
 
 /// A log's version.
+#[derive(PartialEq)]
 pub(super) struct Head {
     pub catalog: String,
     pub generation: i64,
     pub turns: i64,
 }
 
-pub(super) struct Listed {
+pub(super) struct LogRow {
     pub name: String,
     pub head: Head,
+    pub catalog_version: i64,
+    pub small_chunks: i64,
     pub retention: Option<Micros>,
     pub oldest: Option<Micros>,
     pub newest: Option<Micros>,
     updated_at: Micros,
+}
+
+impl From<LogRow> for LogInfo {
+    fn from(log: LogRow) -> Self {
+        let period = |micros| humantime::format_duration(Duration::from_micros(micros as u64)).to_string();
+        Self {
+            name: log.name,
+            catalog: log.head.catalog,
+            turns: log.head.turns,
+            oldest: log.oldest.map(time::format),
+            newest: log.newest.map(time::format),
+            retention: log.retention.map(period),
+            updated_at: time::format(log.updated_at),
+        }
+    }
 }
 
 pub(super) fn no_log(name: &str) -> Error {
@@ -45,25 +64,23 @@ pub(super) fn no_log(name: &str) -> Error {
 }
 
 /// Takes the lock that orders all writers of a log. Being a write, it does so in SQLite as in PostgreSQL.
-pub(super) async fn lock(transaction: &mut AnyConnection, name: &str) -> Result<Option<Head>> {
-    let sql = "UPDATE logs SET turns = turns WHERE name = $1 RETURNING catalog, generation, turns";
-    // All rows, since SQLite ends the statement only after the last.
-    let row = sqlx::query_as(sql).bind(name).fetch_all(transaction).await?.pop();
+pub(super) async fn lock(transaction: &mut Transaction, name: &str) -> Result<Option<Head>> {
+    let update = sql("UPDATE logs SET turns = turns WHERE name = $1 RETURNING catalog, generation, turns");
+    let row = update.text(name).fetch_all(transaction).await?.pop();
     Ok(row.map(|(catalog, generation, turns)| Head { catalog, generation, turns }))
 }
 
-pub(super) async fn set_head(transaction: &mut AnyConnection, name: &str, head: &Head) -> Result<()> {
-    let sql = "UPDATE logs SET catalog = $2, generation = $3, turns = $4, updated_at = $5 WHERE name = $1";
-    let update = sqlx::query(sql).bind(name).bind(head.catalog.as_str()).bind(head.generation).bind(head.turns);
-    Ok(update.bind(time::now()).execute(transaction).await.map(drop)?)
+pub(super) async fn set_head(transaction: &mut Transaction, name: &str, head: &Head) -> Result<()> {
+    let update = sql("UPDATE logs SET catalog = $2, generation = $3, turns = $4, updated_at = $5 WHERE name = $1");
+    let update = update.text(name).text(&head.catalog).integer(head.generation).integer(head.turns);
+    Ok(update.integer(time::now()).execute(transaction).await.map(drop)?)
 }
 
 /// Creates an empty log if there is none, and locks it.
-pub(super) async fn lock_or_create(transaction: &mut AnyConnection, name: &str, catalog: &str) -> Result<Head> {
-    let sql = "INSERT INTO logs (name, catalog, generation, turns, updated_at) VALUES ($1, $2, $3, 0, $4) \
-        ON CONFLICT (name) DO NOTHING";
-    let insert = sqlx::query(sql).bind(name).bind(catalog).bind(super::random_id()).bind(time::now());
-    match insert.execute(&mut *transaction).await {
+pub(super) async fn lock_or_create(transaction: &mut Transaction, name: &str, catalog: &str) -> Result<Head> {
+    let insert = sql("INSERT INTO logs (name, catalog, generation, turns, updated_at) VALUES ($1, $2, $3, 0, $4) \
+        ON CONFLICT (name) DO NOTHING");
+    match insert.text(name).text(catalog).integer(super::random_id()).integer(time::now()).execute(transaction).await {
         Err(sqlx::Error::Database(refusal)) if refusal.is_foreign_key_violation() => {
             return Err(super::catalogs::no_catalog(catalog));
         }
@@ -74,65 +91,59 @@ pub(super) async fn lock_or_create(transaction: &mut AnyConnection, name: &str, 
 
 impl Store {
     pub(super) async fn head(&self, name: &str) -> Result<Option<Head>> {
-        let row = sqlx::query_as("SELECT catalog, generation, turns FROM logs WHERE name = $1").bind(name);
-        Ok(row.fetch_optional(&self.pool).await?.map(|(catalog, generation, turns)| Head {
+        let query = sql("SELECT catalog, generation, turns FROM logs WHERE name = $1").text(name);
+        Ok(self.database.read(query).await?.pop().map(|(catalog, generation, turns)| Head {
             catalog,
             generation,
             turns,
         }))
     }
 
-    pub(super) async fn list_logs(&self) -> Result<Vec<Listed>> {
-        let sql = "SELECT l.name, l.catalog, l.generation, l.turns, l.retention, l.updated_at, \
-            MIN(c.oldest), MAX(c.newest) FROM logs l LEFT JOIN chunks c ON c.generation = l.generation GROUP BY l.name";
-        let listed = |(name, catalog, generation, turns, retention, updated_at, oldest, newest)| Listed {
-            name,
-            head: Head { catalog, generation, turns },
-            retention,
-            oldest,
-            newest,
-            updated_at,
-        };
-        let mut logs: Vec<_> = sqlx::query_as(sql).fetch_all(&self.pool).await?.into_iter().map(listed).collect();
+    /// One log, or all of them.
+    pub(super) async fn list_logs(&self, only: Option<&str>) -> Result<Vec<LogRow>> {
+        let query = sql("SELECT l.name, l.catalog, l.generation, l.turns, l.retention, l.updated_at, \
+            (SELECT version FROM catalogs WHERE name = l.catalog), \
+            COUNT(CASE WHEN c.bytes < $1 THEN 1 END), MIN(c.oldest), MAX(c.newest) \
+            FROM logs l LEFT JOIN chunks c ON c.generation = l.generation \
+            WHERE $2 IS NULL OR l.name = $2 GROUP BY l.name");
+        let rows = self.database.read(query.integer(chunks::SMALL_CHUNK_BYTES).optional_text(only)).await?;
+        let mut logs = Vec::new();
+        for (name, catalog, generation, turns, retention, updated_at, catalog_version, small_chunks, oldest, newest) in
+            rows
+        {
+            let head = Head { catalog, generation, turns };
+            logs.push(LogRow { name, head, catalog_version, small_chunks, retention, oldest, newest, updated_at });
+        }
         logs.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(logs)
     }
 
     pub async fn log_infos(&self) -> Result<Vec<LogInfo>> {
-        let period = |micros| humantime::format_duration(Duration::from_micros(micros as u64)).to_string();
-        let info = |log: Listed| LogInfo {
-            name: log.name,
-            catalog: log.head.catalog,
-            turns: log.head.turns,
-            oldest: log.oldest.map(time::format),
-            newest: log.newest.map(time::format),
-            retention: log.retention.map(period),
-            updated_at: time::format(log.updated_at),
-        };
-        Ok(self.list_logs().await?.into_iter().map(info).collect())
+        Ok(self.list_logs(None).await?.into_iter().map(LogInfo::from).collect())
     }
 
     pub async fn log_info(&self, name: &str) -> Result<LogInfo> {
-        self.log_infos().await?.into_iter().find(|info| info.name == name).ok_or_else(|| no_log(name))
+        self.list_logs(Some(name)).await?.pop().map(LogInfo::from).ok_or_else(|| no_log(name))
     }
 
     pub async fn delete_log(&self, name: &str) -> Result<()> {
         let (store, name) = (self.clone(), name.to_owned());
-        to_the_end(async move {
-            let delete =
-                sqlx::query_scalar("DELETE FROM logs WHERE name = $1 RETURNING generation").bind(name.as_str());
-            let generation: i64 = delete.fetch_all(&store.pool).await?.pop().ok_or_else(|| no_log(&name))?;
-            store.retire(&name, generation).await;
+        self.detached(async move {
+            let mut transaction = store.database.begin_write().await?;
+            let delete = sql("DELETE FROM logs WHERE name = $1 RETURNING generation").text(&name);
+            let (generation,) = delete.fetch_all(&mut transaction).await?.pop().ok_or_else(|| no_log(&name))?;
+            transaction.commit().await?;
+            store.discard_generation(&name, generation).await;
             Ok(())
         })
         .await
     }
 
     /// Drops what a log no longer has from memory and from the database. The sweep makes up for a failure.
-    pub(super) async fn retire(&self, name: &str, generation: i64) {
+    pub(super) async fn discard_generation(&self, name: &str, generation: i64) {
         self.cache.forget_log(name);
-        self.written.notify_one();
-        if let Err(error) = chunks::drop_generation(&self.pool, generation).await {
+        self.notify_gauges(Change::Log(name.to_owned()));
+        if let Err(error) = chunks::drop_generation(&self.database, generation).await {
             tracing::warn!(%error, "old chunks are left for the sweep");
         }
     }
@@ -161,7 +172,7 @@ impl Turns {
         if wanted.is_empty() {
             return Ok(None);
         }
-        let chunks = chunks::after(&self.store.pool, self.head.generation, self.read).await?;
+        let chunks = chunks::after(&self.store.database, self.head.generation, self.read).await?;
         let changed =
             || Error::Conflict("the log was replaced, or turns were deleted, during its export; retry".into());
         let end = chunks.last().ok_or_else(changed)?.turns.end;

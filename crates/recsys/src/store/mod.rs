@@ -20,11 +20,12 @@ pub use catalogs::CatalogInfo;
 use evenkeel_common::{Error, Result};
 pub use logs::{LogInfo, Turns};
 pub use removal::Removal;
-use sqlx::AnyPool;
-use tokio::sync::Notify;
+use tokio::sync::mpsc;
 pub use upload::Stored;
 
 use self::cache::Cache;
+use self::database::Database;
+use self::gauges::{Change, Gauges};
 use crate::input::Limits;
 use crate::workers;
 
@@ -42,26 +43,40 @@ pub struct Settings {
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
-    pool: AnyPool,
+    database: Database,
     settings: Arc<Settings>,
     cache: Arc<Cache>,
-    /// Wakes the gauges.
-    written: Arc<Notify>,
+    changes: mpsc::UnboundedSender<Change>,
 }
 
 impl Store {
     /// Connects, migrates, and starts the upkeep of logs in the background.
     pub async fn open(settings: &Settings) -> Result<Self> {
         workers::yield_to_other_work();
-        let pool = database::open(settings.database.as_deref()).await?;
-        let store = Self { pool, settings: Arc::new(settings.clone()), cache: Arc::default(), written: Arc::default() };
-        tokio::spawn(store.clone().keep_up());
-        tokio::spawn(store.clone().keep_gauges());
+        let database = Database::open(settings.database.as_deref()).await?;
+        let (changes, receiver) = mpsc::unbounded_channel();
+        let store = Self { database, settings: Arc::new(settings.clone()), cache: Arc::default(), changes };
+        tokio::spawn(store.clone().run_upkeep());
+        if !settings.gauge_window.is_zero() {
+            tokio::spawn(Gauges::new(store.clone()).run(receiver));
+        }
         Ok(store)
     }
 
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    fn notify_gauges(&self, change: Change) {
+        // Fails where the gauges are off.
+        _ = self.changes.send(change);
+    }
+
+    /// Runs work on a task of its own, so that it finishes and cleans up even if its client leaves.
+    async fn detached<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+        let database = self.database.clone();
+        let task = tokio::spawn(async move { database.with_timeout(work).await });
+        task.await.map_err(|_| Error::internal("the work on the log failed"))?
     }
 }
 
@@ -85,11 +100,6 @@ fn read_upload<T: Send + 'static>(
         thread.map_err(|cause| Error::Unavailable(format!("no thread can be started ({cause}); retry later")))?;
         receiver.await.map_err(|_| Error::internal("reading the upload failed"))?
     }
-}
-
-/// Finishes a write, and cleans up after it, even if its client leaves.
-async fn to_the_end<T: Send + 'static>(write: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
-    tokio::spawn(write).await.map_err(|_| Error::internal("the write failed"))?
 }
 
 /// For ids and versions, which replicas must be able to make without asking each other.

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use evenkeel_common::{Error, Result};
 use serde::{Deserialize, Serialize};
-use sqlx::AnyConnection;
 
 use super::chunks::{self, Encoded, Stage, Staged};
+use super::database::{Transaction, sql};
 use super::logs::{self, Head};
-use super::{Store, random_id, read_upload, to_the_end};
+use super::{Store, random_id, read_upload};
 use crate::input::{Input, LogReader, Receipt};
 use crate::time;
 use crate::time::Micros;
@@ -37,7 +37,7 @@ pub(super) struct Received {
 }
 
 impl Received {
-    pub async fn take_chunks(&mut self, transaction: &mut AnyConnection, stage: &mut Stage) -> Result<Vec<Staged>> {
+    pub async fn take_chunks(&mut self, transaction: &mut Transaction, stage: &mut Stage) -> Result<Vec<Staged>> {
         if let Some(last) = self.last.take() {
             self.staged.push(stage.add(transaction, last).await?);
         }
@@ -60,10 +60,10 @@ impl Store {
         input: Input,
     ) -> Result<Stored> {
         let store = self.clone();
-        to_the_end(async move {
+        self.detached(async move {
             let mut stage = Stage::new();
             let outcome = store.replace(name, catalog, retention, input, &mut stage).await;
-            stage.clear(&store.pool).await;
+            stage.clear(&store.database).await;
             outcome
         })
         .await
@@ -84,7 +84,7 @@ impl Store {
         let mut received = self.receive(reader.clone(), input, None, stage).await?;
         received.receipt.require_match(&reader.catalog)?;
 
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.database.begin_write().await?;
         let old = logs::lock_or_create(&mut transaction, &name, &catalog).await?;
         if received.receipt.added == 0 && old.turns > 0 {
             let cause = format!("the upload has no turns, and the log has {}; to empty it, DELETE it first", old.turns);
@@ -95,13 +95,13 @@ impl Store {
         let generation = random_id();
         let head = Head { catalog, generation, turns: chunks::place(&mut transaction, generation, 0, &staged).await? };
         logs::set_head(&mut transaction, &name, &head).await?;
-        let update = sqlx::query("UPDATE logs SET retention = COALESCE($2, retention) WHERE name = $1");
-        update.bind(name.as_str()).bind(retention.map(time::span)).execute(&mut *transaction).await?;
-        sqlx::query("DELETE FROM appends WHERE log = $1").bind(name.as_str()).execute(&mut *transaction).await?;
+        let update = sql("UPDATE logs SET retention = COALESCE($2, retention) WHERE name = $1");
+        update.text(&name).integer(retention.map(time::span)).execute(&mut transaction).await?;
+        sql("DELETE FROM appends WHERE log = $1").text(&name).execute(&mut transaction).await?;
         transaction.commit().await?;
 
-        let (store, retired) = (self.clone(), name.clone());
-        tokio::spawn(async move { store.retire(&retired, old.generation).await });
+        let (store, replaced) = (self.clone(), name.clone());
+        tokio::spawn(async move { store.discard_generation(&replaced, old.generation).await });
         Ok(Stored { name, catalog: head.catalog, turns: head.turns, receipt: received.receipt, repeated: false })
     }
 
@@ -125,7 +125,7 @@ impl Store {
         let (mut staged, mut last) = (Vec::new(), None);
         while let Some(chunk) = encoded.recv().await {
             if let Some(earlier) = last.replace(chunk) {
-                staged.push(stage.add_now(&self.pool, earlier).await?);
+                staged.push(stage.add_and_commit(&self.database, earlier).await?);
             }
         }
         Ok(Received { receipt: reading.await?, staged, last })
