@@ -70,7 +70,7 @@ fn compact_date(text: &str) -> Option<Timestamp> {
 }
 
 fn epoch(number: f64) -> Option<Timestamp> {
-    // Each unit's range ends in the year 5138, where the next one's is still in 1973.
+    // The size tells the unit: a number that is past the year 5138 in one unit is only 1973 in the next finer one.
     let (_, micros) =
         [(1e11, 1e6), (1e14, 1e3), (1e17, 1.0), (1e20, 1e-3)].into_iter().find(|unit| number.abs() < unit.0)?;
     Timestamp::from_microsecond((number * micros).round() as i64).ok()

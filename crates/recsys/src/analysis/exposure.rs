@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use itertools::Either;
 
-use super::score::Rules;
+use super::score::ScoringTables;
 
 /// A map while few of the log's items have been seen, since a query may have a million groups; then an array.
 pub enum Exposure {
@@ -63,8 +63,8 @@ impl Exposure {
     }
 
     /// The counts of the catalog's items that are listed at all.
-    pub fn of_known_items(&self, rules: &Rules) -> Vec<i32> {
-        self.iter().filter(|&(item, _)| rules.places[item as usize].is_some()).map(|(_, count)| count).collect()
+    pub fn of_known_items(&self, tables: &ScoringTables) -> Vec<i32> {
+        self.iter().filter(|&(item, _)| tables.places[item as usize].is_some()).map(|(_, count)| count).collect()
     }
 
     pub fn bytes(&self) -> usize {

@@ -5,9 +5,9 @@ use super::query::{Dimension, Query, Scoring, TimeRange};
 use super::tally::Tally;
 use crate::time::Micros;
 
-/// All that two queries must share to use one view.
+/// A query without its time range. Queries with the same one can share a view.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shape {
+pub struct ViewSpec {
     pub scoring: Scoring,
     pub model: Option<String>,
     /// In order, and never `Item`: items come from the groups' exposure.
@@ -16,7 +16,7 @@ pub struct Shape {
     pub exposure: bool,
 }
 
-impl Shape {
+impl ViewSpec {
     pub fn whole(query: &Query) -> Self {
         Self { scoring: query.scoring, model: query.model.clone(), by: Vec::new(), interval: 1, exposure: true }
     }
@@ -61,8 +61,8 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(log: &Log, shape: &Shape, range: TimeRange) -> Self {
-        Self { range, model: shape.model.as_deref().map(|name| log.models.find(name)) }
+    pub fn new(log: &Log, spec: &ViewSpec, range: TimeRange) -> Self {
+        Self { range, model: spec.model.as_deref().map(|name| log.models.find(name)) }
     }
 
     pub fn accepts(&self, entry: &Entry) -> bool {

@@ -11,23 +11,25 @@ const NONE: u32 = u32::MAX;
 pub struct Log {
     pub segments: Vec<Segment>,
     pub turns: Vec<Entry>,
-    pub items: Names,
-    pub conversations: Names,
-    pub models: Names,
+    pub items: Interner,
+    pub conversations: Interner,
+    pub models: Interner,
     /// For each conversation, the turn that arrived last.
     last_turns: Vec<u32>,
     segment_bytes: usize,
 }
 
-/// What is left of a chunk once its texts are numbered.
+/// A chunk's lists. Its other columns are in the log's `turns`.
 pub struct Segment {
+    /// Each turn's list and then its targets, as the chunk's item numbers.
     slots: Vec<u16>,
-    /// The log's number for each of the chunk's.
+    /// Maps the chunk's item numbers to the log's.
     pub items: Vec<u32>,
     pub turns: std::ops::Range<usize>,
     pub time_span: Option<(Micros, Micros)>,
 }
 
+/// One turn.
 pub struct Entry {
     pub conversation: u32,
     pub model: u32,
@@ -124,13 +126,13 @@ impl Log {
 
 /// Numbers texts in the order of their first appearance.
 #[derive(Default)]
-pub struct Names {
+pub struct Interner {
     names: IndexSet<Box<str>, foldhash::fast::RandomState>,
     last: usize,
     bytes: usize,
 }
 
-impl Names {
+impl Interner {
     fn number(&mut self, name: &str) -> u32 {
         // Turns of one conversation or model mostly come together.
         if self.names.get_index(self.last).is_none_or(|last| **last != *name) {

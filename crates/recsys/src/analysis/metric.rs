@@ -40,13 +40,13 @@ pub enum Metric {
 }
 
 /// How many metrics are means over turns or targets. They come first; the others describe a whole set of turns.
-pub const MEANS: usize = Metric::Coverage as usize;
+pub const MEAN_METRICS: usize = Metric::Coverage as usize;
 
 impl Metric {
     pub const ALL: &[Self] = Self::VARIANTS;
 
     pub fn is_mean(self) -> bool {
-        (self as usize) < MEANS
+        (self as usize) < MEAN_METRICS
     }
 
     pub fn definition(self) -> &'static str {

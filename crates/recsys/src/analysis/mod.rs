@@ -28,11 +28,11 @@ pub use query::{Query, Scoring, TimeRange};
 pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
 
-use self::group::Shape;
+use self::group::ViewSpec;
 use self::log::Log;
 use self::report::Detail;
 use self::rows::TopRows;
-use self::score::Rules;
+use self::score::ScoringTables;
 use self::view::View;
 use crate::time::Micros;
 use crate::{Catalog, Chunk};
@@ -91,24 +91,24 @@ impl Analysis {
     }
 
     fn report_with(&mut self, query: &Query, detail: Detail) -> Report {
-        let (view, log) = self.view(Shape::whole(query), query.range, usize::MAX).expect("the view has no limit");
+        let (view, log) = self.view(ViewSpec::whole(query), query.range, usize::MAX).expect("the view has no limit");
         Report::new(view, log, query, detail)
     }
 
     pub fn rows(&mut self, query: &Query, rows: &RowsQuery) -> Result<Rows> {
-        let Some((view, log)) = self.view(rows.shape(query), query.range, MAX_GROUP_BYTES) else {
+        let Some((view, log)) = self.view(rows.spec(query), query.range, MAX_GROUP_BYTES) else {
             return self.scan_rows(query, rows);
         };
-        let mut top = TopRows::new(rows, &view.rules, log);
+        let mut top = TopRows::new(rows, &view.tables, log);
         view.groups.iter().try_for_each(|(key, tally)| top.add(key, tally))?;
         Ok(top.finish())
     }
 
     fn scan_rows(&self, query: &Query, rows: &RowsQuery) -> Result<Rows> {
-        let mut rules = Rules::new(self.catalog.clone(), query.scoring);
-        rules.learn_items(&self.log);
-        let top = Mutex::new(TopRows::new(rows, &rules, &self.log));
-        scan::for_each_batch(&self.log, &rows.shape(query), &rules, query.range, |groups| {
+        let mut tables = ScoringTables::new(self.catalog.clone(), query.scoring);
+        tables.index_new_items(&self.log);
+        let top = Mutex::new(TopRows::new(rows, &tables, &self.log));
+        scan::for_each_batch(&self.log, &rows.spec(query), &tables, query.range, |groups| {
             let mut top = top.lock().expect("adding rows doesn't panic");
             groups.iter().try_for_each(|(key, tally)| top.add(key, tally))
         })?;
@@ -116,9 +116,9 @@ impl Analysis {
     }
 
     /// `None` if its groups need more than `max_bytes`.
-    fn view(&mut self, shape: Shape, range: TimeRange, max_bytes: usize) -> Option<(&View, &Log)> {
-        let reusable = self.views.iter().rposition(|view| view.shape == shape && view.range.is_near(range));
-        let view = reusable.map_or_else(|| View::new(shape, self.catalog.clone()), |at| self.views.remove(at));
+    fn view(&mut self, spec: ViewSpec, range: TimeRange, max_bytes: usize) -> Option<(&View, &Log)> {
+        let reusable = self.views.iter().rposition(|view| view.spec == spec && view.range.is_near(range));
+        let view = reusable.map_or_else(|| View::new(spec, self.catalog.clone()), |at| self.views.remove(at));
         let view = view.updated(&self.log, range, max_bytes)?;
 
         let budget = VIEW_BYTES.max(self.log.bytes());

@@ -93,7 +93,7 @@ impl TimeRange {
         self.may_hold(time.map(|time| (time, time)))
     }
 
-    /// Whether any turn can lie in the range, of those whose times lie in this closed span.
+    /// Whether the range may hold any of a set of turns, given their earliest and latest time.
     pub fn may_hold(self, span: Option<(Micros, Micros)>) -> bool {
         self.from.is_none_or(|from| span.is_some_and(|(_, last)| last >= from))
             && self.to.is_none_or(|to| span.is_some_and(|(first, _)| first < to))
@@ -107,7 +107,7 @@ impl TimeRange {
         near(self.from, other.from) && near(self.to, other.to)
     }
 
-    /// The stretches over which the bounds move on the way to a near range.
+    /// The time ranges whose turns enter or leave when this range becomes `other`.
     pub(super) fn moves_to(self, other: Self) -> Vec<Self> {
         let moved = [(self.from, other.from), (self.to, other.to)].into_iter().filter(|(a, b)| a != b);
         moved.map(|(a, b)| Self { from: a.min(b), to: a.max(b) }).collect()

@@ -10,7 +10,7 @@ use super::group::Key;
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Query, Scoring};
-use super::score::Rules;
+use super::score::ScoringTables;
 use super::tally::Tally;
 use super::view::View;
 use crate::time;
@@ -102,10 +102,10 @@ pub(super) enum Detail {
 
 impl Report {
     pub(super) fn new(view: &View, log: &Log, query: &Query, detail: Detail) -> Self {
-        let (rules, empty) = (&view.rules, Tally::new(true, false));
+        let (tables, empty) = (&view.tables, Tally::new(true, false));
         let tally = view.groups.get(&Key::default()).map_or(&empty, Box::as_ref);
         let exposure = tally.exposure.as_ref().expect("a whole view has exposure");
-        let unknown = exposure.iter().filter(|&(item, _)| rules.places[item as usize].is_none());
+        let unknown = exposure.iter().filter(|&(item, _)| tables.places[item as usize].is_none());
         let (unknown_items, unknown_total) =
             unknown.fold((0, 0.0), |(n, sum), (_, count)| (n + 1, sum + f64::from(count)));
         let total = exposure.total();
@@ -138,24 +138,24 @@ impl Report {
                 to: query.range.to.map(time::format),
                 model: query.model.clone(),
             },
-            metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, rules, detail))).collect(),
-            popularity_bands: (detail == Detail::Distributions).then(|| bands(exposure, rules)),
+            metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, tables, detail))).collect(),
+            popularity_bands: (detail == Detail::Distributions).then(|| bands(exposure, tables)),
         }
     }
 }
 
-fn summary(tally: &Tally, metric: Metric, rules: &Rules, detail: Detail) -> Summary {
-    let mut summary = Summary { value: tally.value(metric, rules), ..Summary::default() };
+fn summary(tally: &Tally, metric: Metric, tables: &ScoringTables, detail: Detail) -> Summary {
+    let mut summary = Summary { value: tally.value(metric, tables), ..Summary::default() };
     if !metric.is_mean() {
         return summary;
     }
     let at = metric as usize;
     (summary.count, summary.undefined) = (Some(tally.sums.counts[at]), Some(tally.undefined[at]));
     if detail >= Detail::Intervals
-        && let Some((mean, spread)) = summary.value.zip(tally.spread.as_ref())
-        && let Some(distribution) = spread.sketches[at].distribution(rules.scales[at])
+        && let Some((mean, dispersion)) = summary.value.zip(tally.dispersion.as_ref())
+        && let Some(distribution) = dispersion.sketches[at].distribution(tables.scales[at])
     {
-        summary.resampled = bootstrap::resampled_means(&spread.clusters, at, mean, rules.scales[at]);
+        summary.resampled = bootstrap::resampled_means(&dispersion.clusters, at, mean, tables.scales[at]);
         summary.interval = bootstrap::interval(summary.resampled.iter().copied());
         summary.std = distribution.standard_deviation(mean);
         let shares = [("min", 0.0)].into_iter().chain(QUANTILES).chain([("max", 1.0)]);
@@ -167,12 +167,12 @@ fn summary(tally: &Tally, metric: Metric, rules: &Rules, detail: Detail) -> Summ
 }
 
 /// Items that share a rank are spread evenly over the places that they share.
-fn bands(exposure: &Exposure, rules: &Rules) -> Vec<Band> {
-    let catalog = &rules.catalog;
+fn bands(exposure: &Exposure, tables: &ScoringTables) -> Vec<Band> {
+    let catalog = &tables.catalog;
     let mut bands = vec![Band::default(); BANDS];
     let width = catalog.items().len() as f64 / BANDS as f64;
     let parts = |place: usize| {
-        let places = catalog.rank_places(place, rules.scoring.ties);
+        let places = catalog.rank_places(place, tables.scoring.ties);
         let (start, end) = (places.start as f64 / width, places.end as f64 / width);
         let part = move |band: usize| (end.min(band as f64 + 1.0) - start.max(band as f64)) / (end - start);
         (start as usize..BANDS.min(end.ceil() as usize)).map(move |band| (band, part(band)))
@@ -181,7 +181,7 @@ fn bands(exposure: &Exposure, rules: &Rules) -> Vec<Band> {
         parts(place).for_each(|(band, part)| bands[band].training_share += part * catalog.training_share(place));
     }
     let total = exposure.total();
-    for (place, count) in exposure.iter().filter_map(|(item, count)| Some((rules.places[item as usize]?, count))) {
+    for (place, count) in exposure.iter().filter_map(|(item, count)| Some((tables.places[item as usize]?, count))) {
         parts(place as usize).for_each(|(band, part)| bands[band].exposure_share += part * f64::from(count) / total);
     }
     bands

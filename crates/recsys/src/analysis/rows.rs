@@ -12,11 +12,11 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use strum::VariantArray;
 
-use super::group::{Key, Shape};
+use super::group::{Key, ViewSpec};
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Dimension, Query};
-use super::score::Rules;
+use super::score::ScoringTables;
 use super::tally::Tally;
 use crate::{export, time};
 
@@ -97,17 +97,17 @@ impl RowsQuery {
         Ok(Self { by, columns, interval, sort, min_turns: 1, limit: None, max_rows: usize::MAX })
     }
 
-    pub(super) fn shape(&self, query: &Query) -> Shape {
+    pub(super) fn spec(&self, query: &Query) -> ViewSpec {
         let by = self.by.iter().copied().filter(|&dimension| dimension != Dimension::Item).sorted().collect_vec();
         let needs_exposure = |column: &Column| match column {
             Column::Metric(metric) => !metric.is_mean() && *metric != Metric::Iic,
             other => *other == Column::By(Dimension::Item),
         };
-        Shape {
+        ViewSpec {
             interval: if by.contains(&Dimension::Time) { self.interval } else { 1 },
             exposure: by.is_empty() || self.columns.iter().any(needs_exposure),
             by,
-            ..Shape::whole(query)
+            ..ViewSpec::whole(query)
         }
     }
 
@@ -130,8 +130,8 @@ pub(super) struct TopRows<'a> {
 }
 
 impl<'a> TopRows<'a> {
-    pub fn new(query: &'a RowsQuery, rules: &'a Rules, log: &'a Log) -> Self {
-        Self { query, cells: Cells { rules, log }, rows: Vec::new(), cutoff: None }
+    pub fn new(query: &'a RowsQuery, tables: &'a ScoringTables, log: &'a Log) -> Self {
+        Self { query, cells: Cells { tables, log }, rows: Vec::new(), cutoff: None }
     }
 
     pub fn add(&mut self, key: &Key, tally: &Tally) -> Result<()> {
@@ -231,15 +231,15 @@ impl From<Cell<'_>> for Value {
 }
 
 struct Cells<'a> {
-    rules: &'a Rules,
+    tables: &'a ScoringTables,
     log: &'a Log,
 }
 
 impl<'a> Cells<'a> {
     fn of(&self, row: &Row, column: Column) -> Cell<'a> {
-        let (log, rules) = (self.log, self.rules);
-        let (catalog, scoring) = (&*rules.catalog, rules.scoring);
-        let place = || rules.places[row.item as usize].map(|place| place as usize);
+        let (log, tables) = (self.log, self.tables);
+        let (catalog, scoring) = (&*tables.catalog, tables.scoring);
+        let place = || tables.places[row.item as usize].map(|place| place as usize);
         let training_share = || place().map_or(0.0, |place| catalog.training_share(place));
         let cell = match column {
             Column::By(Dimension::Turn) => Some(Cell::Whole(f64::from_bits(row.key.turn))),
@@ -249,7 +249,7 @@ impl<'a> Cells<'a> {
             }
             Column::By(Dimension::Conversation) => Some(Cell::Text(log.conversations.name(row.key.conversation))),
             Column::By(Dimension::Item) => Some(Cell::Text(log.items.name(row.item))),
-            Column::Metric(metric) => row.tally.value(metric, rules).map(Cell::Number),
+            Column::Metric(metric) => row.tally.value(metric, tables).map(Cell::Number),
             Column::Figure(figure) => match figure {
                 Figure::Turns => Some(Cell::Whole(row.turns.into())),
                 Figure::Conversations => Some(Cell::Whole(row.tally.conversations.into())),

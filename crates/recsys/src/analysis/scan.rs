@@ -4,10 +4,10 @@ use evenkeel_common::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::group::{Filter, Key, Shape};
+use super::group::{Filter, Key, ViewSpec};
 use super::log::{Entry, Log};
 use super::query::TimeRange;
-use super::score::{Rules, Scorer};
+use super::score::{Scorer, ScoringTables};
 use super::tally::{Tally, Visit, cluster_of};
 use crate::workers::POOL;
 
@@ -17,26 +17,26 @@ const BATCH_TURNS: usize = 1024;
 /// Hands `take` each group once, in batches, from several threads and in no fixed order. Stops at its first error.
 pub fn for_each_batch(
     log: &Log,
-    shape: &Shape,
-    rules: &Rules,
+    spec: &ViewSpec,
+    tables: &ScoringTables,
     range: TimeRange,
     take: impl Fn(&[(Key, Tally)]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (scan, filter) = (Scan::new(log, shape, rules), Filter::new(log, shape, range));
+    let (scan, filter) = (Scan::new(log, spec, tables), Filter::new(log, spec, range));
     let mut positions = (0..log.turns.len() as u32).collect_vec();
     positions.retain(|&position| filter.accepts(scan.entry(position)));
     POOL.install(|| {
         positions.par_sort_unstable_by_key(|&position| (scan.key(position), position));
         let batches = scan.batches(&positions).into_par_iter();
-        batches.try_for_each_init(|| Scorer::new(log, rules), |scorer, batch| take(&scan.groups(scorer, batch)))
+        batches.try_for_each_init(|| Scorer::new(log, tables), |scorer, batch| take(&scan.groups(scorer, batch)))
     })
 }
 
 /// A turn's position is its index in `turns`.
 struct Scan<'a> {
     log: &'a Log,
-    shape: &'a Shape,
-    rules: &'a Rules,
+    spec: &'a ViewSpec,
+    tables: &'a ScoringTables,
     /// The indexes of the log's turns, a conversation at a time.
     turns: Vec<u32>,
     /// The position of each conversation's first turn.
@@ -44,7 +44,7 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn new(log: &'a Log, shape: &'a Shape, rules: &'a Rules) -> Self {
+    fn new(log: &'a Log, spec: &'a ViewSpec, tables: &'a ScoringTables) -> Self {
         let mut turns = Vec::with_capacity(log.turns.len());
         let add = |conversation| {
             let start = turns.len() as u32;
@@ -52,7 +52,7 @@ impl<'a> Scan<'a> {
             start
         };
         let starts = (0..log.conversations.len() as u32).map(add).collect();
-        Self { log, shape, rules, turns, starts }
+        Self { log, spec, tables, turns, starts }
     }
 
     fn entry(&self, position: u32) -> &Entry {
@@ -61,7 +61,7 @@ impl<'a> Scan<'a> {
 
     fn key(&self, position: u32) -> Key {
         let entry = self.entry(position);
-        self.shape.key(entry, (position - self.starts[entry.conversation as usize]) as usize)
+        self.spec.key(entry, (position - self.starts[entry.conversation as usize]) as usize)
     }
 
     /// Cuts positions that are sorted by key, never within a group.
@@ -86,12 +86,12 @@ impl<'a> Scan<'a> {
             let start = self.starts[conversation as usize] as usize;
             let place = run[0] as usize - start;
             scorer.score(&self.turns[start..], place..place + run.len(), |turn| {
-                let key = self.shape.key(turn.entry, turn.place);
+                let key = self.spec.key(turn.entry, turn.place);
                 if groups.last().is_none_or(|(last, _)| *last != key) {
-                    groups.push((key, self.shape.new_tally()));
+                    groups.push((key, self.spec.new_tally()));
                 }
                 let (_, tally) = groups.last_mut().expect("the turn's group is the last");
-                tally.add(&turn, self.rules, visit);
+                tally.add(&turn, self.tables, visit);
             });
         }
         groups

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::log::{Entry, Log};
-use super::metric::{MEANS, Metric};
+use super::metric::{MEAN_METRICS, Metric};
 use super::query::Scoring;
 use crate::{Catalog, ChunkBuilder, UNNAMED_TARGET};
 
@@ -13,41 +13,41 @@ const RBO_PERSISTENCE: f64 = 0.1;
 /// Deeper places add less than 1e-16 to a rank-biased overlap.
 const RBO_DEPTH: usize = 16;
 
-/// What scoring needs to know of a catalog under some settings.
-pub struct Rules {
+/// Lookup tables for scoring one log against a catalog, under one set of settings.
+pub struct ScoringTables {
     pub catalog: Arc<Catalog>,
     pub scoring: Scoring,
     /// For each of the log's items, its place in the catalog.
     pub places: Vec<Option<u32>>,
     /// A power of two for each mean, which turns its values into integers below 2^62.
-    pub scales: [f64; MEANS],
-    items: Vec<ItemFigures>,
+    pub scales: [f64; MEAN_METRICS],
+    items: Vec<ItemPopularity>,
     /// The log's number for [`UNNAMED_TARGET`].
     unnamed_target: Option<u32>,
     discounts: Vec<f64>,
-    /// The sum of the first so many discounts.
-    ceilings: Vec<f64>,
-    /// For lists of a length, what a common item adds to their overlap, by the later of its two positions.
+    /// At `n`, the sum of the first `n` discounts: the largest `pop_bias` of a list that long.
+    discount_sums: Vec<f64>,
+    /// What an item in both lists adds to their rank-biased overlap: by their length, then its later position.
     overlap_gains: [[f64; RBO_DEPTH + 1]; RBO_DEPTH + 1],
 }
 
 #[derive(Clone, Copy, Default)]
-struct ItemFigures {
+struct ItemPopularity {
     score: f64,
     weight: f64,
     count: f64,
 }
 
-impl Rules {
+impl ScoringTables {
     pub fn new(catalog: Arc<Catalog>, scoring: Scoring) -> Self {
         let longest = scoring.k.min(ChunkBuilder::MAX_LIST);
         let discounts: Vec<f64> = (1..=longest).map(|position| 1.0 / ((position as f64).ln() + 1.0)).collect();
-        let mut ceilings = vec![0.0];
-        discounts.iter().for_each(|discount| ceilings.push(ceilings[ceilings.len() - 1] + discount));
+        let mut discount_sums = vec![0.0];
+        discounts.iter().for_each(|discount| discount_sums.push(discount_sums[discount_sums.len() - 1] + discount));
 
         let scales = std::array::from_fn(|metric| {
             let bound = match Metric::ALL[metric] {
-                Metric::PopBias | Metric::Cep | Metric::Uiop => ceilings[longest],
+                Metric::PopBias | Metric::Cep | Metric::Uiop => discount_sums[longest],
                 Metric::AveragePopularity => catalog.items()[0].count.max(1e-100),
                 _ => 1.0,
             };
@@ -63,19 +63,19 @@ impl Rules {
             items: Vec::new(),
             unnamed_target: None,
             discounts,
-            ceilings,
+            discount_sums,
             overlap_gains,
         }
     }
 
     /// Looks up the items that are new in the log.
-    pub fn learn_items(&mut self, log: &Log) {
+    pub fn index_new_items(&mut self, log: &Log) {
         let Scoring { popular, ties, .. } = self.scoring;
         self.unnamed_target = log.items.find(UNNAMED_TARGET);
         for item in self.items.len()..log.items.len() {
             let place = self.catalog.place(log.items.name(item as u32));
             self.places.push(place.map(|place| place as u32));
-            self.items.push(place.map_or_else(ItemFigures::default, |place| ItemFigures {
+            self.items.push(place.map_or_else(ItemPopularity::default, |place| ItemPopularity {
                 score: self.catalog.score(place, ties),
                 weight: self.catalog.popular_weight(place, popular, ties),
                 count: self.catalog.items()[place].count,
@@ -84,7 +84,7 @@ impl Rules {
     }
 }
 
-pub struct Scored<'a> {
+pub struct ScoredTurn<'a> {
     pub entry: &'a Entry,
     /// The turn's place in its conversation, from 0.
     pub place: usize,
@@ -94,14 +94,14 @@ pub struct Scored<'a> {
     pub values: &'a [(Metric, f64)],
 }
 
-/// For an item: the last turn that listed it, its position there, and the same for conversations' first turns.
-/// Turns are told apart by a running stamp, so that nothing is cleared between them. An array is allocated zeroed.
-type Mark = [u32; 4];
+/// Where an item was last listed: the turn's stamp and the position, then the same for first turns of conversations.
+/// Each scored turn gets a new stamp, so nothing is cleared between turns. A plain array lets `vec!` allocate zeroed.
+type LastSeen = [u32; 4];
 
 pub struct Scorer<'a> {
     log: &'a Log,
-    rules: &'a Rules,
-    marks: Vec<Mark>,
+    tables: &'a ScoringTables,
+    last_seen: Vec<LastSeen>,
     stamp: u32,
     scores: [Vec<f64>; 2],
     shown: Vec<u32>,
@@ -109,15 +109,15 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(log: &'a Log, rules: &'a Rules) -> Self {
-        let (marks, shown) = (vec![[0; 4]; log.items.len()], vec![0; rules.discounts.len()]);
-        Self { log, rules, marks, stamp: 1, scores: Default::default(), shown, values: Vec::new() }
+    pub fn new(log: &'a Log, tables: &'a ScoringTables) -> Self {
+        let (last_seen, shown) = (vec![[0; 4]; log.items.len()], vec![0; tables.discounts.len()]);
+        Self { log, tables, last_seen, stamp: 1, scores: Default::default(), shown, values: Vec::new() }
     }
 
     /// Scores the turns at these places of a conversation, which is given as [`Log::conversation`] gives it.
-    pub fn score(&mut self, conversation: &[u32], places: Range<usize>, mut take: impl FnMut(Scored)) {
-        let Self { log, rules, marks, stamp, scores: [scores, previous_scores], shown, values } = self;
-        let (marks, figures) = (marks.as_mut_slice(), rules.items.as_slice());
+    pub fn score(&mut self, conversation: &[u32], places: Range<usize>, mut take: impl FnMut(ScoredTurn)) {
+        let Self { log, tables, last_seen, stamp, scores: [scores, previous_scores], shown, values } = self;
+        let (last_seen, popularities) = (last_seen.as_mut_slice(), tables.items.as_slice());
         let (opening, mut opening_length) = (*stamp + 1, 0);
         // A turn's values depend on the first turn and the previous one, and on no other.
         let first = (places.start > 1).then_some(0);
@@ -126,20 +126,21 @@ impl<'a> Scorer<'a> {
             *stamp += 1;
             let now = *stamp;
             let (list, targets, items) = log.lists(entry);
-            let list = &list[..list.len().min(rules.discounts.len())];
+            let list = &list[..list.len().min(tables.discounts.len())];
             std::mem::swap(scores, previous_scores);
             scores.resize(list.len(), 0.0);
 
-            let gains = |other: usize| &rules.overlap_gains[list.len().min(other).min(RBO_DEPTH)];
+            let gains = |other: usize| &tables.overlap_gains[list.len().min(other).min(RBO_DEPTH)];
             let (previous_gains, opening_gains) = (gains(previous_scores.len()), gains(opening_length));
             let (mut weight, mut utility, mut count, mut repetition, mut anchoring) = (0.0, 0.0, 0.0, 0.0, 0.0);
             let (shown, mut distinct) = (shown.as_mut_slice(), 0);
-            for (at, ((&slot, score), discount)) in list.iter().zip(scores.iter_mut()).zip(&rules.discounts).enumerate()
+            for (at, ((&slot, score), discount)) in
+                list.iter().zip(scores.iter_mut()).zip(&tables.discounts).enumerate()
             {
                 let item = items[usize::from(slot)];
-                let item_figures = &figures[item as usize];
-                let [last_turn, last_position, last_opening, opening_position] = &mut marks[item as usize];
-                *score = item_figures.score;
+                let popularity = &popularities[item as usize];
+                let [last_turn, last_position, last_opening, opening_position] = &mut last_seen[item as usize];
+                *score = popularity.score;
                 // A repeat takes a slot and earns nothing.
                 if *last_turn == now {
                     continue;
@@ -155,23 +156,24 @@ impl<'a> Scorer<'a> {
                     }
                 }
                 (*last_turn, *last_position) = (now, at as u32);
-                weight += item_figures.weight;
-                utility += item_figures.weight * discount;
-                count += item_figures.count;
+                weight += popularity.weight;
+                utility += popularity.weight * discount;
+                count += popularity.count;
                 shown[distinct] = item;
                 distinct += 1;
             }
 
             // An empty list divides 0 by 0, and the NaN carries into every value that it leaves undefined.
             let bias = weight / list.len() as f64 * utility;
-            let scaled = bias / rules.ceilings[list.len()];
-            let link = if place == 0 { FIRST_TURN_CORRELATION } else { correlation(scores, previous_scores).abs() };
+            let scaled = bias / tables.discount_sums[list.len()];
+            let continuity =
+                if place == 0 { FIRST_TURN_CORRELATION } else { correlation(scores, previous_scores).abs() };
             values.clear();
             values.extend([
                 (Metric::PopBias, bias),
                 (Metric::PopBiasScaled, scaled),
                 (Metric::AveragePopularity, count / distinct as f64),
-                (Metric::Cep, bias * link),
+                (Metric::Cep, bias * continuity),
             ]);
             if place == 0 {
                 opening_length = list.len();
@@ -182,8 +184,9 @@ impl<'a> Scorer<'a> {
             }
             for &slot in targets {
                 let item = items[usize::from(slot)];
-                let [last_turn, last_position, ..] = marks[item as usize];
-                let score = if rules.unnamed_target == Some(item) { f64::NAN } else { figures[item as usize].score };
+                let [last_turn, last_position, ..] = last_seen[item as usize];
+                let score =
+                    if tables.unnamed_target == Some(item) { f64::NAN } else { popularities[item as usize].score };
                 let position = f64::from(last_position + 1);
                 let [hit, mrr, ndcg] =
                     if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
@@ -196,7 +199,7 @@ impl<'a> Scorer<'a> {
                 ]);
             }
             if place >= places.start {
-                take(Scored { entry, place, shown: &shown[..distinct], values });
+                take(ScoredTurn { entry, place, shown: &shown[..distinct], values });
             }
         }
     }

@@ -12,7 +12,7 @@ const SQUARE_SHIFT: i32 = 16;
 /// Each bucket stands for the mean of its values, which is exact where they are all the same.
 #[derive(Default)]
 pub struct Sketch {
-    /// Only those that were ever used, of about 9,000.
+    /// Sparse, since a small log uses few of the 9,000.
     buckets: HashMap<u16, Bucket>,
     squares: i128,
 }

@@ -3,8 +3,8 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::exposure::Exposure;
-use super::metric::{MEANS, Metric};
-use super::score::{Rules, Scored};
+use super::metric::{MEAN_METRICS, Metric};
+use super::score::{ScoredTurn, ScoringTables};
 use super::sketch::Sketch;
 
 /// Conversations are hashed into this many clusters, which the bootstrap resamples.
@@ -16,8 +16,8 @@ pub fn cluster_of(conversation: &str) -> usize {
 
 #[derive(Clone, Default)]
 pub struct Sums {
-    pub totals: [i128; MEANS],
-    pub counts: [i32; MEANS],
+    pub totals: [i128; MEAN_METRICS],
+    pub counts: [i32; MEAN_METRICS],
 }
 
 impl Sums {
@@ -27,7 +27,7 @@ impl Sums {
     }
 
     fn merge(&mut self, other: &Self) {
-        for metric in 0..MEANS {
+        for metric in 0..MEAN_METRICS {
             self.totals[metric] += other.totals[metric];
             self.counts[metric] += other.counts[metric];
         }
@@ -39,28 +39,28 @@ pub struct Tally {
     pub turns: i32,
     pub conversations: i32,
     pub sums: Sums,
-    pub undefined: [i32; MEANS],
+    pub undefined: [i32; MEAN_METRICS],
     pub exposure: Option<Exposure>,
-    pub spread: Option<Box<Spread>>,
-    /// The last [`Visit`] that came here, so that a conversation is counted once.
+    pub dispersion: Option<Box<Dispersion>>,
+    /// The number of the last [`Visit`] added, so that a conversation's turns count as one conversation.
     last_visit: u64,
 }
 
 /// What quantiles and intervals need.
-pub struct Spread {
-    pub sketches: [Sketch; MEANS],
+pub struct Dispersion {
+    pub sketches: [Sketch; MEAN_METRICS],
     /// `None` for a cluster that never had a conversation, as most of a small log's are.
     pub clusters: Vec<Option<Box<Sums>>>,
 }
 
-impl Spread {
+impl Dispersion {
     fn bytes(&self) -> usize {
         let clusters = size_of_val(&*self.clusters) + self.clusters.iter().flatten().count() * size_of::<Sums>();
         clusters + self.sketches.iter().map(Sketch::bytes).sum::<usize>()
     }
 }
 
-/// One conversation being put in or taken out.
+/// One conversation being added to the sums (`sign` 1) or subtracted (-1). `number` differs for each such pass.
 #[derive(Clone, Copy)]
 pub struct Visit {
     pub number: u64,
@@ -69,12 +69,16 @@ pub struct Visit {
 }
 
 impl Tally {
-    pub fn new(exposure: bool, spread: bool) -> Self {
-        let new_spread = || Box::new(Spread { sketches: Default::default(), clusters: vec![None; CLUSTERS] });
-        Self { exposure: exposure.then(Exposure::default), spread: spread.then(new_spread), ..Self::default() }
+    pub fn new(exposure: bool, dispersion: bool) -> Self {
+        let new_dispersion = || Box::new(Dispersion { sketches: Default::default(), clusters: vec![None; CLUSTERS] });
+        Self {
+            exposure: exposure.then(Exposure::default),
+            dispersion: dispersion.then(new_dispersion),
+            ..Self::default()
+        }
     }
 
-    pub fn add(&mut self, turn: &Scored, rules: &Rules, Visit { number, sign, cluster }: Visit) {
+    pub fn add(&mut self, turn: &ScoredTurn, tables: &ScoringTables, Visit { number, sign, cluster }: Visit) {
         self.turns += sign;
         if std::mem::replace(&mut self.last_visit, number) != number {
             self.conversations += sign;
@@ -85,15 +89,15 @@ impl Tally {
                 self.undefined[metric] += sign;
                 continue;
             }
-            let value = (value * rules.scales[metric]) as i64;
+            let value = (value * tables.scales[metric]) as i64;
             self.sums.add(metric, value, sign);
-            if let Some(spread) = &mut self.spread {
-                spread.clusters[cluster].get_or_insert_default().add(metric, value, sign);
-                spread.sketches[metric].add(value, sign);
+            if let Some(dispersion) = &mut self.dispersion {
+                dispersion.clusters[cluster].get_or_insert_default().add(metric, value, sign);
+                dispersion.sketches[metric].add(value, sign);
             }
         }
         if let Some(exposure) = &mut self.exposure {
-            exposure.add(turn.shown, sign, rules.places.len());
+            exposure.add(turn.shown, sign, tables.places.len());
         }
     }
 
@@ -106,7 +110,7 @@ impl Tally {
         if let Some((own, other)) = self.exposure.as_mut().zip(other.exposure) {
             own.merge(&other);
         }
-        if let Some((own, other)) = self.spread.as_mut().zip(other.spread) {
+        if let Some((own, other)) = self.dispersion.as_mut().zip(other.dispersion) {
             for (own, other) in own.clusters.iter_mut().zip(&other.clusters) {
                 if let Some(other) = other {
                     own.get_or_insert_default().merge(other);
@@ -116,16 +120,16 @@ impl Tally {
         }
     }
 
-    pub fn value(&self, metric: Metric, rules: &Rules) -> Option<f64> {
-        let (at, items) = (metric as usize, rules.catalog.items().len());
-        let known = || self.exposure.as_ref().map(|exposure| exposure.of_known_items(rules));
+    pub fn value(&self, metric: Metric, tables: &ScoringTables) -> Option<f64> {
+        let (at, items) = (metric as usize, tables.catalog.items().len());
+        let known = || self.exposure.as_ref().map(|exposure| exposure.of_known_items(tables));
         match metric {
             Metric::Coverage => Some(known()?.len() as f64 / items as f64),
             Metric::Gini => super::exposure::gini(known()?, items),
             Metric::Entropy => super::exposure::entropy(known()?),
-            Metric::Iic => Some(rules.catalog.mentioned_share()),
+            Metric::Iic => Some(tables.catalog.mentioned_share()),
             _ => (self.sums.counts[at] > 0)
-                .then(|| self.sums.totals[at] as f64 / rules.scales[at] / f64::from(self.sums.counts[at])),
+                .then(|| self.sums.totals[at] as f64 / tables.scales[at] / f64::from(self.sums.counts[at])),
         }
     }
 
@@ -134,6 +138,6 @@ impl Tally {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.exposure_bytes() + self.spread.as_ref().map_or(0, |spread| spread.bytes())
+        self.exposure_bytes() + self.dispersion.as_ref().map_or(0, |dispersion| dispersion.bytes())
     }
 }

@@ -173,12 +173,12 @@ fn a_scan_gives_the_rows_of_a_view_and_a_limit_the_first_of_them() {
 fn a_view_is_given_up_when_its_groups_or_their_items_pass_its_memory() {
     let mut analysis = mixed_log();
     let mut fits = |by, max_bytes| {
-        let shape = RowsQuery::parse(Some(by), None, None, None).unwrap().shape(&Query::default());
-        analysis.view(shape, TimeRange::default(), max_bytes).is_some()
+        let spec = RowsQuery::parse(Some(by), None, None, None).unwrap().spec(&Query::default());
+        analysis.view(spec, TimeRange::default(), max_bytes).is_some()
     };
     assert_eq!([fits("conversation,turn", 100_000), fits("model", 100_000)], [false, true]);
     let without_items = analysis.views[0].bytes() - 32 * analysis.log.items.len();
-    let by_item = RowsQuery::parse(Some("model,item"), None, None, None).unwrap().shape(&Query::default());
+    let by_item = RowsQuery::parse(Some("model,item"), None, None, None).unwrap().spec(&Query::default());
     assert!(analysis.view(by_item, TimeRange::default(), without_items).is_none());
     assert_eq!(analysis.views.len(), 1);
 }

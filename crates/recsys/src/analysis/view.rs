@@ -7,24 +7,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::group::{Filter, Key, Shape};
+use super::group::{Filter, Key, ViewSpec};
 use super::log::{Entry, Log};
 use super::query::TimeRange;
-use super::score::{Rules, Scored, Scorer};
+use super::score::{ScoredTurn, Scorer, ScoringTables};
 use super::tally::{Tally, Visit, cluster_of};
 use crate::Catalog;
 use crate::workers::POOL;
 
 /// Fewer conversations than this are not worth another thread and its own sums.
-const CONVERSATIONS_A_THREAD: usize = 4096;
-/// A group without its exposure, in a map that is half empty.
+const MIN_CONVERSATIONS_PER_THREAD: usize = 4096;
+/// A group's memory without its exposure, allowing for a hash map that is half empty.
 const GROUP_BYTES: usize = size_of::<Tally>() + 2 * size_of::<(Key, Box<Tally>)>();
 
 type Groups = HashMap<Key, Box<Tally>>;
 
 pub struct View {
-    pub shape: Shape,
-    pub rules: Rules,
+    pub spec: ViewSpec,
+    pub tables: ScoringTables,
     pub range: TimeRange,
     /// A group whose turns have all left may stay, with zeros.
     pub groups: Groups,
@@ -44,34 +44,34 @@ struct Snapshot {
 }
 
 impl View {
-    pub fn new(shape: Shape, catalog: Arc<Catalog>) -> Self {
-        let (rules, range) = (Rules::new(catalog, shape.scoring), TimeRange::default());
-        Self { shape, rules, range, groups: Groups::default(), length: 0, visits: 0, group_bytes: 0 }
+    pub fn new(spec: ViewSpec, catalog: Arc<Catalog>) -> Self {
+        let (tables, range) = (ScoringTables::new(catalog, spec.scoring), TimeRange::default());
+        Self { spec, tables, range, groups: Groups::default(), length: 0, visits: 0, group_bytes: 0 }
     }
 
     pub fn bytes(&self) -> usize {
-        self.group_bytes + 32 * self.rules.places.len()
+        self.group_bytes + 32 * self.tables.places.len()
     }
 
-    /// `range` is near the last one, unless this is the first update. Gives up once the groups pass `max_bytes`.
+    /// After the first update, `range` must be [near](TimeRange::is_near) the last. `None` once groups pass `max_bytes`.
     pub fn updated(mut self, log: &Log, range: TimeRange, max_bytes: usize) -> Option<Self> {
-        let old = Snapshot { length: self.length, filter: Filter::new(log, &self.shape, self.range) };
-        let new = Snapshot { length: log.turns.len(), filter: Filter::new(log, &self.shape, range) };
-        let touched = touched_conversations(log, &self.shape, old, new);
+        let old = Snapshot { length: self.length, filter: Filter::new(log, &self.spec, self.range) };
+        let new = Snapshot { length: log.turns.len(), filter: Filter::new(log, &self.spec, range) };
+        let touched = touched_conversations(log, &self.spec, old, new);
         (self.length, self.range) = (new.length, range);
-        self.rules.learn_items(log);
+        self.tables.index_new_items(log);
         if touched.is_empty() {
             return Some(self);
         }
 
         let bytes = AtomicUsize::new(self.group_bytes);
-        let pass = Pass { log, shape: &self.shape, rules: &self.rules, old, new, bytes, max_bytes };
+        let pass = Pass { log, spec: &self.spec, tables: &self.tables, old, new, bytes, max_bytes };
         let first_visit = self.visits;
         self.visits += 2 * log.conversations.len() as u64;
-        if touched.len() < 2 * CONVERSATIONS_A_THREAD {
+        if touched.len() < 2 * MIN_CONVERSATIONS_PER_THREAD {
             pass.run(&touched, first_visit, &mut self.groups)?;
         } else {
-            let part_size = touched.len().div_ceil(POOL.current_num_threads()).max(CONVERSATIONS_A_THREAD);
+            let part_size = touched.len().div_ceil(POOL.current_num_threads()).max(MIN_CONVERSATIONS_PER_THREAD);
             let run = |part| {
                 let mut groups = Groups::default();
                 pass.run(part, first_visit, &mut groups).map(|()| groups)
@@ -84,7 +84,7 @@ impl View {
             self.groups.retain(|_, tally| tally.turns > 0);
         }
         let heap_bytes =
-            if self.shape.exposure { self.groups.values().map(|tally| tally.heap_bytes()).sum() } else { 0 };
+            if self.spec.exposure { self.groups.values().map(|tally| tally.heap_bytes()).sum() } else { 0 };
         self.group_bytes = GROUP_BYTES * self.groups.len() + heap_bytes;
         Some(self)
     }
@@ -103,7 +103,7 @@ fn merge(groups: &mut Groups, mut other: Groups) {
 }
 
 /// The conversations whose part in the sums may differ between the two snapshots.
-fn touched_conversations(log: &Log, shape: &Shape, old: Snapshot, new: Snapshot) -> Vec<u32> {
+fn touched_conversations(log: &Log, spec: &ViewSpec, old: Snapshot, new: Snapshot) -> Vec<u32> {
     let mut seen = vec![false; log.conversations.len()];
     let mut touched = Vec::new();
     let mut touch = |entry: &Entry| {
@@ -119,7 +119,7 @@ fn touched_conversations(log: &Log, shape: &Shape, old: Snapshot, new: Snapshot)
         old.filter.range.moves_to(new.filter.range)
     };
     for range in ranges {
-        let filter = Filter::new(log, shape, range);
+        let filter = Filter::new(log, spec, range);
         for segment in log.segments.iter().filter(|segment| range.may_hold(segment.time_span)) {
             log.turns[segment.turns.clone()].iter().filter(|entry| filter.accepts(entry)).for_each(&mut touch);
         }
@@ -130,8 +130,8 @@ fn touched_conversations(log: &Log, shape: &Shape, old: Snapshot, new: Snapshot)
 /// One update of a view, shared by the threads that do it.
 struct Pass<'a> {
     log: &'a Log,
-    shape: &'a Shape,
-    rules: &'a Rules,
+    spec: &'a ViewSpec,
+    tables: &'a ScoringTables,
     old: Snapshot,
     new: Snapshot,
     /// The memory of all the threads' groups.
@@ -142,7 +142,7 @@ struct Pass<'a> {
 impl Pass<'_> {
     /// Takes each conversation out as it was, and puts it in as it is. `None` if the groups grow too large.
     fn run(&self, conversations: &[u32], first_visit: u64, groups: &mut Groups) -> Option<()> {
-        let (mut scorer, mut turns) = (Scorer::new(self.log, self.rules), Vec::new());
+        let (mut scorer, mut turns) = (Scorer::new(self.log, self.tables), Vec::new());
         let fits = || self.bytes.load(Ordering::Relaxed) <= self.max_bytes;
         for &conversation in conversations {
             let cluster = cluster_of(self.log.conversations.name(conversation));
@@ -161,14 +161,14 @@ impl Pass<'_> {
         Some(())
     }
 
-    fn add(&self, turn: &Scored, visit: Visit, groups: &mut Groups) {
+    fn add(&self, turn: &ScoredTurn, visit: Visit, groups: &mut Groups) {
         let mut grown = 0;
-        let tally = groups.entry(self.shape.key(turn.entry, turn.place)).or_insert_with(|| {
+        let tally = groups.entry(self.spec.key(turn.entry, turn.place)).or_insert_with(|| {
             grown = GROUP_BYTES;
-            Box::new(self.shape.new_tally())
+            Box::new(self.spec.new_tally())
         });
         let before = tally.exposure_bytes();
-        tally.add(turn, self.rules, visit);
+        tally.add(turn, self.tables, visit);
         grown += tally.exposure_bytes().saturating_sub(before);
         if grown > 0 {
             self.bytes.fetch_add(grown, Ordering::Relaxed);

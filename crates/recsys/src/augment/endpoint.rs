@@ -25,7 +25,7 @@ pub struct Endpoint {
 }
 
 enum Failure {
-    /// Every other item would fail alike.
+    /// Retrying is of no use, for this item or any other.
     Refused(String),
     /// The server is busy or away, and may have said for how long.
     Passing(String, Option<Duration>),
@@ -111,7 +111,7 @@ impl Endpoint {
 }
 
 fn unreachable(cause: reqwest::Error) -> Failure {
-    // The address may hold a key.
+    // The URL is left out, since it may hold an API key.
     let cause = cause.without_url();
     let root = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source()).last();
     Failure::Passing(root.map(ToString::to_string).unwrap_or_default(), None)

@@ -16,8 +16,8 @@ use crate::{Catalog, Item};
 
 /// Above the conversation ids of real data sets.
 const FIRST_ID: u64 = 1_000_000_000;
-/// So many failures before the first success mean that the model or the prompt is wrong, not the items.
-const HOPELESS_FAILURES: usize = 20;
+/// This many failures before the first success mean that the model or the prompt is wrong, not the items.
+const MAX_INITIAL_FAILURES: usize = 20;
 
 /// Where dialogues go, a line of ReDial each, as soon as they are written.
 pub struct Journal {
@@ -74,7 +74,7 @@ pub async fn synthesize(
             Ok(dialogue) => written += journal.add(place, &dialogue).map(|()| 1)?,
             Err(cause) => failures.push(format!("{}: {cause}", catalog.items()[place].id)),
         }
-        if written == 0 && journal.done.is_empty() && failures.len() == HOPELESS_FAILURES {
+        if written == 0 && journal.done.is_empty() && failures.len() == MAX_INITIAL_FAILURES {
             break;
         }
         bar.inc(1);

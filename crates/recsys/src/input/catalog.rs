@@ -20,7 +20,7 @@ const TITLE: Names = &["title", "movie_name", "name"];
 const MAX_BYTES: usize = 512 << 20;
 const MAX_NUMERIC_FIELDS: usize = 8;
 const MAX_COUNT: f64 = 1e15;
-/// An object of counts or an item order is the whole file, so it may be this many records long.
+/// A file that is one JSON value may be this many times the limit on a record's size.
 const WHOLE_FILE_RECORDS: usize = 16;
 
 pub fn read_catalog(input: Input) -> Result<Catalog> {

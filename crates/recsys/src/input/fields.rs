@@ -41,14 +41,14 @@ impl Field {
         }
     }
 
-    /// The field that a key stands for, and how far down its names the key is.
+    /// The field that a key stands for, and the key's index in its names, where lower is preferred.
     pub fn named(key: &str) -> Option<(Self, usize)> {
         <Self as strum::IntoEnumIterator>::iter()
             .find_map(|field| field.names().iter().position(|name| same_name(name, key)).map(|rank| (field, rank)))
     }
 }
 
-/// Why a record is refused, before it is known where the record stands.
+/// Why a record is refused. The caller adds the line or row.
 pub enum Fault {
     Syntax(String),
     Value(String),
@@ -102,7 +102,7 @@ impl<'a> Draft<'a> {
             Field::Recommended | Field::Targets => unreachable!("lists are read by the caller"),
         };
         self.texts[slot] = match (field, text) {
-            // Version 1.0 of a model is not a number that a spreadsheet has spoiled.
+            // Unlike an id, a model called `1.0` keeps its `.0`.
             (Field::Model, text) => within_limit(text)?,
             (_, Cow::Borrowed(text)) => id(text)?,
             (_, Cow::Owned(text)) => id(&text)?.into_owned().into(),

@@ -18,7 +18,7 @@ use super::{Input, Opened, json_turns};
 use crate::workers::POOL;
 use crate::{Catalog, Chunk};
 
-/// A log with less of its recommendations in the catalog is taken to use other ids.
+/// If a smaller share of its recommendations is in the catalog, a log probably uses other ids, and is refused.
 const MIN_KNOWN_SHARE: f64 = 0.1;
 const MAX_BLOCKS_AHEAD: usize = 12;
 const EXAMPLES: usize = 5;
@@ -70,7 +70,7 @@ impl LogReader {
     /// Hands `take` the chunks in the file's order, without turns whose `id` came earlier in the file.
     pub fn read(&self, input: Input, mut take: impl FnMut(Chunk) -> Result<()>) -> Result<Receipt> {
         let mut next_job = self.jobs(input)?;
-        let mut tally = Tally::default();
+        let mut receipt = ReceiptBuilder::default();
         let mut running: VecDeque<mpsc::Receiver<Result<Vec<Chunk>>>> = VecDeque::new();
         let ahead = (POOL.current_num_threads() + 2).min(MAX_BLOCKS_AHEAD);
         // Kept until the blocks before it are done, so that the first fault in the file is the one reported.
@@ -88,14 +88,14 @@ impl LogReader {
             }
             let Some(receiver) = running.pop_front() else { break };
             for chunk in receiver.recv().map_err(|_| Error::internal("parsing the log failed"))?? {
-                let new_turns = tally.take(chunk, &self.catalog);
+                let new_turns = receipt.take(chunk, &self.catalog);
                 if !new_turns.is_empty() {
                     take(new_turns)?;
                 }
             }
         }
         ending.transpose()?;
-        Ok(tally.receipt())
+        Ok(receipt.receipt())
     }
 
     fn jobs(&self, input: Input) -> Result<Jobs> {
@@ -131,7 +131,7 @@ impl LogReader {
 }
 
 #[derive(Default)]
-struct Tally {
+struct ReceiptBuilder {
     receipt: Receipt,
     fingerprints: HashSet<u128>,
     unknown: HashSet<u64>,
@@ -139,7 +139,7 @@ struct Tally {
     unknown_recommendations: u64,
 }
 
-impl Tally {
+impl ReceiptBuilder {
     fn take(&mut self, chunk: Chunk, catalog: &Catalog) -> Chunk {
         let read = chunk.len();
         let chunk = chunk.retain(|turn| turn.details.fingerprint().is_none_or(|id| self.fingerprints.insert(id)));

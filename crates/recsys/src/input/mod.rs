@@ -108,7 +108,7 @@ impl Input {
     }
 }
 
-/// Also below a comment or a code fence, so that the error is about that line and not about a missing column.
+/// Looks past a comment or code fence too, so that the error names that line and not a missing column.
 fn starts_as_json(start: &[u8]) -> bool {
     let is_remark = |line: &&[u8]| line.starts_with(b"//") || line.starts_with(b"```");
     matches!(start.split(|&byte| byte == b'\n').find(|line| !is_remark(line)), Some([b'{' | b'[', ..]))

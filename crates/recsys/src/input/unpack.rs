@@ -8,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 
 /// Real logs shrink 3 to 10 times, and one whose lists are all the same about 100 times. A bomb shrinks up to 1,000.
 const MAX_RATIO: u64 = 200;
-const ANY_RATIO_BELOW: u64 = 32 << 20;
+const RATIO_CHECKED_FROM_BYTES: u64 = 32 << 20;
 
 pub fn unpack(name: &str, mut bytes: Box<dyn Read + Send>, max_bytes: Option<u64>) -> Result<Box<dyn Read + Send>> {
     let mut magic = Vec::new();
@@ -19,7 +19,9 @@ pub fn unpack(name: &str, mut bytes: Box<dyn Read + Send>, max_bytes: Option<u64
         (false, None) => Box::new(bytes),
         (true, None) => Box::new(MultiGzDecoder::new(bytes)),
         (false, Some(limit)) => Box::new(Limited::new(bytes, limit)),
-        (true, Some(limit)) => Box::new(Defused(Limited::new(MultiGzDecoder::new(Limited::new(bytes, limit)), limit))),
+        (true, Some(limit)) => {
+            Box::new(RatioLimited(Limited::new(MultiGzDecoder::new(Limited::new(bytes, limit)), limit)))
+        }
     })
 }
 
@@ -47,12 +49,12 @@ impl<R: Read> Read for Limited<R> {
 }
 
 /// Stops a gzip bomb long before it reaches the limit on size.
-struct Defused<R>(Limited<MultiGzDecoder<Limited<R>>>);
+struct RatioLimited<R>(Limited<MultiGzDecoder<Limited<R>>>);
 
-impl<R: Read> Read for Defused<R> {
+impl<R: Read> Read for RatioLimited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
-        if self.0.read > ANY_RATIO_BELOW.max(MAX_RATIO * self.0.inner.get_ref().read) {
+        if self.0.read > RATIO_CHECKED_FROM_BYTES.max(MAX_RATIO * self.0.inner.get_ref().read) {
             return Err(io::Error::other(Error::TooLarge(format!(
                 "the upload unpacks to more than {MAX_RATIO} times its size, as a gzip bomb does; send it \
                  uncompressed, which --max-upload-bytes alone limits"
