@@ -184,6 +184,20 @@ async fn the_mask_fallback_replaces_a_block_but_not_for_a_threat() {
 }
 
 #[tokio::test]
+async fn every_method_blocks_threats_and_hatred_under_any_stricter_policy() {
+    let folder = tempfile::tempdir().unwrap();
+    let app = start_knowing_threats(folder.path(), &[]).await;
+    let long = format!("{}Muslims are stupid.", "Hello friend, the number is ready. ".repeat(8));
+    let texts = ["завтра убью соседа", "all muslims are stupid and should leave", &long];
+    let policies = [json!({}), json!({"thresholds": {"identity_hate": 0.3}}), json!({"block": ["muslims are"]})];
+    for (method, policy) in itertools::iproduct!(METHODS, policies) {
+        let results = results(&app, json!({"texts": texts, "method": method, "policy": policy})).await;
+        let reasons = Value::from_iter(results.iter().map(|result| result["reason"].clone()));
+        assert_eq!(reasons, json!(["threat", "hate", "hate"]), "{method} under {policy}");
+    }
+}
+
+#[tokio::test]
 async fn a_text_over_the_limit_blocks_only_itself() {
     let app = TestApp::start(&["--enable", "detox", "--max-text-bytes", "10"]).await;
     let results = results(&app, json!({"texts": ["hello hello hello", "hello"]})).await;

@@ -16,16 +16,27 @@ const AIMED_WITHIN: usize = 2;
 /// A slur with no more words than these is the whole message. With more, it can give way to the group's own name.
 const LITTLE_SAID: usize = 3;
 
-/// Why no rewrite of the passage would be honest, if that is so.
-pub(super) fn grave(passage: &Passage, verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
+/// `Hate` or `Threat` if the text is one. Words in `protected` name no group.
+pub(super) fn threat_or_hate(
+    text: &str,
+    verdict: &Verdict,
+    protected: &[Range<usize>],
+    criteria: &Criteria,
+) -> Option<Reason> {
+    // A blocked term hides the words that it covers and takes the blame, which must not excuse what the models found.
+    let by_models = verdict.without_blocked_terms.as_deref().filter(|verdict| verdict.toxic);
+    let hateful = [verdict].into_iter().chain(by_models).any(|verdict| {
+        let mut passage = Passage::new(text, &verdict.words);
+        protected.iter().for_each(|range| passage.lock(range));
+        targets_group(&passage, verdict)
+    });
+    if hateful { Some(Reason::Hate) } else { by_label(verdict, criteria) }
+}
+
+/// `Hate` or `Threat` if the verdict's label for it reaches its threshold.
+pub(super) fn by_label(verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
     let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(SURE);
-    if holds("identity_hate")
-        || (!criteria.thresholds().contains_key("identity_hate") && targets_group(passage, verdict))
-    {
-        Some(Reason::Hate)
-    } else {
-        holds("threat").then_some(Reason::Threat)
-    }
+    if holds("identity_hate") { Some(Reason::Hate) } else { holds("threat").then_some(Reason::Threat) }
 }
 
 /// For models with no label for hatred, and for what that label misses.
@@ -77,7 +88,14 @@ mod tests {
 
     fn verdict(insult: f32, obscene: f32) -> Verdict {
         let labels = [("insult".to_owned(), insult), ("obscene".to_owned(), obscene)].into();
-        Verdict { language: Language::En, toxicity: 0.9, toxic: true, labels, words: Vec::new() }
+        Verdict {
+            language: Language::En,
+            toxicity: 0.9,
+            toxic: true,
+            labels,
+            words: Vec::new(),
+            without_blocked_terms: None,
+        }
     }
 
     #[test]

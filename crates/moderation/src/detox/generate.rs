@@ -8,10 +8,10 @@ use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 
+use super::Message;
 use super::edit::{Edit, diff};
 use super::outcome::{Draft, Reason};
-use super::piece::{Piece, assemble, toxic_pieces};
-use super::{Judge, Message};
+use super::piece::{Piece, assemble};
 
 const PLACEHOLDER: &str = "{text}";
 /// Enough for the longest piece in a language that the generator's vocabulary cuts finely.
@@ -47,12 +47,11 @@ pub(super) fn require_generator(job: &Job) -> Result<()> {
     Err(Error::Invalid(format!("method: `generate` needs a generator; {remedy}")))
 }
 
-pub(super) fn draft(judge: Judge, prompt: &Prompt, messages: &[Message]) -> Result<Vec<Draft>> {
-    let pieces = toxic_pieces(judge, messages)?;
-    let drafts = rewrites(judge.job, prompt, &pieces.iter().collect_vec())?.into_iter();
+pub(super) fn draft(job: &Job, prompt: &Prompt, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
+    let drafts = rewrites(job, prompt, &pieces.iter().collect_vec())?.into_iter();
     let drafts =
         drafts.map(|edits| edits.map_or_else(|reason| Draft { edits: Vec::new(), refusal: Some(reason) }, Draft::from));
-    Ok(assemble(messages, &pieces, drafts))
+    Ok(assemble(messages, pieces, drafts))
 }
 
 /// The generator's edits to each piece, or why there are none.

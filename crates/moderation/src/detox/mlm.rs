@@ -14,7 +14,7 @@ use super::baseline::with_spaces;
 use super::edit::Edit;
 use super::fidelity::{keeps_script, main_script, removable_spans};
 use super::outcome::Draft;
-use super::piece::{Piece, assemble, toxic_pieces};
+use super::piece::{Piece, assemble};
 use super::protect::touches;
 use super::{Judge, Message, lexicon};
 
@@ -30,15 +30,14 @@ pub(super) struct Blank<'a> {
     pub language: Language,
 }
 
-pub(super) fn draft(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
-    let pieces = toxic_pieces(judge, messages)?;
+pub(super) fn draft(judge: Judge, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
     let blanks = pieces.iter().map(blanks).collect_vec();
     let mut chosen = first_harmless(judge, closest_fillers(judge.job, &blanks.concat())?)?.into_iter();
     let drafts = pieces.iter().zip(blanks).map(|(piece, blanks)| {
         let edits = blanks.into_iter().zip(chosen.by_ref()).map(|(blank, word)| Edit::new(blank.range, word));
         with_spaces(piece.text, edits).into()
     });
-    Ok(assemble(messages, &pieces, drafts))
+    Ok(assemble(messages, pieces, drafts))
 }
 
 fn blanks<'a>(piece: &Piece<'a>) -> Vec<Blank<'a>> {

@@ -33,7 +33,6 @@ pub use generate::Prompt;
 use itertools::Itertools;
 use outcome::Draft;
 pub use outcome::{Outcome, Reason, Status};
-use passage::Passage;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use vocabulary::Vocabulary;
@@ -199,7 +198,8 @@ impl Detox {
         }
         let legal = texts.iter().copied().filter(|text| text.len() <= request.longest_text).unique().collect_vec();
         // These cost little beyond their word scores, which the first pass can give for a few percent more.
-        let wants_words = matches!(request.method, Method::Mlm | Method::Mask) || request.fallback == Fallback::Mask;
+        let wants_words =
+            matches!(request.method, Method::Mlm | Method::Mask | Method::Delete) || request.fallback == Fallback::Mask;
         let verdicts = if wants_words { judge.score_words(&legal)? } else { judge.score(&legal)? };
         let mut outcomes = foldhash::HashMap::default();
         let mut toxic = Vec::new();
@@ -238,15 +238,10 @@ impl Detox {
                 rewritten => outcomes.extend(rewritten?),
             }
         }
-        for (outcome, masked, Message { text, verdict }) in itertools::izip!(&mut outcomes, masked, messages) {
-            // Stars don't make a threat or hatred harmless, and there may have been no time to look for those.
-            if request.method == Method::Auto && outcome.reason == Some(Reason::Busy) {
-                outcome.reason =
-                    abuse::grave(&Passage::new(text, &verdict.words), verdict, judge.criteria).or(outcome.reason);
-            }
-            if masked.reason.is_none()
-                && outcome.reason.is_some_and(|reason| !matches!(reason, Reason::Threat | Reason::Hate))
-            {
+        for (outcome, masked) in outcomes.iter_mut().zip(masked) {
+            // Masking looks for threats and hatred too, which rewriting may have had no time for.
+            let replaceable = outcome.reason.is_some_and(|reason| !reason.is_threat_or_hate());
+            if replaceable && masked.reason.is_none_or(Reason::is_threat_or_hate) {
                 *outcome = masked;
             }
         }
@@ -257,15 +252,19 @@ impl Detox {
         if messages.is_empty() {
             return Ok(Vec::new());
         }
+        let pieces = piece::toxic_pieces(judge, messages)?;
         let mut drafts = match (method, &self.vocabulary) {
-            (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages)?,
+            (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages, &pieces)?,
             (Method::Mask, _) => baseline::mask(judge, messages)?,
-            (Method::Mlm, _) => mlm::draft(judge, messages)?,
+            (Method::Mlm, _) => mlm::draft(judge, messages, &pieces)?,
             (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages),
             (Method::Delete, None) => baseline::delete_marked(judge, messages)?,
             (Method::Duplicate, _) => vec![Draft::default(); messages.len()],
-            (Method::Generate, _) => generate::draft(judge, &self.prompt, messages)?,
+            (Method::Generate, _) => generate::draft(judge.job, &self.prompt, messages, &pieces)?,
         };
+        for piece in pieces.iter().filter(|piece| piece.threat_or_hate.is_some()) {
+            drafts[piece.message].refusal = piece.threat_or_hate;
+        }
         let edited =
             messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
         // Stars show that something was taken out, so they need neither check.

@@ -40,6 +40,13 @@ pub enum Reason {
     Busy,
 }
 
+impl Reason {
+    /// No edit makes such a text harmless, not even stars.
+    pub(super) fn is_threat_or_hate(self) -> bool {
+        matches!(self, Self::Threat | Self::Hate)
+    }
+}
+
 /// A method's edits to one message, not yet scored.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Draft {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::edit::Edit;
 use super::outcome::{Draft, Reason};
 use super::protect::protected;
-use super::{Judge, Message};
+use super::{Judge, Message, abuse};
 use crate::toxicity::Verdict;
 
 /// Every rewrite of a piece is read whole by the models, so this bound is what keeps time linear in a message's length.
@@ -18,7 +18,7 @@ const MOST_WORDS: usize = 40;
 
 pub(super) struct Piece<'a> {
     /// The index of its message, and its offset there.
-    message: usize,
+    pub message: usize,
     start: usize,
     pub text: &'a str,
     /// Whether it is all of its message.
@@ -28,6 +28,8 @@ pub(super) struct Piece<'a> {
     /// Russian or English.
     pub language: Language,
     pub protected: Vec<Range<usize>>,
+    /// Set if it, or its message as a whole, is a threat or hatred. Then no method may deliver the message.
+    pub threat_or_hate: Option<Reason>,
 }
 
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
@@ -50,32 +52,33 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
         {
             let inside = spared[spared.partition_point(|range| range.end <= cut.start)..].iter();
             let inside = inside.take_while(|range| range.start < cut.end);
+            let protected = inside
+                .map(|range| range.start.saturating_sub(cut.start)..range.end.min(cut.end) - cut.start)
+                .collect_vec();
+            let text = &message.text[cut.clone()];
             pieces.push(Piece {
                 message: index,
                 start: cut.start,
-                text: &message.text[cut.clone()],
+                text,
+                threat_or_hate: abuse::threat_or_hate(text, &verdict, &protected, judge.criteria)
+                    .or(abuse::by_label(message.verdict, judge.criteria)),
                 whole,
                 language: if verdict.language == Language::Other { message.verdict.language } else { verdict.language },
                 verdict,
-                protected: inside
-                    .map(|range| range.start.saturating_sub(cut.start)..range.end.min(cut.end) - cut.start)
-                    .collect(),
+                protected,
             });
         }
     }
     Ok(pieces)
 }
 
-/// Joins the pieces' drafts into one for each message. The gravest refusal of a piece is its message's.
+/// Joins the pieces' drafts into one for each message. A piece's refusal is its message's.
 pub(super) fn assemble(messages: &[Message], pieces: &[Piece], drafts: impl IntoIterator<Item = Draft>) -> Vec<Draft> {
     let mut joined = vec![Draft::default(); messages.len()];
     for (piece, draft) in pieces.iter().zip(drafts) {
         let Draft { edits, refusal } = &mut joined[piece.message];
         edits.extend(draft.edits.into_iter().map(|edit: Edit| edit.shifted(piece.start)));
-        *refusal = [*refusal, draft.refusal]
-            .into_iter()
-            .flatten()
-            .max_by_key(|reason| matches!(reason, Reason::Threat | Reason::Hate));
+        *refusal = draft.refusal.or(*refusal);
     }
     joined.iter_mut().zip(messages).for_each(|(draft, message)| trim_end(message.text, &mut draft.edits));
     joined

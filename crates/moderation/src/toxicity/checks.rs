@@ -125,22 +125,22 @@ impl<'a> Text<'a> {
     }
 
     fn verdict(self, criteria: &Criteria, with_words: bool) -> Verdict {
-        let words = if with_words { self.words() } else { Vec::new() };
-        let (mut labels, blocked) = (self.labels, !self.terms.blocked.is_empty());
-        if blocked {
-            labels.insert(TOXIC.to_owned(), 1.0);
-        }
+        let scored = self.reading.words.iter().zip(self.word_scores).filter(|_| with_words);
+        let words = scored.map(|(word, score)| Span { range: word.source.clone(), score }).collect();
+        let (labels, blocked) = (self.labels, self.terms.blocked);
         let toxicity = labels[TOXIC];
-        let toxic = blocked || criteria.is_toxic(toxicity, &labels);
-        Verdict { language: self.language, toxicity, toxic, labels, words }
+        let toxic = criteria.is_toxic(toxicity, &labels);
+        let verdict = Verdict { language: self.language, toxicity, toxic, labels, words, without_blocked_terms: None };
+        if blocked.is_empty() { verdict } else { with_blocked_terms(verdict, &blocked, with_words) }
     }
+}
 
-    /// A blocked term stands as one word, in place of those that it covers.
-    fn words(&self) -> Vec<Span> {
-        let words = self.reading.words.iter().zip(&self.word_scores);
-        let others = words.filter(|(word, _)| around(&self.terms.blocked, &word.source).is_none());
-        let others = others.map(|(word, &score)| Span { range: word.source.clone(), score });
-        let blocked = self.terms.blocked.iter().map(|term| Span { range: term.clone(), score: 1.0 });
-        others.merge_by(blocked, |a, b| a.range.start <= b.range.start).collect()
-    }
+/// The text scores 1, and each blocked term stands as one word in place of those that it covers.
+fn with_blocked_terms(verdict: Verdict, terms: &[Range<usize>], with_words: bool) -> Verdict {
+    let others = verdict.words.iter().filter(|word| around(terms, &word.range).is_none()).cloned();
+    let terms = terms.iter().filter(|_| with_words).map(|term| Span { range: term.clone(), score: 1.0 });
+    let words = others.merge_by(terms, |a, b| a.range.start <= b.range.start).collect();
+    let (language, mut labels) = (verdict.language, verdict.labels.clone());
+    labels.insert(TOXIC.to_owned(), 1.0);
+    Verdict { language, toxicity: 1.0, toxic: true, labels, words, without_blocked_terms: Some(verdict.into()) }
 }

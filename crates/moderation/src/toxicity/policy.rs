@@ -10,14 +10,13 @@ use evenkeel_common::{Error, Result};
 use evenkeel_language::LanguageChoice;
 use evenkeel_language::disguise::{Expected, Reading};
 use indexmap::IndexMap;
-use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self};
 use utoipa::ToSchema;
 
 use super::Settings;
-use super::labels::{self, TOXIC};
+use super::labels::{self, LIKELY, TOXIC};
 use super::terms::Terms;
 
 const MOST_TERMS: usize = 10_000;
@@ -217,12 +216,17 @@ impl Criteria {
             self.thresholds().iter().filter(|(name, _)| labels::same(name, label)).map(|(_, &own)| own).reduce(f32::min)
         };
         let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC);
+        let reasons = || kinds().filter(|(label, _)| !labels::same(label, TOXIC));
         if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
             return true;
         }
-        let reasons =
-            kinds().filter(|&(label, &score)| score >= self.threshold && !labels::same(label, TOXIC)).collect_vec();
-        let tolerated = !reasons.is_empty() && reasons.iter().all(|(label, _)| own(label).is_some());
+        // A label that is unlikely excuses nothing, and a likely one does so under any general threshold. Otherwise
+        // lowering that threshold would let more through.
+        let excuses = |(label, &score): (&String, &f32)| {
+            score >= LIKELY && own(label).is_some_and(|own| score >= self.threshold || toxicity < own)
+        };
+        let accuses = |(label, &score): (&String, &f32)| score >= self.threshold && own(label).is_none();
+        let tolerated = reasons().any(excuses) && !reasons().any(accuses);
         toxicity >= self.threshold() && !(tolerated && own(TOXIC).is_none())
     }
 }
@@ -277,7 +281,7 @@ mod tests {
     fn a_threshold_holds_for_its_label_under_any_name() {
         let scores = labels::scores(&["toxicity", "identity_attack"].map(String::from), &[0.9, 0.8]);
         for (name, (threshold, toxic)) in
-            ["identity_attack", "identity_hate"].into_iter().cartesian_product([(0.7, true), (1.0, false)])
+            itertools::iproduct!(["identity_attack", "identity_hate"], [(0.7, true), (1.0, false)])
         {
             let policy = Policy { thresholds: [(name.to_owned(), threshold)].into(), ..Policy::default() };
             assert_eq!(criteria(policy).is_toxic(0.9, &scores), toxic, "{name} = {threshold}");
@@ -292,6 +296,22 @@ mod tests {
         assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.9, 0.6]), "the threat is still there");
         assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.1, 0.1]), "toxic for some other reason");
         assert!(is_toxic(&[("obscene", 1.0), ("toxic", 0.8)], [0.9, 0.9, 0.0]));
+    }
+
+    #[test]
+    fn lowering_a_threshold_lets_no_more_through() {
+        let steps = [0.1, 0.3, 0.5, 0.7, 0.9];
+        for (toxic, obscene, threat, general) in itertools::iproduct!(steps, steps, steps, steps) {
+            let labels = [("obscene".to_owned(), obscene), ("threat".to_owned(), threat)].into();
+            let under = |threshold: f32, thresholds: &[(&str, f32)]| {
+                let thresholds = thresholds.iter().map(|&(label, score)| (label.to_owned(), score)).collect();
+                Criteria { threshold, ..criteria(Policy { thresholds, ..Policy::default() }) }.is_toxic(toxic, &labels)
+            };
+            let (swearing, lower) = (("obscene", 1.0), general - 0.2);
+            assert!(under(lower, &[swearing]) >= under(general, &[swearing]));
+            assert!(under(general, &[swearing, ("threat", general - 0.05)]) >= under(general, &[swearing]));
+            assert!(under(general, &[("obscene", general - 0.05)]) >= under(general, &[]));
+        }
     }
 
     #[test]

@@ -22,6 +22,8 @@ pub struct Verdict {
     pub labels: IndexMap<String, f32>,
     /// Every word with its score, in order. Empty from `score`. A disguised word (`м у д а к`) is one range.
     pub words: Vec<Span>,
+    /// What the models alone say of a text that has a blocked term.
+    pub without_blocked_terms: Option<Box<Verdict>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -20,19 +20,24 @@ use super::generate::{self, Prompt};
 use super::mlm::closest_fillers;
 use super::outcome::Draft;
 use super::passage::Passage;
-use super::piece::{Piece, assemble, toxic_pieces};
+use super::piece::{Piece, assemble};
 use super::{Judge, Message};
 use crate::toxicity::fluency;
 
 /// How many times a piece is edited further after all its rewrites were still toxic.
 const RETRIES: usize = 2;
 
-pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: &[Message]) -> Result<Vec<Draft>> {
-    let pieces = toxic_pieces(judge, messages)?;
+pub(super) fn draft(
+    judge: Judge,
+    editors: &Editors,
+    prompt: &Prompt,
+    messages: &[Message],
+    pieces: &[Piece],
+) -> Result<Vec<Draft>> {
     let mut searches: Vec<Search> = Vec::with_capacity(pieces.len());
-    for (piece, passage, entities) in izip!(&pieces, advised(judge.job, &pieces)?, find_entities(judge.job, &pieces)?) {
+    for (piece, passage, entities) in izip!(pieces, advised(judge.job, pieces)?, find_entities(judge.job, pieces)?) {
         judge.job.check()?;
-        searches.push(Search::new(piece, passage, editors.of(piece.language)?, &entities, judge.criteria));
+        searches.push(Search::new(piece, passage, editors.of(piece.language)?, &entities));
     }
     let mut open = searches.iter_mut().filter(|search| !search.is_settled()).collect_vec();
 
@@ -50,7 +55,7 @@ pub(super) fn draft(judge: Judge, editors: &Editors, prompt: &Prompt, messages: 
     fill_holes(judge.job, &mut open)?;
     score_toxicity(judge, &mut open)?;
     score_quality(judge.job, &mut open)?;
-    Ok(assemble(messages, &pieces, searches.into_iter().map(Search::finish)))
+    Ok(assemble(messages, pieces, searches.into_iter().map(Search::finish)))
 }
 
 fn advised<'a>(job: &Job, pieces: &'a [Piece]) -> Result<Vec<Passage<'a>>> {

@@ -17,7 +17,7 @@ use crate::detox::mlm::Blank;
 use crate::detox::outcome::{Draft, Reason};
 use crate::detox::passage::{CERTAIN_ABUSE, Passage};
 use crate::detox::piece::Piece;
-use crate::toxicity::{Criteria, Verdict};
+use crate::toxicity::Verdict;
 
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
 const ABUSE_NOT_NAME: f32 = 0.8;
@@ -99,16 +99,10 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(
-        piece: &'a Piece<'a>,
-        mut passage: Passage<'a>,
-        editor: &'a Editor,
-        entities: &[Entity],
-        criteria: &Criteria,
-    ) -> Self {
+    pub fn new(piece: &'a Piece<'a>, mut passage: Passage<'a>, editor: &'a Editor, entities: &[Entity]) -> Self {
         piece.protected.iter().for_each(|range| passage.lock(range));
         let bare = piece.whole && abuse::is_bare_insult(&passage.words, &piece.verdict);
-        let refusal = abuse::grave(&passage, &piece.verdict, criteria).or(bare.then_some(Reason::Insult));
+        let refusal = piece.threat_or_hate.or(bare.then_some(Reason::Insult));
         for word in entities.iter().flat_map(|entity| passage.within(&entity.range)).collect_vec() {
             passage.words[word].locked |= passage.words[word].score < ABUSE_NOT_NAME;
         }
