@@ -124,6 +124,24 @@ async fn a_policy_comes_by_name_in_full_or_as_fields() {
 }
 
 #[tokio::test]
+async fn a_score_that_is_not_a_number_is_an_error() {
+    for damaged in
+        ["classifier.weight", "bert.embeddings.word_embeddings.weight", "bert.encoder.layer.0.output.dense.weight"]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let model = Checkpoint::new(Architecture::Bert).labels(&["toxic"]).write(folder.path());
+        let file = model.join("model.safetensors");
+        let mut tensors = candle_core::safetensors::load(&file, &candle_core::Device::Cpu).unwrap();
+        tensors.insert(damaged.to_owned(), (&tensors[damaged] * f64::NAN).unwrap());
+        candle_core::safetensors::save(&tensors, file).unwrap();
+
+        let app = start(&["--use", &format!("en.toxicity={}", model.display())]).await;
+        let detail = app.post(ROUTE, json!({"texts": ["you idiot"]})).await.problem(500);
+        assert!(detail.contains("not a number"), "{damaged}: {detail}");
+    }
+}
+
+#[tokio::test]
 async fn a_wrong_choice_is_named() {
     let app = start(&[]).await;
     for (field, value, named) in [

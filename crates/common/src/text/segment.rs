@@ -12,7 +12,9 @@ use unicode_segmentation::UnicodeSegmentation;
 const LONG_GAP: usize = 100;
 
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['’]\p{L}[\p{L}\p{M}]*)*").expect("the pattern is valid")
+    // `Alphabetic` has the circled and boxed letters, which `L` lacks.
+    let (letter, rest) = (r"[\p{Alphabetic}--\p{M}]", r"[\p{Alphabetic}\p{M}\p{N}]*");
+    Regex::new(&format!(r"[{letter}\p{{N}}]{rest}(?:['’]{letter}{rest})*")).expect("the pattern is valid")
 });
 
 /// Runs of letters and digits, with apostrophes inside. Unlike Unicode's word rules, this parts `был.ты`, as chat needs.
@@ -52,6 +54,12 @@ mod tests {
     fn words_end_at_punctuation_and_emoji() {
         let text = "🚀don't там был.ты 9:15";
         assert_eq!(words(text).map(|word| &text[word]).collect::<Vec<_>>(), ["don't", "там", "был", "ты", "9", "15"]);
+    }
+
+    #[test]
+    fn styled_letters_make_words_and_a_lone_mark_does_not() {
+        let text = "ⓨⓞⓤ 🅱🅰🅳 𝐝𝐚𝐲 ❤\u{fe0f} नमस्ते";
+        assert_eq!(words(text).map(|word| &text[word]).collect_vec(), ["ⓨⓞⓤ", "🅱🅰🅳", "𝐝𝐚𝐲", "नमस्ते"]);
     }
 
     #[test]

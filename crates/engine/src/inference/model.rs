@@ -293,6 +293,12 @@ impl Model {
             places.push(*seen.entry(sequence.clone()).or_insert(next));
             seen.len() > next
         });
-        Ok((self.job.run(&self.resident.lane, readout, distinct)?, places))
+        let outputs = self.job.run(&self.resident.lane, readout, distinct)?;
+        // NaN is below every threshold, so it would pass for a clean text.
+        if !outputs.iter().flatten().all(|value| value.is_finite()) {
+            let remedy = "its weights are damaged; download or train it again";
+            return Err(Error::Internal(format!("{} gave a score that is not a number: {remedy}", self.name())));
+        }
+        Ok((outputs, places))
     }
 }

@@ -12,8 +12,8 @@ use super::stand_ins;
 const BEAM: usize = 12;
 const BEAM_WIDTH_NATS: f32 = 12.0;
 const LONGEST_WORD: u8 = 32;
-/// A longer run is no sentence but a code of some kind, and the search's memory grows with it.
-pub const LONGEST_RUN: usize = 1024;
+/// A stand-in may add three letters to a word that is one short of the longest.
+const WORD_CAPACITY: usize = LONGEST_WORD as usize + 2;
 
 /// What a word costs, beyond its letters, for being missing from the lexicon.
 const UNKNOWN_WORD: f32 = 3.5;
@@ -84,23 +84,28 @@ struct Hypothesis {
     spelling: f32,
     word: Prefix,
     gram: Gram,
+    /// The open word is the first `length` of them.
+    letters: [Letter; WORD_CAPACITY],
     length: u8,
     /// How many letters ago the open word was an expected one.
     past_expected: Option<u8>,
     disguised: bool,
     masked: bool,
-    first_word: bool,
-    last_step: Option<usize>,
+    /// The index of the last finished word.
+    previous: Option<usize>,
 }
 
-#[derive(Clone, Copy)]
-enum Step {
-    Letter(Letter),
-    EndOfWord { glyph: usize, known: Option<KnownWord> },
+/// The best word to end at some glyph. The search keeps nothing else of its past, so a run may be of any length.
+struct Finished {
+    /// Of the reading up to the word's end.
+    cost: f32,
+    letters: [Letter; WORD_CAPACITY],
+    length: u8,
+    /// The glyph after it.
+    end: usize,
+    known: Option<KnownWord>,
+    previous: Option<usize>,
 }
-
-/// Every hypothesis's steps, each with the index of the one before.
-type Trail = Vec<(Step, Option<usize>)>;
 
 impl Decoder<'_> {
     pub fn known(&self, word: Prefix) -> Option<KnownWord> {
@@ -125,19 +130,16 @@ impl Decoder<'_> {
 
     /// The best reading in one alphabet, if it has a stand-in for every glyph.
     pub fn decode(&self, glyphs: &[Glyph], script: Script) -> Option<Decoded> {
-        if glyphs.len() > LONGEST_RUN {
-            return None;
-        }
         let written: Vec<char> = glyphs.iter().map(Glyph::lower).collect();
-        let mut trail = Trail::new();
+        let mut finished: Vec<Finished> = Vec::new();
         let mut beams = vec![Vec::new(); written.len() + 1];
         beams[0].push(Hypothesis::opening(script, 0.0, None));
         for at in 0..written.len() {
             let mut beam = pruned(std::mem::take(&mut beams[at]));
             let ended = beam.iter().filter_map(|&open| self.end_word(open, at, false));
-            if let Some((cost, step, before)) = ended.min_by(|a, b| a.0.total_cmp(&b.0)) {
-                trail.push((step, before));
-                beam.push(Hypothesis::opening(script, cost + MISSING_SPACE, Some(trail.len() - 1)));
+            if let Some(word) = ended.min_by(|a, b| a.cost.total_cmp(&b.cost)) {
+                beam.push(Hypothesis::opening(script, word.cost + MISSING_SPACE, Some(finished.len())));
+                finished.push(word);
             }
             let rules = stand_ins::starting_with(written[at], script);
             for open in beam.into_iter().filter(|open| open.length < LONGEST_WORD) {
@@ -145,7 +147,7 @@ impl Decoder<'_> {
                     // Spelling a sound in the other alphabet is no sign of a wish to hide the word.
                     let hides = rule.cost > 0.0 && !written[at].is_ascii_alphabetic();
                     let start = Hypothesis { cost: open.cost + rule.cost, disguised: open.disguised || hides, ..open };
-                    let next = rule.meant.iter().fold(start, |open, &letter| self.extend(open, letter, &mut trail));
+                    let next = rule.meant.iter().fold(start, |open, &letter| self.extend(open, letter));
                     beams[at + rule.written.len()].push(next);
                 }
                 if let Some(cost) = repeat_cost(&written, at).filter(|_| open.length > 0) {
@@ -155,21 +157,20 @@ impl Decoder<'_> {
                 if stand_ins::is_mask(written[at]) && open.length > 0 {
                     let start = Hypothesis { cost: open.cost + MASKED_LETTER, disguised: true, masked: true, ..open };
                     let hidden = lexicon::alphabet(script).filter(|&letter| self.may_hide(open.word.then(letter)));
-                    beams[at + 1].extend(hidden.map(|letter| self.extend(start, letter, &mut trail)));
+                    beams[at + 1].extend(hidden.map(|letter| self.extend(start, letter)));
                 }
             }
         }
         let ended = beams[written.len()].iter().filter_map(|&open| self.end_word(open, written.len(), true));
-        let (cost, step, before) = ended.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        trail.push((step, before));
-        Some(Decoded { pieces: pieces(&trail, glyphs), cost })
+        let last = ended.min_by(|a, b| a.cost.total_cmp(&b.cost))?;
+        Some(Decoded { pieces: pieces(&last, &finished, glyphs), cost: last.cost })
     }
 
     pub fn may_hide(&self, prefix: Prefix) -> bool {
         self.expected.prefixes.contains(&prefix) || self.lexicon.starts_rude_word(prefix)
     }
 
-    fn extend(&self, open: Hypothesis, letter: Letter, trail: &mut Trail) -> Hypothesis {
+    fn extend(&self, mut open: Hypothesis, letter: Letter) -> Hypothesis {
         let (word, gram) = (open.word.then(letter), open.gram.then(letter));
         let expected = self.expected.prefixes.contains(&word);
         let past_expected = match open.past_expected {
@@ -177,11 +178,10 @@ impl Decoder<'_> {
             _ if open.past_expected.is_none() || !LETTERS_OF_ENDINGS.contains(lexicon::character(letter)) => None,
             past => past.map(|letters| letters + 1).filter(|&letters| letters <= LONGEST_ENDING),
         };
-        trail.push((Step::Letter(letter), open.last_step));
+        open.letters[usize::from(open.length)] = letter;
         Hypothesis {
             spelling: open.spelling + if expected { TERM_LETTER } else { self.lexicon.letter_cost(gram) },
             length: open.length + 1,
-            last_step: Some(trail.len() - 1),
             word,
             gram,
             past_expected,
@@ -189,13 +189,13 @@ impl Decoder<'_> {
         }
     }
 
-    /// The cost with the open word ended before `glyph`, the step that ends it, and the step before that.
-    fn end_word(&self, open: Hypothesis, glyph: usize, last: bool) -> Option<(f32, Step, Option<usize>)> {
+    /// Ends the open word before `glyph`, if it may end there.
+    fn end_word(&self, open: Hypothesis, glyph: usize, last: bool) -> Option<Finished> {
         let inflected =
             || open.past_expected.map(|n| KnownWord { cost: TERM.cost + ENDING_LETTER * f32::from(n), ..TERM });
         let known = self.known(open.word).or_else(inflected);
         let rude = known.is_some_and(|known| known.rude);
-        let alone = last && open.first_word;
+        let alone = last && open.previous.is_none();
         let cost = match known {
             _ if open.length == 0 || (open.masked && !rude) => return None,
             Some(known) if !alone && !rude && !is_likely_piece(open.length, known.cost) => return None,
@@ -203,23 +203,24 @@ impl Decoder<'_> {
             None if alone => UNKNOWN_WORD + open.spelling + self.lexicon.letter_cost(open.gram.then(WORD_END)),
             None => return None,
         };
-        Some((open.cost + cost, Step::EndOfWord { glyph, known }, open.last_step))
+        let Hypothesis { letters, length, previous, .. } = open;
+        Some(Finished { cost: open.cost + cost, letters, length, end: glyph, known, previous })
     }
 }
 
 impl Hypothesis {
-    fn opening(script: Script, cost: f32, last_step: Option<usize>) -> Self {
+    fn opening(script: Script, cost: f32, previous: Option<usize>) -> Self {
         Self {
             cost,
             spelling: 0.0,
             word: Prefix::default(),
             gram: Gram::word_start(script),
+            letters: [0; WORD_CAPACITY],
             length: 0,
             past_expected: None,
             disguised: false,
             masked: false,
-            first_word: last_step.is_none(),
-            last_step,
+            previous,
         }
     }
 
@@ -261,21 +262,15 @@ fn pruned(mut beam: Vec<Hypothesis>) -> Vec<Hypothesis> {
     kept
 }
 
-/// Follows the trail back from its last step.
-fn pieces(trail: &Trail, glyphs: &[Glyph]) -> Vec<Piece> {
-    let steps: Vec<Step> = std::iter::successors(trail.last(), |(_, before)| before.map(|before| &trail[before]))
-        .map(|step| step.0)
-        .collect();
-    let (mut pieces, mut word, mut first) = (Vec::new(), String::new(), 0);
-    for step in steps.into_iter().rev() {
-        match step {
-            Step::Letter(letter) => word.push(lexicon::character(letter)),
-            Step::EndOfWord { glyph, known } => {
-                let source = glyphs[first].source.start..glyphs[glyph - 1].source.end;
-                pieces.push(Piece { word: std::mem::take(&mut word), source, known });
-                first = glyph;
-            }
-        }
-    }
+/// The words that lead up to `last`, in order.
+fn pieces(last: &Finished, finished: &[Finished], glyphs: &[Glyph]) -> Vec<Piece> {
+    let previous = |word: &Finished| word.previous.map(|index| &finished[index]);
+    let piece = |word: &Finished| Piece {
+        word: word.letters[..word.length.into()].iter().map(|&letter| lexicon::character(letter)).collect(),
+        source: glyphs[previous(word).map_or(0, |before| before.end)].source.start..glyphs[word.end - 1].source.end,
+        known: word.known,
+    };
+    let mut pieces: Vec<Piece> = std::iter::successors(Some(last), |word| previous(word)).map(piece).collect();
+    pieces.reverse();
     pieces
 }

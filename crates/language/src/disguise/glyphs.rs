@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evenkeel_common::text::Script;
+use evenkeel_common::text::{self, CodePoints, Script};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, is_combining_mark};
 
@@ -72,19 +72,11 @@ fn unstyled(character: char) -> char {
     }
 }
 
-/// Runs of letters and digits with apostrophes inside, as ranges of `glyphs`.
+/// The words of the text that the glyphs show, as ranges of `glyphs`.
 pub fn words(glyphs: &[Glyph]) -> Vec<Range<usize>> {
-    let mut words: Vec<Range<usize>> = Vec::new();
-    for (index, glyph) in glyphs.iter().enumerate() {
-        let in_word = glyph.shown.is_alphanumeric() || is_combining_mark(glyph.shown);
-        let after_apostrophe = || glyphs[index - 1].is_apostrophe() && glyph.shown.is_alphabetic();
-        match words.last_mut() {
-            _ if !in_word => {}
-            Some(word) if word.end == index || (word.end + 1 == index && after_apostrophe()) => word.end = index + 1,
-            _ => words.push(index..index + 1),
-        }
-    }
-    words
+    let shown: String = glyphs.iter().map(|glyph| glyph.shown).collect();
+    let mut offsets = CodePoints::new(&shown);
+    text::words(&shown).map(|word| offsets.at(word.start)..offsets.at(word.end)).collect()
 }
 
 #[cfg(test)]

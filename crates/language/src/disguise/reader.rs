@@ -6,7 +6,7 @@ use evenkeel_common::text::Script;
 use itertools::Itertools;
 
 use super::Word;
-use super::decode::{Decoded, Decoder, LONGEST_RUN, Piece};
+use super::decode::{Decoded, Decoder, Piece};
 use super::glyphs::{self, Glyph};
 use super::lexicon::{self, Letter, Prefix};
 use super::stand_ins::is_symbol;
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
 
     /// How many words from `at` on go together.
     fn run(&self, at: usize, continues: impl Fn(usize) -> bool) -> usize {
-        1 + (at + 1..self.words.len().min(at + LONGEST_RUN)).take_while(|&next| continues(next)).count()
+        1 + (at + 1..self.words.len()).take_while(|&next| continues(next)).count()
     }
 
     /// `m o r o n`, `д.у.р.а.к`.

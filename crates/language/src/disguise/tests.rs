@@ -55,6 +55,15 @@ fn spaces_and_repeats() {
 }
 
 #[test]
+fn a_run_of_any_length_is_read() {
+    let meant = ["fuck you"; 300].join(" ");
+    for written in ["fuckyou", "f u c k y o u ", "f*cky0u"] {
+        assert_eq!(plain(written.repeat(300).trim_end()), meant, "{written}");
+    }
+    assert_eq!(plain(&format!("st{}pid", "u".repeat(3000))), "stupid");
+}
+
+#[test]
 fn russian_in_latin_letters() {
     assert_read(&[
         ("idi nahui", "иди нахуй"),

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use evenkeel_common::Result;
-use evenkeel_common::text::{sentences, words};
+use evenkeel_common::text::sentences;
 use evenkeel_language::Language;
+use evenkeel_language::disguise::Reading;
 use itertools::Itertools;
 
 use super::edit::Edit;
@@ -34,7 +35,7 @@ pub(super) struct Piece<'a> {
 
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
 pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
-    let cuts = messages.iter().map(|message| cut(message.text)).collect_vec();
+    let cuts = messages.iter().map(|message| cut(&judge.criteria.read(message.text))).collect_vec();
     let parts = messages
         .iter()
         .zip(&cuts)
@@ -96,14 +97,15 @@ fn trim_end(text: &str, edits: &mut Vec<Edit>) {
     }
 }
 
-fn cut(text: &str) -> Vec<Range<usize>> {
-    if words(text).nth(MOST_WORDS).is_none() {
+/// Counts the words that the classifier reads, so that no disguise makes a piece longer.
+fn cut(&Reading { text, ref words }: &Reading) -> Vec<Range<usize>> {
+    if words.len() <= MOST_WORDS {
         return std::iter::once(0..text.len()).collect();
     }
+    let words_before = |byte: usize| words.partition_point(|word| word.source.start < byte);
     let starts = sentences(text).flat_map(|sentence| {
-        let later =
-            words(&text[sentence.clone()]).step_by(MOST_WORDS).skip(1).map(move |word| sentence.start + word.start);
-        [sentence.start].into_iter().chain(later)
+        let inside = &words[words_before(sentence.start)..words_before(sentence.end)];
+        [sentence.start].into_iter().chain(inside.iter().step_by(MOST_WORDS).skip(1).map(|word| word.source.start))
     });
     starts.chain([text.len()]).tuple_windows().map(|(start, end)| start..end).collect()
 }
@@ -111,17 +113,24 @@ fn cut(text: &str) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use evenkeel_language::disguise::Expected;
 
-    #[test]
-    fn a_chat_message_is_one_piece() {
-        assert_eq!(cut("Hello. How are you?").len(), 1);
+    fn read(text: &str) -> Reading<'_> {
+        Reading::new(text, &Expected::default())
     }
 
     #[test]
-    fn pieces_cover_a_long_text_even_without_punctuation() {
-        let text = format!("First one. Then {}", "word ".repeat(99));
-        let pieces = cut(&text).into_iter().map(|piece| &text[piece]).collect_vec();
-        assert_eq!(pieces.concat(), text);
-        assert_eq!(pieces.iter().map(|piece| words(piece).count()).collect_vec(), [2, 40, 40, 20]);
+    fn a_chat_message_is_one_piece() {
+        assert_eq!(cut(&read("Hello. How are you?")).len(), 1);
+    }
+
+    #[test]
+    fn pieces_cover_a_long_text_however_its_words_are_written() {
+        for word in ["word ", "ⓦⓞⓡⓓ ", "🆆🅾🆁🅳 ", "idiot"] {
+            let text = format!("First one. Then {}", word.repeat(99));
+            let pieces = cut(&read(&text)).into_iter().map(|piece| &text[piece]).collect_vec();
+            assert_eq!(pieces.concat(), text);
+            assert_eq!(pieces.iter().map(|piece| read(piece).words.len()).collect_vec(), [2, 40, 40, 20], "{word}");
+        }
     }
 }

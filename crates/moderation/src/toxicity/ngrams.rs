@@ -49,8 +49,9 @@ impl Ngrams {
         let pairs = bytes.as_chunks().0.iter();
         let mut grams: Vec<Gram> =
             pairs.map(|&[a, b, c, d]| Gram { weight: number([a, b]), rarity: number([c, d]) }).collect();
+        let finite = grams.iter().all(|gram| gram.weight.is_finite() && gram.rarity.is_finite());
         match grams.pop() {
-            Some(last) if grams.len() == FEATURES => Ok(Self { grams, bias: last.weight }),
+            Some(last) if finite && grams.len() == FEATURES => Ok(Self { grams, bias: last.weight }),
             _ => Err(Error::Invalid(format!("the model's {FILE} is cut short or damaged; train or copy it again"))),
         }
     }
@@ -69,5 +70,18 @@ impl Ngrams {
     pub fn logit(&self, features: &[u32]) -> f32 {
         let grams = features.iter().map(|&feature| self.grams[feature as usize]);
         self.bias + grams.map(|gram| gram.weight * gram.rarity).sum::<f32>() / self.norm(features)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_weight_that_is_not_a_number_is_refused() {
+        let mut ngrams = Ngrams { grams: vec![Gram::default(); FEATURES], bias: 0.0 };
+        assert!(Ngrams::parse(&ngrams.to_bytes()).is_ok());
+        ngrams.grams[7].weight = f32::NAN;
+        assert!(Ngrams::parse(&ngrams.to_bytes()).is_err());
     }
 }

@@ -193,7 +193,8 @@ impl Criteria {
         if self.rules.policy.block.is_empty() { Vec::new() } else { self.terms_in(&self.read(text)).blocked }
     }
 
-    pub(super) fn read<'a>(&self, text: &'a str) -> Reading<'a> {
+    /// The text's words, as the classifier reads them.
+    pub fn read<'a>(&self, text: &'a str) -> Reading<'a> {
         Reading::new(text, &self.rules.expected)
     }
 
@@ -321,6 +322,7 @@ mod tests {
             assert_eq!(blocked(&[], &["zorblax"], &format!("buy {form} now")), [form]);
         }
         assert_eq!(blocked(&[], &["zorblax"], "buyzorblaxnow"), ["zorblax"]);
+        assert_eq!(blocked(&[], &["zorblax"], &"buyzorblax".repeat(200)), ["zorblax"; 200]);
         for form in ["козла", "КОЗЛАМИ", "к0зёл", "kozel"] {
             assert_eq!(blocked(&[], &["козёл"], &format!("вижу {form} тут")), [form]);
         }
