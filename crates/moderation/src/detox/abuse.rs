@@ -7,13 +7,12 @@ use itertools::Itertools;
 use super::lexicon;
 use super::outcome::Reason;
 use super::passage::{Gap, Passage, Word};
+use crate::toxicity::thresholds::LIKELY;
 use crate::toxicity::{Criteria, Verdict};
 
-/// From this score a word is abuse, and a label holds.
-const SURE: f32 = 0.5;
 /// Abuse this many words from the name of a group, in one clause, is aimed at it.
 const AIMED_WITHIN: usize = 2;
-/// A slur with no more words than these is the whole message. With more, it can give way to the group's own name.
+/// A slur with at most this many meaningful words beside it is hatred. With more, the group's own name may replace it.
 const LITTLE_SAID: usize = 3;
 
 /// `Hate` or `Threat` if the text is one. Words in `protected` name no group.
@@ -23,7 +22,7 @@ pub(super) fn threat_or_hate(
     protected: &[Range<usize>],
     criteria: &Criteria,
 ) -> Option<Reason> {
-    // A blocked term hides the words that it covers and takes the blame, which must not excuse what the models found.
+    // A blocked term is one word in the verdict, and may cover a group's name. So the models' own words are tried too.
     let by_models = verdict.without_blocked_terms.as_deref().filter(|verdict| verdict.toxic);
     let hateful = [verdict].into_iter().chain(by_models).any(|verdict| {
         let mut passage = Passage::new(text, &verdict.words);
@@ -35,36 +34,36 @@ pub(super) fn threat_or_hate(
 
 /// `Hate` or `Threat` if the verdict's label for it reaches its threshold.
 pub(super) fn by_label(verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
-    let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(SURE);
+    let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(LIKELY);
     if holds("identity_hate") { Some(Reason::Hate) } else { holds("threat").then_some(Reason::Threat) }
 }
 
-/// For models with no label for hatred, and for what that label misses.
+/// Whether the abuse is aimed at a named group. Some models have no label for hatred, and the others miss some of it.
 fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
     let words = &passage.words;
     let only_swears =
-        verdict.labels.contains_key("insult") && verdict.label("insult") < SURE && verdict.label("obscene") >= SURE;
+        verdict.labels.contains_key("insult") && verdict.label("insult") < LIKELY && verdict.label("obscene") >= LIKELY;
     let names_group = |word: &Word| !word.locked && (lexicon::is_group(&word.form) || lexicon::is_slur(&word.form));
-    let said = words.iter().filter(|word| word.score < SURE && lexicon::carries_meaning(&word.form)).count();
+    let said = words.iter().filter(|word| word.score < LIKELY && lexicon::carries_meaning(&word.form)).count();
     let aimed = |group: usize| {
         let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
-        // Swearing before a comma is an exclamation, and after one it is what the group is called.
+        // `Damn, women won` only exclaims, but abuse after the comma is what the group is being called.
         let joins = |other: usize, gap: Gap| gap == Gap::Space || (gap == Gap::Pause && other > group);
         let same_clause =
             |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| joins(other, passage.gap(index)));
-        // With little else said, or no abusive word to blame, it is the statement about the group that is toxic.
-        near.into_iter().any(|other| other != group && words[other].score >= SURE && same_clause(other))
+        // If no one word is abusive, the text is toxic for what it says about the group.
+        near.into_iter().any(|other| other != group && words[other].score >= LIKELY && same_clause(other))
             || (lexicon::is_slur(&words[group].form) && said <= LITTLE_SAID)
-            || words.iter().all(|word| word.score < SURE)
+            || words.iter().all(|word| word.score < LIKELY)
     };
     !only_swears && words.iter().positions(names_group).any(aimed)
 }
 
 /// Whether these words say nothing but that someone is something abusive.
 pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
-    let (abusive, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.score >= SURE);
+    let (abusive, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.score >= LIKELY);
     let personal = others.iter().any(|word| lexicon::is_person(&word.form));
-    let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= SURE;
+    let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= LIKELY;
     let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
     let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
     // `Don't you do that` says something, though none of its words does alone.

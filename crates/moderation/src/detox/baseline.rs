@@ -58,12 +58,12 @@ pub(super) fn with_spaces(text: &str, edits: impl Iterator<Item = Edit>) -> Vec<
             false => Err((a, b)),
         }
     });
-    let widened = |Edit { range: Range { start, end }, replacement }: Edit| match replacement.is_empty() {
+    let with_space = |Edit { range: Range { start, end }, replacement }: Edit| match replacement.is_empty() {
         true if text[..start].ends_with(' ') => Edit::new(start - 1..end, ""),
         true if start == 0 && text[end..].starts_with(' ') => Edit::new(start..end + 1, ""),
         _ => Edit::new(start..end, replacement),
     };
-    joined.map(widened).collect()
+    joined.map(with_space).collect()
 }
 
 #[cfg(test)]

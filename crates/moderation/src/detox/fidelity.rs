@@ -50,7 +50,7 @@ fn negations(clause: &[String]) -> usize {
     clause.iter().filter(|word| lexicon::is_negation(word)).count().max(by_concord.into())
 }
 
-/// Whether a word that only `these` have is one that only `those` have with a negative prefix, as `unfair` is `fair`.
+/// Whether `these` have a word with a negative prefix, such as `unfair`, where `those` have it without.
 fn has_opposite(these: &[String], those: &[String]) -> bool {
     let [these, those] = [these, those].map(|words| words.iter().map(String::as_str).collect::<foldhash::HashSet<_>>());
     let mut roots = these.difference(&those).flat_map(|word| lexicon::without_negative_prefix(word));

@@ -41,6 +41,7 @@ pub(super) fn is_space(mark: char) -> bool {
     matches!(mark, ' ' | '\u{a0}')
 }
 
+/// A space, a comma or a dash: what may be deleted along with the word beside it.
 pub(super) fn is_soft(mark: char) -> bool {
     is_space(mark) || matches!(mark, ',' | '-' | '–' | '—')
 }
@@ -56,17 +57,17 @@ pub fn mend(text: &str, changes: &[Change], protected: &[Range<usize>]) -> Vec<E
         let floor = floor.max(edits.last().map_or(0, |edit| edit.range.end));
         let ceiling = protected.get(after).map_or(text.len(), |range| range.start);
         let next = changes.get(index + 1).map_or(text.len(), |next| next.range.start);
-        let room = Room { text, free: floor..ceiling.min(next) };
+        let scope = EditScope { text, free: floor..ceiling.min(next) };
         let edit = match change.replacement.as_str() {
-            "" => room.delete(start..end),
+            "" => scope.delete(start..end),
             replacement => {
                 // The old word may have been run into a neighbour.
                 let space = |mark: Option<char>| if mark.is_some_and(char::is_alphabetic) { " " } else { "" };
                 let (before, after) = (space(text[..start].chars().next_back()), space(text[end..].chars().next()));
-                Edit::new(start..end, format!("{before}{}{after}", room.cased(start..end, replacement)))
+                Edit::new(start..end, format!("{before}{}{after}", scope.cased(start..end, replacement)))
             }
         };
-        edits.push(room.with_article(edit));
+        edits.push(scope.with_article(edit));
     }
     edits
 }
@@ -96,13 +97,14 @@ fn opens_sentence(before: &str) -> bool {
     said.is_empty() || said.ends_with(['\n', '\r']) || (said.ends_with(SENTENCE_ENDS) && !pause.contains(','))
 }
 
-/// A text and the part of it that one edit may use.
-struct Room<'a> {
+/// A text, and the part of it that one edit may change without touching another edit or a protected range.
+struct EditScope<'a> {
     text: &'a str,
     free: Range<usize>,
 }
 
-impl Room<'_> {
+impl EditScope<'_> {
+    /// Where the run of `over` characters that ends at `from` starts, within the free part. `forward` is its mirror.
     fn back(&self, from: usize, over: impl Fn(char) -> bool) -> usize {
         self.free.start + self.text[self.free.start..from].trim_end_matches(over).len()
     }
@@ -168,7 +170,7 @@ impl Room<'_> {
         )
     }
 
-    /// Takes in brackets that would be left empty.
+    /// Extends a deletion over the brackets that it would leave empty.
     fn with_brackets(&self, mut words: Range<usize>) -> Range<usize> {
         loop {
             let (before, after) = (&self.text[self.free.start..words.start], &self.text[words.end..self.free.end]);
@@ -189,6 +191,7 @@ impl Room<'_> {
         }
     }
 
+    /// The replacement in the case of the words that it replaces.
     fn cased(&self, range: Range<usize>, replacement: &str) -> String {
         let original = &self.text[range.clone()];
         let shouts = |text: &str| text.chars().any(char::is_uppercase) && !text.chars().any(char::is_lowercase);

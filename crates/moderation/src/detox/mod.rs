@@ -19,6 +19,7 @@ mod outcome;
 pub mod passage;
 mod piece;
 pub mod protect;
+pub mod tagger;
 mod vocabulary;
 
 use std::path::PathBuf;
@@ -197,7 +198,7 @@ impl Detox {
             generate::require_generator(job)?;
         }
         let legal = texts.iter().copied().filter(|text| text.len() <= request.longest_text).unique().collect_vec();
-        // These cost little beyond their word scores, which the first pass can give for a few percent more.
+        // These methods need little but word scores, which cost a few percent more in this pass and a whole pass later.
         let wants_words =
             matches!(request.method, Method::Mlm | Method::Mask | Method::Delete) || request.fallback == Fallback::Mask;
         let verdicts = if wants_words { judge.score_words(&legal)? } else { judge.score(&legal)? };
@@ -267,7 +268,7 @@ impl Detox {
         }
         let edited =
             messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
-        // Stars show that something was taken out, so they need neither check.
+        // A masked text shows where words were taken out, so it can't mislead and needs neither check.
         for (message, draft, text) in itertools::izip!(messages, &mut drafts, &edited) {
             if method == Method::Mask || draft.refusal.is_some() {
                 continue;

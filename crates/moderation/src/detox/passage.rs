@@ -8,11 +8,10 @@ use itertools::Itertools;
 
 use super::advice::Advice;
 use super::mend::{SENTENCE_ENDS, is_soft, is_space};
+use crate::toxicity::thresholds::{CERTAIN, SUSPECT};
 use crate::toxicity::{Span, plain_spelling};
 
-/// From this score a word goes, whatever the editor and the edit tagger prefer.
-pub const CERTAIN_ABUSE: f32 = 0.9;
-const INNOCENT: f32 = 0.15;
+/// A part of a run-together word with this many letters may be a word of its own.
 const SHORTEST_LOOSE_WORD: usize = 5;
 
 /// What parts a word from the one before it.
@@ -137,19 +136,18 @@ impl<'a> Passage<'a> {
     }
 }
 
-/// The classifier reads letters that were run together apart, and an edit to one part of a compound would maim the rest.
-/// But Russian chat also just loses spaces, and then a long innocent word must not go with the abuse beside it.
+/// Whether two words that the classifier read apart must be edited as one, since half of `dumbhead` is no word. Russian
+/// chat also just loses spaces, and then a long innocent word must not be removed with the abuse beside it.
 fn is_compound(text: &str, first: &Span, second: &Span) -> bool {
     let [start, end] = [first, second].map(|part| &text[part.range.clone()]);
     let touch = first.range.end == second.range.start
         && start.ends_with(char::is_alphabetic)
         && end.starts_with(char::is_alphabetic);
-    let stands_alone =
-        |part: &str, score: f32| score < INNOCENT && Letters::count(part).cyrillic >= SHORTEST_LOOSE_WORD;
+    let stands_alone = |part: &str, score: f32| score < SUSPECT && Letters::count(part).cyrillic >= SHORTEST_LOOSE_WORD;
     // `о` and `е` join the parts of a true compound.
     let lost_a_space =
-        (stands_alone(start, first.score) && second.score >= CERTAIN_ABUSE && !start.ends_with(['о', 'е', 'О', 'Е']))
-            || (stands_alone(end, second.score) && first.score >= CERTAIN_ABUSE);
+        (stands_alone(start, first.score) && second.score >= CERTAIN && !start.ends_with(['о', 'е', 'О', 'Е']))
+            || (stands_alone(end, second.score) && first.score >= CERTAIN);
     touch && !lost_a_space
 }
 

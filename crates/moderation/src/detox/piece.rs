@@ -85,7 +85,7 @@ pub(super) fn assemble(messages: &[Message], pieces: &[Piece], drafts: impl Into
     joined
 }
 
-/// When the last sentences go, the space before them goes too.
+/// When a message's last sentences are deleted, so is the space before them.
 fn trim_end(text: &str, edits: &mut Vec<Edit>) {
     let mut start = text.len();
     while let Some(last) = edits.pop_if(|last| last.replacement.is_empty() && last.range.end == start) {

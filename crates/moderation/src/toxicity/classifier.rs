@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use evenkeel_common::stats::{logit, mean, sigmoid};
 use evenkeel_common::text::by_group;
 use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::{Model, TokenScores, WindowScores};
@@ -78,7 +79,7 @@ impl Classifier {
         Ok(Self { window, model, usage, ngrams })
     }
 
-    /// Only models from `evenkeel train` carry a `Usage`, and they have no published scores to keep.
+    /// Our own models learned from plain spelling. Any other sees casual spelling as written, to give its published scores.
     pub fn respelling(&self) -> Respelling {
         if self.usage.lowercase { Respelling::Everything } else { Respelling::OnlyDisguises }
     }
@@ -178,12 +179,12 @@ impl Classifier {
             [only] => sigmoid(only),
             ref logits => 1.0 - 1.0 / logits.iter().map(|other| (other - logits[clean]).exp()).sum::<f32>(),
         });
-        evenkeel_common::stats::mean(chances.map(f64::from)).unwrap_or(0.0) as f32
+        mean(chances.map(f64::from)).unwrap_or(0.0) as f32
     }
 }
 
-/// Polite words around an insult water down the n-grams far more than the encoder, so a sure encoder keeps the text just
-/// over even odds. The floor falls away steeply below that.
+/// A floor for the blend's logit. Polite words around an insult lower the n-grams' score far more than the encoder's, so
+/// from `SURE_LOGIT` up the encoder alone keeps the text just over 0.5. Below that the floor soon stops mattering.
 fn lowest_logit(encoder: f32) -> f32 {
     let margin = encoder - SURE_LOGIT;
     (4.0 * margin).min(0.15 * margin)
@@ -205,13 +206,4 @@ pub fn lowercase(text: &str) -> String {
         _ => letter,
     };
     text.chars().map(lower).collect()
-}
-
-pub fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
-}
-
-pub fn logit(probability: f32) -> f32 {
-    let probability = probability.clamp(1e-6, 1.0 - 1e-6);
-    (probability / (1.0 - probability)).ln()
 }

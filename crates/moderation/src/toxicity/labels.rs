@@ -5,9 +5,6 @@ use indexmap::IndexMap;
 
 pub const TOXIC: &str = "toxic";
 
-/// Even odds. From this score a label holds or a word is abuse, unless a policy says otherwise.
-pub const LIKELY: f32 = 0.5;
-
 /// The labels of the built-in models, which a policy may always name.
 pub const BUILT_IN: [&str; 6] = [TOXIC, "severe_toxic", "obscene", "threat", "insult", "identity_hate"];
 

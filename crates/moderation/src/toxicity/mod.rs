@@ -11,6 +11,7 @@ pub mod ngrams;
 mod occlusion;
 mod policy;
 mod terms;
+pub mod thresholds;
 mod verdict;
 
 use std::collections::BTreeMap;

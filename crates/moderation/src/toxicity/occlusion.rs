@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use evenkeel_common::Result;
+use evenkeel_common::stats::{logit, sigmoid};
 use evenkeel_language::disguise::View;
 use itertools::Itertools;
 
-use super::classifier::{logit, sigmoid};
+use super::thresholds::LIKELY;
 
 /// Words are tried within passages of at most this many, so that the work grows linearly with a text.
 const PASSAGE_WORDS: usize = 16;
 /// Each round takes out one more word that is toxic only in its context.
 const ROUNDS: usize = 3;
 const WORTH_SEARCHING: f32 = 0.2;
-const TOXIC: f32 = 0.5;
 
 struct Passage<'a> {
     view: usize,
@@ -51,11 +51,11 @@ pub fn word_scores(views: &[View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>
     for passage in &mut passages {
         let scores = &mut scores[passage.view][passage.first_word..];
         passage.left.iter().zip(&mut alone).for_each(|(&word, score)| scores[word] = score.min(passage.score));
-        passage.left.retain(|&word| scores[word] < TOXIC);
+        passage.left.retain(|&word| scores[word] < LIKELY);
     }
 
     for _ in 0..ROUNDS {
-        keep_above(&mut passages, TOXIC)?;
+        keep_above(&mut passages, LIKELY)?;
         let without = |p: &Passage, word: usize| p.text(p.left.iter().copied().filter(|&other| other != word));
         let mut rest = score_all(passages.iter().flat_map(|p| p.left.iter().map(|&word| without(p, word))).collect())?;
         for passage in &mut passages {
@@ -102,7 +102,7 @@ mod tests {
         };
         let scores =
             word_scores(std::slice::from_ref(&view), |texts| Ok(texts.iter().map(classify).collect())).unwrap();
-        let toxic = view.words.iter().zip(&scores[0]).filter(|&(_, &score)| score >= TOXIC);
+        let toxic = view.words.iter().zip(&scores[0]).filter(|&(_, &score)| score >= LIKELY);
         (toxic.map(|((_, word), _)| view.text[word.clone()].to_owned()).collect(), read.get())
     }
 

@@ -16,8 +16,9 @@ use serde::de::{self};
 use utoipa::ToSchema;
 
 use super::Settings;
-use super::labels::{self, LIKELY, TOXIC};
+use super::labels::{self, TOXIC};
 use super::terms::Terms;
+use super::thresholds::LIKELY;
 
 const MOST_TERMS: usize = 10_000;
 const LONGEST_TERM: usize = 200;

@@ -10,9 +10,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::align::local_changes;
 use super::pairs::{self, Pair};
-use crate::detox::advice::{ACTIONS, DELETE, REFUSE, REPLACE, spelled_out};
+use crate::detox::advice::{ACTIONS, DELETE, REFUSE, REPLACE};
 use crate::detox::mend::Change;
 use crate::detox::passage::Passage;
+use crate::detox::tagger::spelled_out;
 
 const DEFAULTS: Defaults = Defaults { base: "FacebookAI/xlm-roberta-base", epochs: 3.0, learning_rate: 1e-3, rank: 8 };
 /// A rarer replacement would not be learned.

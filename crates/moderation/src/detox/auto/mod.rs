@@ -14,13 +14,13 @@ use evenkeel_similarity::entities;
 use itertools::{Itertools, izip};
 use search::{Hole, Search};
 
-use super::advice::advise;
 use super::editor::Editors;
 use super::generate::{self, Prompt};
 use super::mlm::closest_fillers;
 use super::outcome::Draft;
 use super::passage::Passage;
 use super::piece::{Piece, assemble};
+use super::tagger::advise;
 use super::{Judge, Message};
 use crate::toxicity::fluency;
 
@@ -93,15 +93,15 @@ fn edit_further(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
 fn score_quality(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
     for language in [Language::En, Language::Ru] {
         let mut waiting = searches.iter_mut().filter(|search| search.piece.language == language).collect_vec();
-        waiting.retain(|search| !search.awaiting_readings().is_empty());
+        waiting.retain(|search| !search.texts_to_measure().is_empty());
         if waiting.is_empty() {
             continue;
         }
-        let texts = waiting.iter().flat_map(|search| search.awaiting_readings()).collect_vec();
+        let texts = waiting.iter().flat_map(|search| search.texts_to_measure()).collect_vec();
         let fluencies = fluency::score(job, &texts, language)?;
         let embeddings = job.model(Role::Embedding, language)?.embed(&texts)?;
-        let mut readings = fluencies.into_iter().zip(embeddings);
-        waiting.into_iter().for_each(|search| search.record_readings(&mut readings));
+        let mut measurements = fluencies.into_iter().zip(embeddings);
+        waiting.into_iter().for_each(|search| search.record(&mut measurements));
     }
     Ok(())
 }

@@ -8,28 +8,27 @@ use crate::detox::edit::{Edit, Origin, origin};
 use crate::detox::editor::{Editor, Plan, ScoredEdit};
 use crate::detox::fidelity::{keeps_script, main_script};
 use crate::detox::mend::Change;
-use crate::detox::passage::{CERTAIN_ABUSE, Gap, Passage, Word};
-use crate::detox::{advice, lexicon};
+use crate::detox::passage::{Gap, Passage, Word};
+use crate::detox::{lexicon, tagger};
 use crate::toxicity::Span;
+use crate::toxicity::thresholds::{CERTAIN, FAINT, LIKELY, SUSPECT};
 
-const LIKELY_ABUSE: f32 = 0.5;
-const FAINT_ABUSE: f32 = 0.25;
-/// An edit of milder words would only mend spelling or style, which are the writer's business.
-const LEAST_ABUSE: f32 = 0.15;
-/// More than any of the editor's preferences.
+/// A bonus so large that no score of the editor's outweighs it.
 const OVERRULING: f32 = 40.0;
 
-// The editor learned to come close to people's letters, which forgives a lost word or a broken phrase. These don't.
+// The editor was trained for chrF against people's rewrites, which a lost word or a broken phrase hardly lowers.
+// These bonuses and penalties are added to its scores to make up for that; see `worth`.
 const ABUSE_REMOVED: f32 = 1.5;
 const MEANING_LOST: f32 = 0.75;
 const MODIFIER_ORPHANED: f32 = 1.25;
 const NEEDLESS_WORD: f32 = 1.0;
+/// The bonus for a replacement under `Leaning::Replacing`.
 const LEANING: f32 = 3.0;
 
 // The edit tagger's weights, here and in `doubt`, were fitted to verdicts on rewrites of pairs held out of its training.
 const ACTION_WEIGHT: f32 = 1.5;
 const TEXT_WEIGHT: f32 = 2.0;
-/// Many texts would do as a replacement, so each one's chance is low even where replacing is right.
+/// A bonus for any replacement. Many texts would do, so each one's chance is low even where replacing is right.
 const REPLACING: f32 = 2.0;
 const ACTION_DOUBT: f32 = 0.25;
 const TEXT_DOUBT: f32 = 0.6;
@@ -44,44 +43,46 @@ pub enum Leaning {
     Deleting,
 }
 
+/// What a plan has to do with a word.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    Open,
-    MustGo,
+enum Constraint {
+    Free,
+    /// Deleted or replaced.
+    MustEdit,
     /// Its whole sentence is abuse, so nothing may take its place.
-    MustBeDeleted,
+    MustDelete,
 }
 
 pub struct Planner<'a> {
     editor: &'a Editor,
     pub passage: Passage<'a>,
-    fates: Vec<Fate>,
+    constraints: Vec<Constraint>,
     /// Replacements that turned out to be toxic here.
     banned: Vec<String>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(editor: &'a Editor, passage: Passage<'a>) -> Self {
-        let fate = |word: &Word| if word.score >= CERTAIN_ABUSE { Fate::MustGo } else { Fate::Open };
-        Self { editor, fates: passage.words.iter().map(fate).collect(), passage, banned: Vec::new() }
+        let constraint = |word: &Word| if word.score >= CERTAIN { Constraint::MustEdit } else { Constraint::Free };
+        Self { editor, constraints: passage.words.iter().map(constraint).collect(), passage, banned: Vec::new() }
     }
 
-    pub fn condemn(&mut self, words: Range<usize>) {
-        words.for_each(|word| self.seal(word, Fate::MustBeDeleted));
+    pub fn require_deletion(&mut self, words: Range<usize>) {
+        words.for_each(|word| self.constrain(word, Constraint::MustDelete));
     }
 
-    pub fn is_all_condemned(&self) -> bool {
-        self.fates.iter().all(|fate| *fate == Fate::MustBeDeleted)
+    pub fn must_delete_all(&self) -> bool {
+        self.constraints.iter().all(|constraint| *constraint == Constraint::MustDelete)
     }
 
-    fn seal(&mut self, word: usize, fate: Fate) {
-        if self.fates[word] != Fate::MustBeDeleted {
-            self.fates[word] = fate;
+    fn constrain(&mut self, word: usize, constraint: Constraint) {
+        if self.constraints[word] != Constraint::MustDelete {
+            self.constraints[word] = constraint;
         }
-        self.passage.words[word].score = self.passage.words[word].score.max(CERTAIN_ABUSE);
+        self.passage.words[word].score = self.passage.words[word].score.max(CERTAIN);
     }
 
-    /// For each leaning, up to so many plans that no earlier one gave.
+    /// For each leaning, up to its count of the best plans, with no plan twice.
     pub fn plans(&self, wanted: &[(Leaning, usize)]) -> Vec<Plan> {
         let options = self.editor.options(&self.passage);
         // The editor's Russian is in Cyrillic, and Russian typed in Latin letters must stay so.
@@ -110,45 +111,50 @@ impl<'a> Planner<'a> {
     pub fn doubt(&self, plan: &Plan) -> f32 {
         let words = &self.passage.words;
         let edits = plan.changes.iter().map(|change| (&words[self.passage.within(&change.range)], &change.replacement));
-        let (actions, texts) = edits.fold((advice::keeping_chance(words), 0.0), |(actions, texts), (words, text)| {
-            (actions + advice::action_odds(words, text), texts + advice::text_chance(words, text))
+        let (actions, texts) = edits.fold((tagger::keeping_chance(words), 0.0), |(actions, texts), (words, text)| {
+            (actions + tagger::action_odds(words, text), texts + tagger::text_chance(words, text))
         });
         // A generator's rewrite has no changes that the tagger could judge.
         let unlikelihood = if plan.changes.is_empty() { 0.0 } else { -ACTION_DOUBT * actions - TEXT_DOUBT * texts };
-        unlikelihood + REFUSAL_DOUBT * advice::refusal(words)
+        unlikelihood + REFUSAL_DOUBT * tagger::refusal(words)
     }
 
-    /// How many words that must go it keeps.
+    /// How many of the words that must be edited the plan leaves as they are.
     fn missed(&self, plan: &Plan) -> usize {
         let edited = |word: &Word| plan.changes.iter().any(|change| change.range.contains(&word.range.start));
-        self.passage.words.iter().zip(&self.fates).filter(|(word, fate)| **fate != Fate::Open && !edited(word)).count()
+        self.passage
+            .words
+            .iter()
+            .zip(&self.constraints)
+            .filter(|(word, constraint)| **constraint != Constraint::Free && !edited(word))
+            .count()
     }
 
     /// What an edit is worth beyond the editor's score: abuse is better gone, and what the writer meant better kept.
     fn worth(&self, words: &Range<usize>, replacement: &str) -> f32 {
         let removed = self.passage.words[words.clone()].iter().map(|word| {
-            let innocent = word.suspicion() < FAINT_ABUSE && lexicon::carries_meaning(&word.form);
+            let innocent = word.suspicion() < FAINT && lexicon::carries_meaning(&word.form);
             ABUSE_REMOVED * (2.0 * word.score - 1.0).max(0.0) - MEANING_LOST * f32::from(innocent)
         });
         let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
         let noun_follows = !right.is_empty() && lexicon::carries_meaning(right);
         let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
-        // Abuse that commas set off leaves no hole, and `people` or `человек` there only sounds odd.
+        // Abuse between commas can simply be deleted: `hello, person, sit down` sounds odd.
         let needless = !replacement.is_empty() && self.ties(words) == 0;
         let words = &self.passage.words[words.clone()];
-        let advised = ACTION_WEIGHT * advice::action_odds(words, replacement)
-            + TEXT_WEIGHT * advice::text_chance(words, replacement)
+        let advised = ACTION_WEIGHT * tagger::action_odds(words, replacement)
+            + TEXT_WEIGHT * tagger::text_chance(words, replacement)
             + REPLACING * f32::from(!replacement.is_empty() && words[0].advice.is_some());
         removed.sum::<f32>() + advised - MODIFIER_ORPHANED * f32::from(orphans) - NEEDLESS_WORD * f32::from(needless)
     }
 
     fn bonus(&self, edit: &ScoredEdit, leaning: Leaning) -> f32 {
-        let (words, fates) = (&self.passage.words[edit.words.clone()], &self.fates[edit.words.clone()]);
+        let (words, constraints) = (&self.passage.words[edit.words.clone()], &self.constraints[edit.words.clone()]);
         let replaces = !edit.replacement.is_empty();
-        let barred =
-            fates.contains(&Fate::MustBeDeleted) || self.banned.iter().any(|banned| banned == edit.replacement);
+        let barred = constraints.contains(&Constraint::MustDelete)
+            || self.banned.iter().any(|banned| banned == edit.replacement);
         let worst = words.iter().map(Word::suspicion).fold(0.0, f32::max);
-        if worst < LEAST_ABUSE || (replaces && barred) {
+        if worst < SUSPECT || (replaces && barred) {
             return f32::NEG_INFINITY;
         }
         let favour = match leaning {
@@ -156,16 +162,16 @@ impl<'a> Planner<'a> {
             Leaning::Deleting if replaces => -OVERRULING / 2.0,
             _ => 0.0,
         };
-        let required = fates.iter().filter(|fate| **fate != Fate::Open).count();
+        let required = constraints.iter().filter(|constraint| **constraint != Constraint::Free).count();
         favour + OVERRULING * required as f32 + self.worth(&edit.words, edit.replacement)
     }
 
-    /// On how many sides the words run on into others with no punctuation.
+    /// On how many sides, from 0 to 2, the words have a neighbour with no punctuation between.
     fn ties(&self, words: &Range<usize>) -> usize {
         [words.start, words.end].into_iter().filter(|at| self.passage.gap(*at) == Gap::Space).count()
     }
 
-    /// The index of the deletion that is likeliest to have left a hole.
+    /// The index of the deletion that is likeliest to have left its phrase short of a word.
     pub fn likeliest_hole(&self, plan: &Plan) -> Option<usize> {
         let ties = |change: &Change| self.ties(&self.passage.within(&change.range));
         let deletions =
@@ -183,19 +189,19 @@ impl<'a> Planner<'a> {
             Origin::Edit(edit) => Some((Err(&edits[edit].range), word.score)),
         });
         let sources = sources.collect_vec();
-        // Cutting innocent words until the classifier is content would leave nonsense, which is worse than a block.
-        let worst = sources.iter().map(|(_, score)| *score).fold(FAINT_ABUSE, f32::max);
-        for (source, _) in sources.into_iter().filter(|(_, score)| *score >= worst.min(LIKELY_ABUSE)) {
+        // No word below `FAINT` is blamed: cutting innocent words until the text scores clean would leave nonsense.
+        let worst = sources.iter().map(|(_, score)| *score).fold(FAINT, f32::max);
+        for (source, _) in sources.into_iter().filter(|(_, score)| *score >= worst.min(LIKELY)) {
             match source {
-                Ok(word) => self.seal(word, Fate::MustGo),
+                Ok(word) => self.constrain(word, Constraint::MustEdit),
                 Err(edit) => {
                     let inside = changes.iter().filter(|change| edit.contains(&change.range.start));
                     self.banned.extend(inside.map(|change| change.replacement.clone()));
                 }
             }
         }
-        for word in self.passage.words.iter().positions(|word| word.score >= LIKELY_ABUSE).collect_vec() {
-            self.seal(word, Fate::MustGo);
+        for word in self.passage.words.iter().positions(|word| word.score >= LIKELY).collect_vec() {
+            self.constrain(word, Constraint::MustEdit);
         }
     }
 }

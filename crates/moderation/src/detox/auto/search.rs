@@ -15,9 +15,10 @@ use crate::detox::editor::{Editor, Plan};
 use crate::detox::mend::mend;
 use crate::detox::mlm::Blank;
 use crate::detox::outcome::{Draft, Reason};
-use crate::detox::passage::{CERTAIN_ABUSE, Passage};
+use crate::detox::passage::Passage;
 use crate::detox::piece::Piece;
 use crate::toxicity::Verdict;
+use crate::toxicity::thresholds::CERTAIN;
 
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
 const ABUSE_NOT_NAME: f32 = 0.8;
@@ -26,18 +27,21 @@ const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 4), (Leaning::Replac
 const RETRY_PLANS: [(Leaning, usize); 2] = [(Leaning::None, 2), (Leaning::Replacing, 1)];
 /// How many of the masked model's words are tried in a hole.
 const FILLERS: usize = 2;
+/// Above this fluency the corruption detector's scores differ only by style.
 const FLUENT: f32 = 0.85;
 
 // The judges' weights against the editor's score, and the limits, were chosen on pairs held out of its training.
 const FLUENCY_WEIGHT: f32 = 8.0;
 const CLOSENESS_WEIGHT: f32 = 5.0;
 const TOXICITY_WEIGHT: f32 = 5.0;
-/// The masked model's word always reads well, and often means something else.
+/// A penalty for the masked model's word, which always reads well and often means something else.
 const FILLER_COST: f32 = 3.0;
-/// Below this share of the original's fluency the masked model is asked for a word, and below the next the text is blocked.
+/// Below this share of the original's fluency, a deletion may have left a hole for the masked model to fill.
 const HOLE_SUSPECTED: f32 = 0.7;
-const LEAST_FLUENCY_KEPT: f32 = 0.5;
 const TOXICITY_DOUBT: f32 = 2.5;
+
+// A text is blocked if its best rewrite is beyond one of these limits.
+const LEAST_FLUENCY_KEPT: f32 = 0.5;
 const MOST_DOUBT: f32 = 3.6;
 const LEAST_CLOSENESS: f32 = 0.4;
 
@@ -58,7 +62,7 @@ struct Quality {
 }
 
 /// A text's fluency and its embedding.
-pub type Reading = (f32, Vec<f32>);
+pub type Measurement = (f32, Vec<f32>);
 
 impl Candidate {
     fn is_clean(&self) -> bool {
@@ -92,7 +96,7 @@ pub struct Search<'a> {
     refusal: Option<Reason>,
     /// The piece with its abuse in plain spelling, so that a disguise costs a rewrite no closeness.
     undisguised: String,
-    original: Option<Reading>,
+    original: Option<Measurement>,
     pub candidates: Vec<Candidate>,
     /// The first candidate of the latest round of planning.
     latest: usize,
@@ -109,14 +113,14 @@ impl<'a> Search<'a> {
         let disguised = passage
             .words
             .iter()
-            .filter(|word| word.score >= CERTAIN_ABUSE && word.form != fold(&piece.text[word.range.clone()]));
+            .filter(|word| word.score >= CERTAIN && word.form != fold(&piece.text[word.range.clone()]));
         let undisguised =
             apply(piece.text, &disguised.map(|word| Edit::new(word.range.clone(), &word.form)).collect_vec());
         let mut planner = Planner::new(editor, passage);
         if refusal.is_none() {
             abuse::bare_sentences(&planner.passage, &piece.verdict)
                 .into_iter()
-                .for_each(|words| planner.condemn(words));
+                .for_each(|words| planner.require_deletion(words));
         }
         let mut search =
             Self { piece, planner, refusal, undisguised, original: None, candidates: Vec::new(), latest: 0 };
@@ -124,9 +128,9 @@ impl<'a> Search<'a> {
         search
     }
 
-    /// Whether there is nothing to choose: the piece is refused, or goes whole.
+    /// Whether there is nothing to choose: the piece is refused, or all of it is deleted.
     pub fn is_settled(&self) -> bool {
-        self.refusal.is_some() || self.planner.is_all_condemned()
+        self.refusal.is_some() || self.planner.must_delete_all()
     }
 
     fn plan(&mut self, wanted: &[(Leaning, usize)]) {
@@ -145,7 +149,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The generator's rewrite, if it keeps names, emoji and line breaks, starts level with the editor's best.
+    /// Adds the generator's rewrite if it keeps names, emoji and line breaks. It gets the score of the editor's best plan.
     pub fn add_generated(&mut self, edits: Vec<Edit>) {
         let text = fold(&apply(self.piece.text, &edits));
         let mut locked = self.planner.passage.words.iter().filter(|word| word.locked);
@@ -178,28 +182,28 @@ impl<'a> Search<'a> {
         self.plan(&RETRY_PLANS);
     }
 
-    fn unread(&self) -> impl Iterator<Item = usize> {
+    fn unmeasured(&self) -> impl Iterator<Item = usize> {
         self.candidates.iter().positions(|candidate| candidate.is_clean() && candidate.quality.is_none())
     }
 
-    /// The texts whose readings `record_readings` takes, in order.
-    pub fn awaiting_readings(&self) -> Vec<&str> {
-        let mut texts = self.unread().map(|index| self.candidates[index].text.as_str()).collect_vec();
+    /// The texts whose measurements `record` takes, in order.
+    pub fn texts_to_measure(&self) -> Vec<&str> {
+        let mut texts = self.unmeasured().map(|index| self.candidates[index].text.as_str()).collect_vec();
         texts.extend((self.original.is_none() && !texts.is_empty()).then_some(self.undisguised.as_str()));
         texts
     }
 
-    pub fn record_readings(&mut self, readings: &mut impl Iterator<Item = Reading>) {
-        let read = self.unread().zip(readings.by_ref()).collect_vec();
-        let (_, original) = self.original.get_or_insert_with(|| readings.next().unwrap_or_default());
-        for (index, (fluency, embedding)) in read {
+    pub fn record(&mut self, measurements: &mut impl Iterator<Item = Measurement>) {
+        let measured = self.unmeasured().zip(measurements.by_ref()).collect_vec();
+        let (_, original) = self.original.get_or_insert_with(|| measurements.next().unwrap_or_default());
+        for (index, (fluency, embedding)) in measured {
             self.candidates[index].quality = Some(Quality { fluency, closeness: cosine(&embedding, original) as f32 });
         }
     }
 
     fn merit(&self, candidate: &Candidate) -> Option<f32> {
         let (closeness, toxicity) = (candidate.quality?.closeness, candidate.verdict.as_ref()?.toxicity);
-        // Reading better than the original earns nothing, since the way to that is to cut whatever is hard to read.
+        // More fluency than the original's earns nothing, since it would reward cutting whatever is hard to read.
         let fluency = self.fluency_kept(candidate).clamp(0.01, 1.0).ln();
         Some(
             candidate.plan.score + FLUENCY_WEIGHT * fluency + CLOSENESS_WEIGHT * closeness - TOXICITY_WEIGHT * toxicity,
@@ -211,13 +215,13 @@ impl<'a> Search<'a> {
         judged.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(candidate, _)| candidate)
     }
 
-    /// The share of the original's fluency that it keeps. Above `FLUENT` the detector's scores differ only by style.
+    /// The share of the original's fluency that it keeps.
     fn fluency_kept(&self, candidate: &Candidate) -> f32 {
         let both = candidate.quality.zip(self.original.as_ref());
         both.map_or(0.0, |(quality, (original, _))| quality.fluency / original.clamp(0.01, FLUENT))
     }
 
-    /// Faults that are each too slight to block a rewrite add up.
+    /// The sum of a rewrite's faults, so that several slight ones can block it together.
     fn doubt(&self, candidate: &Candidate) -> f32 {
         let toxicity = candidate.verdict.as_ref().map_or(1.0, |verdict| verdict.toxicity);
         self.planner.doubt(&candidate.plan) + TOXICITY_DOUBT * toxicity

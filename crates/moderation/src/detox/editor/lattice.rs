@@ -21,7 +21,7 @@ impl Lattice {
     pub fn new<'a>(passage: &Passage, spans: impl Iterator<Item = &'a Range<usize>>) -> Self {
         let mut steps = vec![Vec::new(); passage.words.len()];
         for (proposal, words) in spans.enumerate() {
-            // Each edit was scored between the words that stand beside it, so those must stay.
+            // An edit's score depends on its neighbours, so the word right after it is kept.
             let next = words.end + usize::from(passage.gap(words.end) == Gap::Space);
             steps[words.start].push((proposal, next));
         }

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use evenkeel_common::{Error, Result};
 use evenkeel_language::Language;
 pub use lattice::{Lattice, Path};
-pub use proposal::{LONGEST_PHRASE, Proposal, SUSPECT, propose};
+pub use proposal::{LONGEST_PHRASE, Proposal, propose};
 use ranker::Ranker;
 pub use saved::Saved;
 pub use table::{Counts, Table, Tally};

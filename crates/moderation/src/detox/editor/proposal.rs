@@ -10,12 +10,11 @@ use super::table::{DELETION, Entry, ReplacementId, Table, View, ending};
 use super::usage::{Token, Usage};
 use crate::detox::lexicon;
 use crate::detox::passage::{Gap, Passage, Word};
+use crate::toxicity::thresholds::{LIKELY, SUSPECT};
 
 /// The most words that one edit replaces. A run of suspects of any length can still be deleted.
 pub const LONGEST_PHRASE: usize = 5;
-/// A word with this score is worth trying to edit.
-pub const SUSPECT: f32 = 0.15;
-/// So is one that people changed this often.
+/// A word that people changed this often is worth trying to edit, whatever its score.
 const OFTEN_CHANGED: f32 = 0.5;
 
 /// Put `replacement` in place of `words`.
@@ -147,7 +146,7 @@ impl<'a> Site<'a> {
 
         let hash = |text: &str| xxh3_64(text.as_bytes());
         let form = |index: Option<usize>| index.map_or("", |index| passage.words[index].form.as_str());
-        let blank = |word: &'a Word| if word.score >= 0.5 && word.form.len() > 3 { "_" } else { word.form.as_str() };
+        let blank = |word: &'a Word| if word.score >= LIKELY && word.form.len() > 3 { "_" } else { word.form.as_str() };
         let context = Context {
             phrase: hash(&text),
             head: hash(&head.stem),
@@ -183,7 +182,7 @@ impl<'a> Site<'a> {
         let advised =
             [self.head, self.last].into_iter().flat_map(|word| &word.advice).flat_map(|it| it.texts().take(4));
         found.extend(advised.filter_map(|text| self.table.find(text)));
-        // `украинцы` is what people wrote for a slur, and no word for whoever else is abused.
+        // A group's name, such as `украинцы`, may replace only the slurs for which people wrote it.
         let known = [self.phrase, self.by_head[View::Stem as usize]];
         let names_group = |id: &ReplacementId| self.table.replacements[*id].text.split(' ').any(lexicon::is_group);
         found.retain(|id| {

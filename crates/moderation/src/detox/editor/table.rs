@@ -125,7 +125,7 @@ impl Table {
                 *endings.entry(ending(text, 2).to_owned()).or_default() += count;
             }
         }
-        // What one person once wrote for a longer stretch with this word in it is mostly noise.
+        // A word's replacements may have stood for a longer phrase around it, so one that was seen only once is dropped.
         let views = table.views.iter_mut().flat_map(HashMap::values_mut).map(|entry| (entry, 2));
         for (entry, fewest) in table.phrases.values_mut().map(|entry| (entry, 1)).chain(views) {
             let replacements = entry.by_replacement.iter().filter(|(id, count)| **id != DELETION && **count >= fewest);

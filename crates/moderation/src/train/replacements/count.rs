@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Row;
-use crate::detox::editor::{Counts, LONGEST_PHRASE, SUSPECT, Tally, Token, Usage};
+use crate::detox::editor::{Counts, LONGEST_PHRASE, Tally, Token, Usage};
 use crate::detox::passage::{Gap, Passage};
+use crate::toxicity::thresholds::SUSPECT;
 use crate::train::align::{LONGEST_REPLACEMENT, changes};
 use crate::train::pairs::Pair;
 

@@ -20,6 +20,7 @@ use crate::detox::editor::{Editor, Saved, Usage};
 use crate::detox::mend::mend;
 use crate::detox::passage::Passage;
 use crate::detox::protect::protected;
+use crate::toxicity::thresholds::LIKELY;
 use crate::toxicity::{self, Choices, Toxicity, Verdict};
 
 const FEWEST_PAIRS: usize = 20;
@@ -98,7 +99,7 @@ fn language_of(pairs: &[Pair]) -> Result<Language> {
 }
 
 fn score_words(pairs: &[Pair], models: &evenkeel_models::Settings) -> Result<Vec<Verdict>> {
-    let toxicity = Toxicity::new(&toxicity::Settings { threshold: 0.5, toxicity_window: None }, Default::default())?;
+    let toxicity = Toxicity::new(&toxicity::Settings { threshold: LIKELY, toxicity_window: None }, Default::default())?;
     let (job, criteria) = (Models::new(models)?.job(), toxicity.criteria(Choices::default())?);
     let bar = progress::rows("Finding toxic words", Some(pairs.len() as u64));
     let verdicts = pairs.chunks(SCORED_AT_ONCE).map(|pairs| {

@@ -1,10 +1,11 @@
 //! Fitting the linear parts: the n-gram model, and the scaling that turns a logit into a probability.
 
+use evenkeel_common::stats::sigmoid;
 use itertools::Itertools;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use crate::toxicity::classifier::{lowercase, sigmoid};
+use crate::toxicity::classifier::lowercase;
 use crate::toxicity::ngrams::{FEATURES, Gram, Ngrams, features};
 
 const EPOCHS: usize = 6;

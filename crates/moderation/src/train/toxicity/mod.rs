@@ -9,6 +9,7 @@ mod word_labels;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use evenkeel_common::stats::logit;
 use evenkeel_common::table::Lines;
 use evenkeel_common::{Error, Result, progress, stats};
 use evenkeel_engine::train::{Defaults, Example, Options, Task, fit};
@@ -22,7 +23,7 @@ use sample::Slots;
 use tables::{Label, Text};
 use word_labels::Obscenities;
 
-use crate::toxicity::classifier::{Blend, Classifier, USAGE_FILE, Usage, logit, lowercase};
+use crate::toxicity::classifier::{Blend, Classifier, USAGE_FILE, Usage, lowercase};
 use crate::toxicity::labels::{self, TOXIC};
 use crate::toxicity::ngrams::{self, Ngrams};
 

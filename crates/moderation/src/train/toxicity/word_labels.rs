@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use evenkeel_common::stats::sigmoid;
 use evenkeel_common::text::{fold, words};
 use evenkeel_language::stem;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::tables::Text;
-use crate::toxicity::classifier::sigmoid;
 use crate::toxicity::ngrams::{Ngrams, features};
 use crate::train::align::changes;
 
