@@ -2410,14 +2410,14 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/Term'
-          description: More terms that are never toxic and never edited.
+          description: More terms that are never toxic and never edited, beside the policy's.
         block:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/Term'
-          description: More terms that are always edited out.
+          description: More terms that are always toxic and always edited out, beside the policy's.
         thresholds:
           type:
           - object
@@ -3630,14 +3630,14 @@ components:
           - 'null'
           items:
             $ref: '#/components/schemas/Term'
-          description: More terms that are never toxic, beside the policy's.
+          description: More terms that are never toxic and never edited, beside the policy's.
         block:
           type:
           - array
           - 'null'
           items:
             $ref: '#/components/schemas/Term'
-          description: More terms that are always toxic, beside the policy's.
+          description: More terms that are always toxic and always edited out, beside the policy's.
         thresholds:
           type:
           - object

@@ -1,52 +1,37 @@
 //! `POST /v1/detox`.
 
-use std::collections::BTreeMap;
-
 use axum::extract::State;
 use axum::response::Response;
 use evenkeel_common::Result;
-use evenkeel_engine::inference::Priority;
 use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::detox::{Fallback, Method, Outcome, Request, as_strs};
-use evenkeel_moderation::toxicity::{Choices, Policy, PolicyChoice, Term, Threshold};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{AppState, Json, Timeout, Work};
+use super::moderation_request::moderation_request;
+use super::{AppState, Json, Work};
 use crate::api::http::problem::Problem;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(detoxify))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[schema(example = json!({"texts": ["Where the fuck is my order?", "Спасибо за помощь"]}))]
-struct DetoxRequest {
-    /// A text over the limit on length is blocked as `too_long`, and the others go on.
-    #[schema(min_items = 1)]
-    texts: Vec<String>,
-    language: Option<LanguageChoice>,
-    /// The score from which a text, or a rewrite, is toxic.
-    #[schema(minimum = 0, maximum = 1)]
-    threshold: Option<f32>,
-    method: Option<Method>,
-    fallback: Option<Fallback>,
-    policy: Option<PolicyChoice>,
-    /// More terms that are never toxic and never edited.
-    #[schema(value_type = Option<Vec<Term>>)]
-    allow: Option<Vec<String>>,
-    /// More terms that are always edited out.
-    #[schema(value_type = Option<Vec<Term>>)]
-    block: Option<Vec<String>>,
-    /// Labels' own thresholds, over the policy's.
-    #[schema(value_type = Option<BTreeMap<String, Threshold>>)]
-    thresholds: Option<BTreeMap<String, f32>>,
-    priority: Option<Priority>,
-    timeout_ms: Option<Timeout>,
+moderation_request! {
+    #[schema(example = json!({"texts": ["Where the fuck is my order?", "Спасибо за помощь"]}))]
+    struct DetoxRequest {
+        /// A text over the limit on length is blocked as `too_long`, and the others go on.
+        #[schema(min_items = 1)]
+        texts: Vec<String>,
+        language: Option<LanguageChoice>,
+        /// The score from which a text, or a rewrite, is toxic.
+        #[schema(minimum = 0, maximum = 1)]
+        threshold: Option<f32>,
+        method: Option<Method>,
+        fallback: Option<Fallback>,
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -67,16 +52,14 @@ struct DetoxResponse {
     request_body = DetoxRequest,
     responses((status = 200, description = "One result for each text, in order", body = DetoxResponse)),
 )]
-async fn detoxify(State(state): State<AppState>, Json(request): Json<DetoxRequest>) -> Result<Response, Problem> {
-    let DetoxRequest { texts, language, threshold, method, fallback, policy, allow, block, thresholds, .. } = request;
+async fn detoxify(State(state): State<AppState>, Json(mut request): Json<DetoxRequest>) -> Result<Response, Problem> {
+    let choices = request.take_choices();
+    let DetoxRequest { texts, method, fallback, .. } = request;
     state.limits().check_count("texts", texts.len())?;
     let longest_text = state.limits().max_text_bytes;
     let read = texts.iter().map(|text| if text.len() <= longest_text { text.as_str() } else { "" }).collect_vec();
     let work = Work::chat("detox", &read).asked(request.priority, request.timeout_ms);
 
-    let (allow, block) = (allow.unwrap_or_default(), block.unwrap_or_default());
-    let own = Policy { allow, block, thresholds: thresholds.unwrap_or_default() };
-    let choices = Choices { language: language.unwrap_or_default(), threshold, policy, own };
     let answer = state.run(work, move |state, job| {
         let (method, fallback) = (method.unwrap_or_default(), fallback.unwrap_or_default());
         let request = Request { criteria: state.toxicity.criteria(choices)?, method, fallback, longest_text };

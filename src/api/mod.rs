@@ -7,6 +7,7 @@ mod detox_evaluation;
 mod fluency;
 mod http;
 mod metric_evaluation;
+mod moderation_request;
 mod openapi;
 mod operations;
 mod pages;
