@@ -62,7 +62,7 @@ async fn detoxify(State(state): State<AppState>, Json(mut request): Json<DetoxRe
 
     let answer = state.run(work, move |state, job| {
         let (method, fallback) = (method.unwrap_or_default(), fallback.unwrap_or_default());
-        let request = Request { criteria: state.toxicity.criteria(choices)?, method, fallback, longest_text };
+        let request = Request { criteria: state.toxicity.criteria(job, choices)?, method, fallback, longest_text };
         let results = state.detox.run(job, &as_strs(&texts), &request)?;
         Ok(DetoxResponse { results, signature: state.detox.signature(job, &request) })
     });

@@ -59,7 +59,7 @@ async fn score_toxicity(
     let choices = request.take_choices();
     let (texts, spans) = (request.texts, request.spans.unwrap_or_default());
     let answer = state.run(work, move |state, job| {
-        let criteria = state.toxicity.criteria(choices)?;
+        let criteria = state.toxicity.criteria(job, choices)?;
         let results = state.toxicity.report(job, &texts.iter().map(String::as_str).collect_vec(), &criteria, spans)?;
         Ok(ToxicityResponse { results, signature: job.signature(&criteria.to_string()) })
     });

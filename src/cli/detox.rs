@@ -33,11 +33,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
-    let toxicity = config.toxicity()?;
-    let criteria = toxicity.criteria(args.choices.into())?;
+    let (toxicity, job) = (config.toxicity()?, config.models()?.job());
+    let criteria = toxicity.criteria(&job, args.choices.into())?;
     let request = Request { criteria, method: args.method, fallback: args.fallback, longest_text: usize::MAX };
     let chunks = line_chunks(args.file.as_deref(), LINES_AT_ONCE)?;
-    let (detox, job) = (config.detox(toxicity)?, config.models()?.job());
+    let detox = config.detox(toxicity)?;
 
     let (mut output, bar) = (Output::stdout(), progress::rows("Rewriting", None));
     for lines in chunks {

@@ -32,8 +32,8 @@ pub struct Args {
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
     let toxicity = config.toxicity()?;
-    let criteria = toxicity.criteria(args.choices.into())?;
     let job = config.models()?.job();
+    let criteria = toxicity.criteria(&job, args.choices.into())?;
     let score = |texts: &[&str]| toxicity.report(&job, texts, &criteria, args.spans);
     if let Some(column) = &args.column {
         return score_table(args.file.as_deref().unwrap_or(Path::new("-")), column, args.spans, score);

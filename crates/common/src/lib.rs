@@ -1,10 +1,12 @@
 //! What all of evenkeel's crates share: the error type, tables, statistics, Adam, and cutting text by Unicode's rules.
 
 pub mod adam;
+mod check;
 mod error;
 pub mod progress;
 pub mod stats;
 pub mod table;
 pub mod text;
 
+pub use check::{Check, NO_DEADLINE};
 pub use error::{Error, Result};

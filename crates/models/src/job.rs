@@ -39,6 +39,11 @@ impl Job {
         self.inner.check()
     }
 
+    /// Maps the items in order, with a `check` before each.
+    pub fn map<T, U>(&self, items: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> U) -> Result<Vec<U>> {
+        items.into_iter().map(|item| self.check().map(|()| work(item))).collect()
+    }
+
     pub fn remaining(&self) -> Option<Duration> {
         self.inner.remaining()
     }

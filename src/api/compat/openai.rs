@@ -148,7 +148,7 @@ async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationR
     let work = Work::chat("moderations", &texts).asked(request.priority, request.timeout_ms);
     state
         .run(work, move |state, job| {
-            let criteria = state.toxicity.criteria(Choices { policy: request.policy, ..Choices::default() })?;
+            let criteria = state.toxicity.criteria(job, Choices { policy: request.policy, ..Choices::default() })?;
             let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
             let verdicts = state.toxicity.score(job, &texts, &criteria)?;
             let inputs = verdicts.chunks(parts_per_input);

@@ -212,7 +212,7 @@ async fn analyze_comment(
 }
 
 fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRequest) -> Result<Response> {
-    let criteria = criteria(toxicity, text, request.community_id)?;
+    let criteria = criteria(toxicity, job, text, request.community_id)?;
     let mut texts = vec![text];
     if is_set(&request.span_annotations) {
         texts.extend(text::sentences(text).map(|range| &text[range]));
@@ -246,13 +246,13 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
 }
 
 /// Fixes the whole comment's language, so that each of its sentences has the same labels.
-fn criteria(toxicity: &Toxicity, text: &str, community: Option<String>) -> Result<Criteria> {
+fn criteria(toxicity: &Toxicity, job: &Job, text: &str, community: Option<String>) -> Result<Criteria> {
     let language = match LanguageChoice::Auto.resolve(text) {
         Language::En => LanguageChoice::En,
         Language::Ru => LanguageChoice::Ru,
         Language::Other => LanguageChoice::Auto,
     };
-    let with = |policy| toxicity.criteria(Choices { language, policy, ..Choices::default() });
+    let with = |policy| toxicity.criteria(job, Choices { language, policy, ..Choices::default() });
     // Clients send a community's id whether or not it has a policy here.
     with(community.map(PolicyChoice::Named)).or_else(|_| with(None))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use evenkeel_common::Check;
 use evenkeel_common::text::Script;
 use foldhash::HashSet;
 
@@ -42,7 +43,7 @@ impl Expected {
     /// Takes a folded word or stem.
     pub fn add(&mut self, word: &str) {
         let Some(letters) = lexicon::spell(word) else { return };
-        self.prefixes.extend((1..=letters.len()).map(|length| Prefix::of(&letters[..length])));
+        self.prefixes.extend((1..=letters.len().min(WORD_CAPACITY)).map(|length| Prefix::of(&letters[..length])));
         self.words.insert(Prefix::of(&letters));
     }
 }
@@ -74,6 +75,8 @@ impl Decoded {
 pub struct Decoder<'a> {
     pub lexicon: &'a Lexicon,
     pub expected: &'a Expected,
+    /// Once this fails, nothing more is decoded.
+    pub check: Check<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -135,6 +138,7 @@ impl Decoder<'_> {
         let mut beams = vec![Vec::new(); written.len() + 1];
         beams[0].push(Hypothesis::opening(script, 0.0, None));
         for at in 0..written.len() {
+            (self.check)().ok()?;
             let mut beam = pruned(std::mem::take(&mut beams[at]));
             let ended = beam.iter().filter_map(|&open| self.end_word(open, at, false));
             if let Some(word) = ended.min_by(|a, b| a.cost.total_cmp(&b.cost)) {

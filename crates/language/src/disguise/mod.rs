@@ -15,6 +15,7 @@ use std::ops::Range;
 pub use decode::Expected;
 use decode::{Decoder, Piece};
 use evenkeel_common::text::Script;
+use evenkeel_common::{Check, NO_DEADLINE, Result};
 use glyphs::Glyph;
 use lexicon::Lexicon;
 use reader::Reader;
@@ -71,9 +72,15 @@ pub struct View {
 
 impl<'a> Reading<'a> {
     pub fn new(text: &'a str, expected: &Expected) -> Self {
+        Self::checked(text, expected, NO_DEADLINE).expect("only the check can fail")
+    }
+
+    /// `new` for work with a deadline: a long run of disguised letters can take a second to read.
+    pub fn checked(text: &'a str, expected: &Expected, check: Check) -> Result<Self> {
         let glyphs = glyphs::glyphs(text);
-        let reader = Reader::new(Decoder { lexicon: Lexicon::built_in(), expected }, &glyphs);
-        Self { text, words: translit::read_as_russian(&reader, reader.read()) }
+        let reader = Reader::new(Decoder { lexicon: Lexicon::built_in(), expected, check }, &glyphs);
+        let words = translit::read_as_russian(&reader, reader.read());
+        check().map(|()| Self { text, words })
     }
 
     pub fn letters(&self) -> Letters {

@@ -64,6 +64,17 @@ fn a_run_of_any_length_is_read() {
 }
 
 #[test]
+fn reading_stops_inside_a_run() {
+    let checks = std::cell::Cell::new(0);
+    let check = || {
+        checks.set(checks.get() + 1);
+        if checks.get() > 100 { Err(evenkeel_common::Error::DeadlinePassed) } else { Ok(()) }
+    };
+    assert!(Reading::checked(&"fuckyou".repeat(300), &Expected::default(), &check).is_err());
+    assert!(checks.get() < 110, "{checks:?}");
+}
+
+#[test]
 fn russian_in_latin_letters() {
     assert_read(&[
         ("idi nahui", "иди нахуй"),

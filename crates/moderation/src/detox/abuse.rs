@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use evenkeel_common::{Check, Result};
 use itertools::Itertools;
 
 use super::lexicon;
@@ -21,15 +22,18 @@ pub(super) fn threat_or_hate(
     verdict: &Verdict,
     protected: &[Range<usize>],
     criteria: &Criteria,
-) -> Option<Reason> {
+    check: Check,
+) -> Result<Option<Reason>> {
     // A blocked term is one word in the verdict, and may cover a group's name. So the models' own words are tried too.
     let by_models = verdict.without_blocked_terms.as_deref().filter(|verdict| verdict.toxic);
-    let hateful = [verdict].into_iter().chain(by_models).any(|verdict| {
-        let mut passage = Passage::new(text, &verdict.words);
+    for verdict in [verdict].into_iter().chain(by_models) {
+        let mut passage = Passage::new(text, &verdict.words, check)?;
         protected.iter().for_each(|range| passage.lock(range));
-        targets_group(&passage, verdict)
-    });
-    if hateful { Some(Reason::Hate) } else { by_label(verdict, criteria) }
+        if targets_group(&passage, verdict) {
+            return Ok(Some(Reason::Hate));
+        }
+    }
+    Ok(by_label(verdict, criteria))
 }
 
 /// `Hate` or `Threat` if the verdict's label for it reaches its threshold.

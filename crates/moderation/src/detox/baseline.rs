@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::edit::Edit;
 use super::fidelity::removable_spans;
 use super::outcome::Draft;
-use super::protect::{protected, touches};
+use super::protect::touches;
 use super::vocabulary::Vocabulary;
 use super::{Judge, Message};
 
@@ -20,18 +20,13 @@ pub(super) fn mask(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
 }
 
 pub(super) fn delete_marked(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
-    Ok(messages
-        .iter()
-        .zip(marked(judge, messages)?)
-        .map(|(message, spans)| delete(judge, message.text, spans))
-        .collect())
+    messages.iter().zip(marked(judge, messages)?).map(|(message, spans)| delete(judge, message.text, spans)).collect()
 }
 
-pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[Message]) -> Vec<Draft> {
-    let draft = |message: &Message| {
-        let mut spans = vocabulary.find(message.text);
-        spans.extend(judge.criteria.blocked(message.text));
-        delete(judge, message.text, spans)
+pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[Message]) -> Result<Vec<Draft>> {
+    let check = &|| judge.job.check();
+    let draft = |&Message { text, .. }: &Message| {
+        delete(judge, text, [vocabulary.find(text, check)?, judge.criteria.blocked(text, check)?].concat())
     };
     messages.iter().map(draft).collect()
 }
@@ -39,13 +34,13 @@ pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[M
 fn marked(judge: Judge, messages: &[Message]) -> Result<Vec<Vec<Range<usize>>>> {
     let wholes = messages.iter().map(|message| (message, message.text)).collect_vec();
     let verdicts = judge.score_words_of(&wholes)?.into_iter().zip(wholes);
-    Ok(verdicts.map(|(verdict, (_, text))| removable_spans(text, verdict)).collect())
+    judge.job.map(verdicts, |(verdict, (_, text))| removable_spans(text, verdict))
 }
 
-fn delete(judge: Judge, text: &str, spans: Vec<Range<usize>>) -> Draft {
-    let spared = protected(text, judge.criteria.allowed(text));
+fn delete(judge: Judge, text: &str, spans: Vec<Range<usize>>) -> Result<Draft> {
+    let spared = judge.protected(text)?;
     let spans = spans.into_iter().filter(|span| !touches(&spared, span)).sorted_by_key(|span| span.start);
-    with_spaces(text, spans.map(|span| Edit::new(span, ""))).into()
+    Ok(with_spaces(text, spans.map(|span| Edit::new(span, ""))).into())
 }
 
 /// Joins deletions that overlap or stand side by side, and lets each take a space along. Nothing else is mended.

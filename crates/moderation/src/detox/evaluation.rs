@@ -55,7 +55,7 @@ pub struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     pub fn new(job: &'a Job, toxicity: &'a Toxicity, language: LanguageChoice) -> Result<Self> {
-        let criteria = toxicity.criteria(Choices { language, ..Choices::default() })?;
+        let criteria = toxicity.criteria(job, Choices { language, ..Choices::default() })?;
         Ok(Self { job, toxicity, criteria, rows: 0, sums: Scores::default(), chrf: None, languages: Vec::new() })
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use evenkeel_common::text::{Script, fold, words};
+use evenkeel_common::{Check, Result};
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,14 +16,19 @@ const CONTEXT_BYTES: usize = 80;
 const CLAUSE_ENDS: [char; 8] = ['.', '!', '?', '…', ',', ';', ':', '\n'];
 
 /// Whether each edit keeps the text's negations and its script.
-pub(super) fn is_faithful(text: &str, edits: &[Edit]) -> bool {
+pub(super) fn is_faithful(text: &str, edits: &[Edit], check: Check) -> Result<bool> {
     let script = main_script(text);
     // A diff may give `do not` for `don't` as two edits.
-    let mut joined = edits.iter().cloned().coalesce(|a, b| match text.get(a.range.end..b.range.start) {
+    let joined = edits.iter().cloned().coalesce(|a, b| match text.get(a.range.end..b.range.start) {
         Some(gap @ ("" | " ")) => Ok(Edit::new(a.range.start..b.range.end, a.replacement + gap + &b.replacement)),
         _ => Err((a, b)),
     });
-    joined.all(|edit| keeps_script(script, &text[edit.range.clone()], &edit.replacement) && keeps_negation(text, &edit))
+    for edit in joined {
+        if !keeps_script(script, &text[edit.range.clone()], &edit.replacement) || !keeps_negation(text, &edit, check)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// The verdict's toxic spans without the negations in them, which the classifier marks along with the abuse beside them.
@@ -32,16 +38,17 @@ pub(super) fn removable_spans(text: &str, mut verdict: Verdict) -> Vec<Range<usi
     verdict.spans(text).into_iter().map(|span| span.range).collect()
 }
 
-fn keeps_negation(text: &str, edit: &Edit) -> bool {
+fn keeps_negation(text: &str, edit: &Edit, check: Check) -> Result<bool> {
     let Range { start, end } = edit.range;
     let left = &text[text.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
     let right = &text[end..text.floor_char_boundary(end + CONTEXT_BYTES)];
     let (left, right) = (left.rsplit(CLAUSE_ENDS).next().unwrap_or(""), right.split(CLAUSE_ENDS).next().unwrap_or(""));
-    let [before, after] = [&text[start..end], &edit.replacement].map(|middle| {
-        let clause = plain_spelling(&[left, middle, right].concat());
-        words(&clause).map(|word| clause[word].to_owned()).collect_vec()
-    });
-    negations(&before) == negations(&after) && !has_opposite(&before, &after) && !has_opposite(&after, &before)
+    let clause_with = |middle: &str| {
+        let clause = plain_spelling(&[left, middle, right].concat(), check);
+        clause.map(|clause| words(&clause).map(|word| clause[word].to_owned()).collect_vec())
+    };
+    let (before, after) = (clause_with(&text[start..end])?, clause_with(&edit.replacement)?);
+    Ok(negations(&before) == negations(&after) && !has_opposite(&before, &after) && !has_opposite(&after, &before))
 }
 
 fn negations(clause: &[String]) -> usize {
@@ -82,6 +89,7 @@ fn scripts(text: &str) -> impl Iterator<Item = Script> {
 
 #[cfg(test)]
 mod tests {
+    use evenkeel_common::NO_DEADLINE;
     use evenkeel_language::Language;
 
     use super::*;
@@ -89,7 +97,7 @@ mod tests {
 
     fn assert_all(faithful: bool, pairs: &[(&str, &str)]) {
         for (text, rewrite) in pairs {
-            assert_eq!(is_faithful(text, &diff(text, rewrite)), faithful, "{text} -> {rewrite}");
+            assert_eq!(is_faithful(text, &diff(text, rewrite), NO_DEADLINE).unwrap(), faithful, "{text} -> {rewrite}");
         }
     }
 

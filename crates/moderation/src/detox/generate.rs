@@ -62,7 +62,7 @@ pub(super) fn rewrites(job: &Job, prompt: &Prompt, pieces: &[&Piece]) -> Result<
         }
         let prompts = pieces.iter().map(|piece| prompt.0.replace(PLACEHOLDER, piece.text.trim())).collect_vec();
         let outputs = job.generate(language, &super::as_strs(&prompts), MOST_TOKENS)?;
-        Ok(pieces.iter().zip(outputs).map(|(piece, output)| edits(piece, &output.ok_or(Reason::TooLong)?)).collect())
+        job.map(pieces.iter().zip(outputs), |(piece, output)| edits(piece, &output.ok_or(Reason::TooLong)?))
     })
 }
 

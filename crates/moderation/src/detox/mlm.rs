@@ -31,7 +31,7 @@ pub(super) struct Blank<'a> {
 }
 
 pub(super) fn draft(judge: Judge, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
-    let blanks = pieces.iter().map(blanks).collect_vec();
+    let blanks = judge.job.map(pieces, blanks)?;
     let mut chosen = first_harmless(judge, closest_fillers(judge.job, &blanks.concat())?)?.into_iter();
     let drafts = pieces.iter().zip(blanks).map(|(piece, blanks)| {
         let edits = blanks.into_iter().zip(chosen.by_ref()).map(|(blank, word)| Edit::new(blank.range, word));
@@ -64,7 +64,7 @@ pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<Str
         let words = originals.chain(fillers.iter().flatten().map(|filler| filler.word.as_str())).unique().collect_vec();
         let vectors: foldhash::HashMap<_, _> =
             words.iter().copied().zip(word_vectors(job, &words, language)?).collect();
-        let ranked = blanks.iter().zip(&fillers).map(|(blank, fillers)| {
+        job.map(blanks.iter().zip(&fillers), |(blank, fillers)| {
             let (script, original) = (main_script(blank.text), fold(blank.original));
             let others = fillers.iter().map(|filler| filler.word.as_str()).filter(|word| {
                 let word = fold(word);
@@ -72,8 +72,7 @@ pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<Str
             });
             let closeness = others.map(|word| (word, cosine(&vectors[word], &vectors[blank.original])));
             closeness.sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(word, _)| word.to_owned()).collect()
-        });
-        Ok(ranked.collect())
+        })
     })
 }
 
@@ -83,10 +82,7 @@ fn word_vectors(job: &Job, words: &[&str], language: Language) -> Result<Vec<Vec
         return job.model(Role::Embedding, language)?.embed(words);
     }
     let vectors = job.word_vectors(language)?;
-    Ok(words
-        .iter()
-        .map(|word| vectors.vector(word).or_else(|| vectors.vector(&word.to_lowercase())).unwrap_or_default())
-        .collect())
+    job.map(words, |word| vectors.vector(word).or_else(|| vectors.vector(&word.to_lowercase())).unwrap_or_default())
 }
 
 /// The first word of each list that is not toxic, or an empty one. It is nearly always the first, so the others wait.

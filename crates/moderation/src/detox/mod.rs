@@ -22,6 +22,7 @@ pub mod protect;
 pub mod tagger;
 mod vocabulary;
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -141,6 +142,12 @@ impl Judge<'_> {
         self.toxicity.score_words(self.job, texts, self.criteria)
     }
 
+    /// What no edit may touch: the policy's allowed terms, code, links, mentions and numbers.
+    fn protected(&self, text: &str) -> Result<Vec<Range<usize>>> {
+        self.job.check()?;
+        Ok(protect::protected(text, self.criteria.allowed(text, &|| self.job.check())?))
+    }
+
     /// For parts of messages. A whole message whose words are scored already is not read again.
     fn score_words_of(&self, parts: &[(&Message, &str)]) -> Result<Vec<Verdict>> {
         let is_known = |(message, part): &(&Message, &str)| *part == message.text && !message.verdict.words.is_empty();
@@ -258,7 +265,7 @@ impl Detox {
             (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages, &pieces)?,
             (Method::Mask, _) => baseline::mask(judge, messages)?,
             (Method::Mlm, _) => mlm::draft(judge, messages, &pieces)?,
-            (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages),
+            (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages)?,
             (Method::Delete, None) => baseline::delete_marked(judge, messages)?,
             (Method::Duplicate, _) => vec![Draft::default(); messages.len()],
             (Method::Generate, _) => generate::draft(judge.job, &self.prompt, messages, &pieces)?,
@@ -275,13 +282,13 @@ impl Detox {
             }
             if words(text).next().is_none() {
                 draft.refusal = Some(Reason::Insult);
-            } else if !fidelity::is_faithful(message.text, &draft.edits) {
+            } else if !fidelity::is_faithful(message.text, &draft.edits, &|| judge.job.check())? {
                 draft.refusal = Some(Reason::NoRewrite);
             }
         }
         let verdicts = judge.score(&as_strs(&edited))?;
         let results = itertools::izip!(messages, drafts, edited, verdicts);
-        Ok(results.map(|(message, draft, text, after)| Outcome::tried(*message, draft, text, &after)).collect())
+        judge.job.map(results, |(message, draft, text, after)| Outcome::tried(*message, draft, text, &after))
     }
 }
 

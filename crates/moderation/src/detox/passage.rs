@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use evenkeel_common::text::words;
+use evenkeel_common::{Check, NO_DEADLINE, Result};
 use evenkeel_language::{Letters, stem};
 use itertools::Itertools;
 
@@ -68,7 +69,7 @@ pub struct Passage<'a> {
 }
 
 impl<'a> Passage<'a> {
-    pub fn new(text: &'a str, scored: &[Span]) -> Self {
+    pub fn new(text: &'a str, scored: &[Span], check: Check) -> Result<Self> {
         let mut previous_end = None;
         let as_written = scored.iter().cloned().coalesce(|first, second| match is_compound(text, &first, &second) {
             true => Ok(Span { range: first.range.start..second.range.end, score: first.score.max(second.score) }),
@@ -76,16 +77,16 @@ impl<'a> Passage<'a> {
         });
         let words = as_written.map(|Span { range, score }| {
             let between = previous_end.replace(range.end).and_then(|end| text.get(end..range.start));
-            let form = plain_spelling(&text[range.clone()]).replace('’', "'");
+            let form = plain_spelling(&text[range.clone()], check)?.replace('’', "'");
             let gap = between.map_or(Gap::Stop, |between| Gap::of(between, &form));
-            Word { range, stem: stem(&form), form, score, gap, locked: false, advice: None }
+            Ok(Word { range, stem: stem(&form), form, score, gap, locked: false, advice: None })
         });
-        Self { text, words: words.collect() }
+        Ok(Self { text, words: words.collect::<Result<_>>()? })
     }
 
     pub fn unscored(text: &'a str) -> Self {
         let words = words(text).map(|range| Span { range, score: 0.0 });
-        Self::new(text, &words.collect::<Vec<_>>())
+        Self::new(text, &words.collect_vec(), NO_DEADLINE).expect("only the check can fail")
     }
 
     /// The indices of the words that overlap these bytes.
@@ -181,7 +182,7 @@ mod tests {
     #[test]
     fn a_compound_that_was_read_in_parts_is_edited_whole() {
         let parts = [(0..4, 0.9), (4..8, 0.1), (9..13, 0.0)].map(|(range, score)| Span { range, score });
-        let words = Passage::new("dumbhead here", &parts).words;
+        let words = Passage::new("dumbhead here", &parts, NO_DEADLINE).unwrap().words;
         assert_eq!(words.into_iter().map(|word| (word.range, word.score)).collect_vec(), [(0..8, 0.9), (9..13, 0.0)]);
     }
 
@@ -190,7 +191,8 @@ mod tests {
         let count = |start: &str, end: &str, scores: [f32; 2]| {
             let text = format!("{start}{end}");
             let parts = [0..start.len(), start.len()..text.len()].into_iter().zip(scores);
-            Passage::new(&text, &parts.map(|(range, score)| Span { range, score }).collect_vec()).words.len()
+            let parts = parts.map(|(range, score)| Span { range, score }).collect_vec();
+            Passage::new(&text, &parts, NO_DEADLINE).unwrap().words.len()
         };
         assert_eq!([count("гады", "потеряли", [0.99, 0.0]), count("делать", "блин", [0.0, 0.99])], [2, 2]);
         assert_eq!(count("кремле", "гады", [0.0, 0.99]), 1);

@@ -10,7 +10,6 @@ use itertools::Itertools;
 
 use super::edit::Edit;
 use super::outcome::{Draft, Reason};
-use super::protect::protected;
 use super::{Judge, Message, abuse};
 use crate::toxicity::Verdict;
 
@@ -35,7 +34,9 @@ pub(super) struct Piece<'a> {
 
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
 pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
-    let cuts = messages.iter().map(|message| cut(&judge.criteria.read(message.text))).collect_vec();
+    let check = &|| judge.job.check();
+    let cuts = messages.iter().map(|message| Ok(cut(&judge.criteria.read(message.text, check)?)));
+    let cuts = cuts.collect::<Result<Vec<_>>>()?;
     let parts = messages
         .iter()
         .zip(&cuts)
@@ -47,7 +48,7 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
         let whole = cuts.len() == 1;
         let scored = cuts.into_iter().zip(verdicts.by_ref()).collect_vec();
         let worst = scored.iter().map(|(_, verdict)| verdict.toxicity).position_max_by(f32::total_cmp);
-        let spared = protected(message.text, judge.criteria.allowed(message.text));
+        let spared = judge.protected(message.text)?;
         for (_, (cut, verdict)) in
             scored.into_iter().enumerate().filter(|(at, (_, verdict))| verdict.toxic || Some(*at) == worst)
         {
@@ -61,7 +62,7 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
                 message: index,
                 start: cut.start,
                 text,
-                threat_or_hate: abuse::threat_or_hate(text, &verdict, &protected, judge.criteria)
+                threat_or_hate: abuse::threat_or_hate(text, &verdict, &protected, judge.criteria, check)?
                     .or(abuse::by_label(message.verdict, judge.criteria)),
                 whole,
                 language: if verdict.language == Language::Other { message.verdict.language } else { verdict.language },
@@ -112,8 +113,9 @@ fn cut(&Reading { text, ref words }: &Reading) -> Vec<Range<usize>> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use evenkeel_language::disguise::Expected;
+
+    use super::*;
 
     fn read(text: &str) -> Reading<'_> {
         Reading::new(text, &Expected::default())

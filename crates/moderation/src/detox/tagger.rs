@@ -71,9 +71,10 @@ pub(super) fn advise(job: &Job, language: Language, passages: &mut [Passage]) ->
         let remedy = "--use the output of `evenkeel train edits`, or none";
         return Err(Error::Invalid(format!("{} is no edit tagger; {remedy}", tagger.name())));
     }
-    let spelled = passages.iter().map(spelled_out).collect_vec();
+    let spelled = job.map(passages.iter(), spelled_out)?;
     let tagged = tagger.tag(&spelled.iter().map(|(text, _)| text.as_str()).collect_vec())?;
     for (passage, (_, places), tokens) in itertools::izip!(passages, spelled, tagged) {
+        job.check()?;
         for (word, place) in passage.words.iter_mut().zip(places) {
             let first = tokens.partition_point(|token| token.range.end <= place.start);
             let count = tokens[first..].partition_point(|token| token.range.start < place.end);

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use evenkeel_common::table::Lines;
 use evenkeel_common::text::{fold, words};
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Error, Result};
 use foldhash::HashSet;
 use itertools::Itertools;
 
@@ -52,14 +52,14 @@ impl Vocabulary {
     }
 
     /// Where listed words and phrases stand, by their start. They may overlap.
-    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+    pub fn find(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
         let (ranges, forms): (Vec<_>, Vec<_>) = words(text).map(|word| (word.clone(), fold(&text[word]))).unzip();
         let longest_at = |start: usize| {
             let mut ends = (start + 1..=forms.len().min(start + self.longest_phrase)).rev();
             let end = ends.find(|end| self.has(&forms[start..*end].join(" ")))?;
             Some(ranges[start].start..ranges[end - 1].end)
         };
-        (0..forms.len()).filter_map(longest_at).collect()
+        (0..forms.len()).map(|start| check().map(|()| longest_at(start))).flatten_ok().collect()
     }
 
     fn has(&self, phrase: &str) -> bool {
@@ -75,6 +75,8 @@ impl Vocabulary {
 
 #[cfg(test)]
 mod tests {
+    use evenkeel_common::NO_DEADLINE;
+
     use super::*;
 
     #[test]
@@ -82,7 +84,7 @@ mod tests {
         let vocabulary =
             Vocabulary::new(["Дурак", "тупой", "кака", "jerk", "half wit", ""].map(str::to_owned).into_iter());
         let text = "Какой из тупых ДУРАКОВ как дуршлаг? Jerks, jerky half-wits";
-        let found = vocabulary.find(text).into_iter().map(|range| &text[range]).collect_vec();
+        let found = vocabulary.find(text, NO_DEADLINE).unwrap().into_iter().map(|range| &text[range]).collect_vec();
         assert_eq!(found, ["тупых", "ДУРАКОВ", "Jerks", "half-wits"]);
     }
 }

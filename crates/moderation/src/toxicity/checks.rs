@@ -40,8 +40,7 @@ enum Sight {
 
 pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -> Result<Vec<Verdict>> {
     check_labels(job, criteria)?;
-    let mut texts: Vec<Text> =
-        texts.iter().map(|text| job.check().map(|()| Text::new(text, criteria))).try_collect()?;
+    let mut texts: Vec<Text> = texts.iter().map(|text| Text::new(job, text, criteria)).try_collect()?;
     // English is last, so that it has the say on a Latin word that both models saw.
     for (model, language) in [Language::En, Language::Ru].into_iter().enumerate().rev() {
         let seen = texts.iter_mut().filter_map(|text| Some((text.sights[model]?, text))).collect_vec();
@@ -50,7 +49,7 @@ pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -
         }
         let load = |role| Classifier::new(job, role, language, criteria.window);
         let classifier = load(Role::Toxicity)?;
-        let views = seen.iter().map(|(sight, text)| text.view(*sight, classifier.respelling())).collect_vec();
+        let views = job.map(&seen, |(sight, text)| text.view(*sight, classifier.respelling()))?;
         let mut scores = if with_words {
             let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;
             classifier.score_words(&views, tagger.as_ref())?
@@ -61,13 +60,13 @@ pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -
         if job.has(Role::SecondOpinion, language) {
             let second = load(Role::SecondOpinion)?;
             let unsure = scores.iter().positions(|scores| UNSURE.contains(&scores.labels[TOXIC])).collect_vec();
-            let views = unsure.iter().map(|&at| seen[at].1.view(seen[at].0, second.respelling())).collect_vec();
+            let views = job.map(&unsure, |&at| seen[at].1.view(seen[at].0, second.respelling()))?;
             let labels = second.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
             unsure.into_iter().zip(labels).for_each(|(at, labels)| scores[at].labels = labels);
         }
         izip!(seen, views, scores).for_each(|((_, text), view, scores)| text.take(&view, scores));
     }
-    Ok(texts.into_iter().map(|text| text.verdict(criteria, with_words)).collect())
+    job.map(texts, |text| text.verdict(criteria, with_words))
 }
 
 /// A misspelt label would otherwise be a threshold that silently does nothing.
@@ -89,8 +88,8 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
 }
 
 impl<'a> Text<'a> {
-    fn new(text: &'a str, criteria: &Criteria) -> Self {
-        let reading = criteria.read(text);
+    fn new(job: &Job, text: &'a str, criteria: &Criteria) -> Result<Self> {
+        let reading = criteria.read(text, &|| job.check())?;
         let by_script = reading.letters().language();
         let language = match criteria.language() {
             LanguageChoice::Auto => by_script,
@@ -106,8 +105,8 @@ impl<'a> Text<'a> {
             (_, Language::En) => [Some(Sight::Without(Script::Cyrillic)), Some(Sight::Whole)],
             _ => [only(Script::Latin), Some(Sight::Whole)],
         };
-        let (terms, word_scores) = (criteria.terms_in(&reading), vec![0.0; reading.words.len()]);
-        Self { reading, terms, language, sights, labels: IndexMap::new(), word_scores }
+        let (terms, word_scores) = (criteria.terms_in(&reading, &|| job.check())?, vec![0.0; reading.words.len()]);
+        Ok(Self { reading, terms, language, sights, labels: IndexMap::new(), word_scores })
     }
 
     fn view(&self, sight: Sight, respelling: Respelling) -> View {

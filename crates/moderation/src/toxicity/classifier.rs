@@ -59,6 +59,7 @@ pub struct Scores {
 }
 
 pub struct Classifier {
+    job: Job,
     model: Model,
     usage: Arc<Usage>,
     ngrams: Option<Arc<Ngrams>>,
@@ -76,7 +77,7 @@ impl Classifier {
         let usage: Arc<Usage> =
             model.attachment(USAGE_FILE, |bytes| serde_json::from_slice(bytes).map_err(damaged))?.unwrap_or_default();
         let ngrams = model.attachment(ngrams::FILE, Ngrams::parse)?;
-        Ok(Self { window, model, usage, ngrams })
+        Ok(Self { job: job.clone(), window, model, usage, ngrams })
     }
 
     /// Our own models learned from plain spelling. Any other sees casual spelling as written, to give its published scores.
@@ -101,8 +102,8 @@ impl Classifier {
                 self.score(&texts)?.into_iter().zip(tagger.run(&texts, Model::tag, |_, tokens| tokens)?).collect()
             }
             None => {
-                let words =
-                    occlusion::word_scores(views, |texts| Ok(self.score(texts)?.iter().map(|l| l[TOXIC]).collect()))?;
+                let toxicity = |texts: &[&str]| Ok(self.score(texts)?.iter().map(|labels| labels[TOXIC]).collect());
+                let words = occlusion::word_scores(views, toxicity)?;
                 return Ok(self
                     .score(&texts)?
                     .into_iter()
@@ -112,11 +113,10 @@ impl Classifier {
             }
         };
         let tagger = tagger.unwrap_or(self);
-        let scores = tagged.into_iter().zip(views).map(|((labels, tokens), view)| Scores {
+        self.job.map(tagged.into_iter().zip(views), |((labels, tokens), view)| Scores {
             labels,
             words: view.words.iter().map(|(_, word)| tagger.word_score(&tokens, word)).collect(),
-        });
-        Ok(scores.collect())
+        })
     }
 
     /// Runs some of the heads over the texts as this model expects them.
@@ -126,17 +126,18 @@ impl Classifier {
         heads: impl Fn(&Model, &[&str]) -> Result<Vec<Raw>>,
         finish: impl Fn(&str, Raw) -> T,
     ) -> Result<Vec<T>> {
-        let texts = texts.iter().map(|&text| if self.usage.lowercase { lowercase(text).into() } else { text.into() });
-        let texts: Vec<Cow<str>> = texts.collect();
+        let texts: Vec<Cow<str>> =
+            self.job.map(texts, |&text| if self.usage.lowercase { lowercase(text).into() } else { text.into() })?;
         let windows: Vec<usize> = texts.iter().map(|text| self.window_for(text)).try_collect()?;
         by_group(&windows, &texts.iter().map(AsRef::as_ref).collect_vec(), |window, texts: &[&str]| {
             let outputs = heads(&self.model.clone().with_window(window), texts)?;
-            Ok(texts.iter().zip(outputs).map(|(text, raw)| finish(text, raw)).collect())
+            self.job.map(texts.iter().zip(outputs), |(text, raw)| finish(text, raw))
         })
     }
 
     /// A model that names no window of its own sees a text whole if it can, and so gives its published scores.
     fn window_for(&self, text: &str) -> Result<usize> {
+        self.job.check()?;
         let (whole, cut) = match (self.window, self.usage.window) {
             (Some(chosen), _) => (chosen, chosen),
             (None, Some(own)) => (own, self.usage.cut_window.unwrap_or(own)),

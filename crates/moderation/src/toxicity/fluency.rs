@@ -6,7 +6,6 @@ use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::Model;
 use evenkeel_language::{Language, LanguageChoice};
 use evenkeel_models::{Job, Role};
-use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -26,7 +25,7 @@ pub struct Report {
 }
 
 pub fn report(job: &Job, texts: &[&str], language: LanguageChoice) -> Result<Vec<Report>> {
-    let languages = texts.iter().map(|text| language.resolve(text)).collect_vec();
+    let languages = job.map(texts, |text| language.resolve(text))?;
     let scores = by_group(&languages, texts, |language, texts| score(job, texts, language))?;
     Ok(languages.into_iter().zip(scores).map(|(language, fluency)| Report { language, fluency }).collect())
 }

@@ -9,18 +9,18 @@ pub mod fluency;
 pub mod labels;
 pub mod ngrams;
 mod occlusion;
+mod policies;
 mod policy;
 mod terms;
 pub mod thresholds;
 mod verdict;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use evenkeel_common::{Error, Result, text};
+use evenkeel_common::{Check, Result, text};
 use evenkeel_language::disguise::{Expected, Reading, Respelling};
 use evenkeel_models::Job;
-use policy::Rules;
+use policies::Policies;
 pub use policy::{Choices, Criteria, Policy, PolicyChoice, Term, Threshold};
 pub use verdict::{Report, Span, Verdict};
 
@@ -33,22 +33,18 @@ pub struct Settings {
 
 pub struct Toxicity {
     settings: Settings,
-    policies: BTreeMap<String, Arc<Rules>>,
+    policies: Policies,
 }
 
 impl Toxicity {
     pub fn new(settings: &Settings, policies: BTreeMap<String, Policy>) -> Result<Self> {
         policy::check_threshold("--threshold", settings.threshold)?;
-        let compile = |(name, policy): (String, Policy)| match Rules::new(policy) {
-            Ok(rules) => Ok((name, Arc::new(rules))),
-            Err(cause) => Err(Error::Invalid(format!("policy {name}: {cause}"))),
-        };
-        Ok(Self { settings: settings.clone(), policies: policies.into_iter().map(compile).collect::<Result<_>>()? })
+        Ok(Self { settings: settings.clone(), policies: Policies::new(policies)? })
     }
 
     /// `Invalid` for an unknown policy, a term that is both allowed and blocked, or a threshold outside 0 to 1.
-    pub fn criteria(&self, choices: Choices) -> Result<Criteria> {
-        Criteria::new(choices, &self.settings, &self.policies)
+    pub fn criteria(&self, job: &Job, choices: Choices) -> Result<Criteria> {
+        Criteria::new(&choices, &self.settings, self.policies.rules(&choices, &|| job.check())?)
     }
 
     pub fn score(&self, job: &Job, texts: &[&str], criteria: &Criteria) -> Result<Vec<Verdict>> {
@@ -63,11 +59,11 @@ impl Toxicity {
     /// Verdicts as callers see them, with spans in code points if they are wanted.
     pub fn report(&self, job: &Job, texts: &[&str], criteria: &Criteria, spans: bool) -> Result<Vec<Report>> {
         let verdicts = checks::judge(job, texts, criteria, spans)?;
-        Ok(verdicts.into_iter().zip(texts).map(|(verdict, text)| Report::new(verdict, spans.then_some(text))).collect())
+        job.map(verdicts.into_iter().zip(texts), |(verdict, text)| Report::new(verdict, spans.then_some(text)))
     }
 }
 
 /// The text in plain spelling and folded (`мyдaк` and `Bull5h1t` as `мудак` and `bullshit`), for table look-ups.
-pub fn plain_spelling(text: &str) -> String {
-    text::fold(&Reading::new(text, &Expected::default()).view(Respelling::Everything, |_| true).text)
+pub fn plain_spelling(text: &str, check: Check) -> Result<String> {
+    Ok(text::fold(&Reading::checked(text, &Expected::default(), check)?.view(Respelling::Everything, |_| true).text))
 }

@@ -14,6 +14,8 @@ const PASSAGE_WORDS: usize = 16;
 /// Each round takes out one more word that is toxic only in its context.
 const ROUNDS: usize = 3;
 const WORTH_SEARCHING: f32 = 0.2;
+/// There is a trial text for every word. Building only this many ahead bounds memory, and the wait for a deadline.
+const SCORED_AT_ONCE: usize = 4096;
 
 struct Passage<'a> {
     view: usize,
@@ -33,10 +35,15 @@ impl Passage<'_> {
 
 /// A score for each word of each view. `toxicity` scores a batch of texts.
 pub fn word_scores(views: &[View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>>) -> Result<Vec<Vec<f32>>> {
-    let score_all = |texts: Vec<String>| toxicity(&texts.iter().map(String::as_str).collect_vec()).map(Vec::into_iter);
+    let score_all = |texts: &mut dyn Iterator<Item = String>| -> Result<_> {
+        let mut scores = Vec::new();
+        for batch in &texts.chunks(SCORED_AT_ONCE) {
+            scores.extend(toxicity(&batch.collect_vec().iter().map(String::as_str).collect_vec())?);
+        }
+        Ok(scores.into_iter())
+    };
     let keep_above = |passages: &mut Vec<Passage>, floor: f32| -> Result<()> {
-        let mut scores =
-            score_all(passages.iter().map(|passage| passage.text(passage.left.iter().copied())).collect())?;
+        let mut scores = score_all(&mut passages.iter().map(|passage| passage.text(passage.left.iter().copied())))?;
         passages.iter_mut().zip(&mut scores).for_each(|(passage, score)| passage.score = score);
         passages.retain(|passage| passage.score >= floor && !passage.left.is_empty());
         Ok(())
@@ -47,7 +54,7 @@ pub fn word_scores(views: &[View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>
 
     // Two toxic words hide each other, since the score stays high without either. So first try each alone.
     let mut alone =
-        score_all(passages.iter().flat_map(|p| p.left.iter().map(|&word| p.text([word].into_iter()))).collect())?;
+        score_all(&mut passages.iter().flat_map(|p| p.left.iter().map(|&word| p.text([word].into_iter()))))?;
     for passage in &mut passages {
         let scores = &mut scores[passage.view][passage.first_word..];
         passage.left.iter().zip(&mut alone).for_each(|(&word, score)| scores[word] = score.min(passage.score));
@@ -57,7 +64,7 @@ pub fn word_scores(views: &[View], toxicity: impl Fn(&[&str]) -> Result<Vec<f32>
     for _ in 0..ROUNDS {
         keep_above(&mut passages, LIKELY)?;
         let without = |p: &Passage, word: usize| p.text(p.left.iter().copied().filter(|&other| other != word));
-        let mut rest = score_all(passages.iter().flat_map(|p| p.left.iter().map(|&word| without(p, word))).collect())?;
+        let mut rest = score_all(&mut passages.iter().flat_map(|p| p.left.iter().map(|&word| without(p, word))))?;
         for passage in &mut passages {
             let falls =
                 rest.by_ref().take(passage.left.len()).map(|rest| logit(passage.score) - logit(rest)).collect_vec();

@@ -6,13 +6,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use evenkeel_common::text::fold;
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Error, Result};
 use evenkeel_language::LanguageChoice;
 use evenkeel_language::disguise::{Expected, Reading};
 use indexmap::IndexMap;
-use serde::Deserialize;
+use itertools::Itertools;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{self};
+use serde::{Deserialize, Serialize, de};
 use utoipa::ToSchema;
 
 use super::Settings;
@@ -24,7 +24,7 @@ const MOST_TERMS: usize = 10_000;
 const LONGEST_TERM: usize = 200;
 
 /// A community's rules.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// Words and phrases that are never toxic and never edited.
@@ -49,11 +49,15 @@ pub struct Term(pub String);
 pub struct Threshold(pub f32);
 
 impl Policy {
-    fn extended(mut self, more: Self) -> Self {
+    pub(super) fn extended(mut self, more: Self) -> Self {
         self.allow.extend(more.allow);
         self.block.extend(more.block);
         self.thresholds.extend(more.thresholds);
         self
+    }
+
+    pub(super) fn to_json(&self) -> Result<Vec<u8>> {
+        serde_json::to_vec(self).map_err(Error::internal)
     }
 }
 
@@ -98,10 +102,12 @@ pub struct Choices {
     pub own: Policy,
 }
 
-/// A policy, checked and ready to match.
-#[derive(Debug)]
+/// A valid policy, which is ready to match once all its terms are compiled.
+#[derive(Clone, Debug)]
 pub(super) struct Rules {
-    policy: Policy,
+    pub policy: Policy,
+    /// How many terms of `allow`, and then of `block`, are compiled.
+    compiled: usize,
     allow: Terms,
     block: Terms,
     expected: Expected,
@@ -109,20 +115,36 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub fn new(policy: Policy) -> Result<Self> {
+    /// Checks the policy, and compiles none of its terms yet.
+    pub fn new(policy: Policy, check: Check) -> Result<Self> {
         for (label, &threshold) in &policy.thresholds {
             check_threshold(&format!("thresholds.{label}"), threshold)?;
         }
         check_terms("allow", &policy.allow)?;
         check_terms("block", &policy.block)?;
-        let allowed: foldhash::HashSet<String> = policy.allow.iter().map(|term| fold(term.trim())).collect();
-        if let Some(index) = policy.block.iter().position(|term| allowed.contains(&fold(term.trim()))) {
-            return Err(Error::Invalid(format!("block[{index}] is also in allow; keep it in one of them")));
+        let folded = |term: &String| check().map(|()| fold(term.trim()));
+        let allowed: foldhash::HashSet<String> = policy.allow.iter().map(folded).try_collect()?;
+        for (index, term) in policy.block.iter().enumerate() {
+            if allowed.contains(&folded(term)?) {
+                return Err(Error::Invalid(format!("block[{index}] is also in allow; keep it in one of them")));
+            }
         }
-        let mut expected = Expected::default();
-        let (allow, block) = (Terms::new(&policy.allow, &mut expected)?, Terms::new(&policy.block, &mut expected)?);
-        let digest = xxhash_rust::xxh3::xxh3_64(format!("{policy:?}").as_bytes());
-        Ok(Self { policy, allow, block, expected, digest })
+        let digest = xxhash_rust::xxh3::xxh3_64(&policy.to_json()?);
+        let (allow, block, expected) = Default::default();
+        Ok(Self { policy, compiled: 0, allow, block, expected, digest })
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        self.compiled == self.policy.allow.len() + self.policy.block.len()
+    }
+
+    /// One term takes a millisecond or so, and the longest policy many seconds.
+    pub fn compile_next_term(&mut self) {
+        match self.compiled.checked_sub(self.policy.allow.len()) {
+            None => self.allow.add(&self.policy.allow[self.compiled], &mut self.expected),
+            Some(index) => self.block.add(&self.policy.block[index], &mut self.expected),
+        }
+        self.compiled += 1;
     }
 }
 
@@ -155,23 +177,9 @@ pub struct Criteria {
 }
 
 impl Criteria {
-    pub(super) fn new(choices: Choices, settings: &Settings, named: &BTreeMap<String, Arc<Rules>>) -> Result<Self> {
+    pub(super) fn new(choices: &Choices, settings: &Settings, rules: Arc<Rules>) -> Result<Self> {
         let threshold = choices.threshold.unwrap_or(settings.threshold);
         check_threshold("threshold", threshold)?;
-        let policy = |policy: Policy| Rules::new(policy.extended(choices.own.clone())).map(Arc::new);
-        let rules = match choices.policy {
-            None => policy(Policy::default())?,
-            Some(PolicyChoice::Inline(inline)) => policy(inline)?,
-            Some(PolicyChoice::Named(name)) => match named.get(&name) {
-                Some(rules) if choices.own == Policy::default() => Arc::clone(rules),
-                Some(rules) => policy(rules.policy.clone())?,
-                None => {
-                    return Err(Error::Invalid(format!(
-                        "policy: there is none named {name:?}; add [policies.NAME] to the config file, or give its rules"
-                    )));
-                }
-            },
-        };
         Ok(Self { language: choices.language, threshold, window: settings.toxicity_window.map(usize::from), rules })
     }
 
@@ -185,26 +193,32 @@ impl Criteria {
     }
 
     /// Where the policy's `allow` terms stand in the text, in order.
-    pub fn allowed(&self, text: &str) -> Vec<Range<usize>> {
-        if self.rules.policy.allow.is_empty() { Vec::new() } else { self.rules.allow.find(&self.read(text)) }
+    pub fn allowed(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
+        if self.rules.policy.allow.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.rules.allow.find(&self.read(text, check)?, check)
     }
 
     /// Where its `block` terms stand, in any form or disguise, in order.
-    pub fn blocked(&self, text: &str) -> Vec<Range<usize>> {
-        if self.rules.policy.block.is_empty() { Vec::new() } else { self.terms_in(&self.read(text)).blocked }
+    pub fn blocked(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
+        if self.rules.policy.block.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.terms_in(&self.read(text, check)?, check)?.blocked)
     }
 
     /// The text's words, as the classifier reads them.
-    pub fn read<'a>(&self, text: &'a str) -> Reading<'a> {
-        Reading::new(text, &self.rules.expected)
+    pub fn read<'a>(&self, text: &'a str, check: Check) -> Result<Reading<'a>> {
+        Reading::checked(text, &self.rules.expected, check)
     }
 
-    pub(super) fn terms_in(&self, reading: &Reading) -> Found {
-        let allowed = self.rules.allow.find(reading);
-        let mut blocked = self.rules.block.find(reading);
+    pub(super) fn terms_in(&self, reading: &Reading, check: Check) -> Result<Found> {
+        let allowed = self.rules.allow.find(reading, check)?;
+        let mut blocked = self.rules.block.find(reading, check)?;
         // An allowed phrase shelters a blocked word in it; an allowed word doesn't shelter a blocked phrase around it.
         blocked.retain(|term| !around(&allowed, term).is_some_and(|by| by.start <= term.start && term.end <= by.end));
-        Found { allowed, blocked }
+        Ok(Found { allowed, blocked })
     }
 
     pub fn thresholds(&self) -> &BTreeMap<String, f32> {
@@ -222,8 +236,8 @@ impl Criteria {
         if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
             return true;
         }
-        // A label that is unlikely excuses nothing, and a likely one does so under any general threshold. Otherwise
-        // lowering that threshold would let more through.
+        // Only a label of at least `LIKELY` can excuse the text. Were the general threshold the bar, lowering it would
+        // let more labels excuse, and so more texts through.
         let excuses = |(label, &score): (&String, &f32)| {
             score >= LIKELY && own(label).is_some_and(|own| score >= self.threshold || toxicity < own)
         };
@@ -259,11 +273,17 @@ pub(super) fn around<'a>(ranges: &'a [Range<usize>], part: &Range<usize>) -> Opt
 
 #[cfg(test)]
 mod tests {
+    use evenkeel_common::NO_DEADLINE;
+
     use super::*;
 
     fn criteria(own: Policy) -> Criteria {
         let settings = Settings { threshold: 0.5, toxicity_window: None };
-        Criteria::new(Choices { own, ..Choices::default() }, &settings, &BTreeMap::new()).unwrap()
+        let mut rules = Rules::new(own, NO_DEADLINE).unwrap();
+        while !rules.is_compiled() {
+            rules.compile_next_term();
+        }
+        Criteria::new(&Choices::default(), &settings, rules.into()).unwrap()
     }
 
     fn is_toxic(thresholds: &[(&str, f32)], [toxic, obscene, threat]: [f32; 3]) -> bool {
@@ -276,7 +296,7 @@ mod tests {
     fn blocked<'a>(allow: &[&str], block: &[&str], text: &'a str) -> Vec<&'a str> {
         let owned = |terms: &[&str]| terms.iter().map(|&term| term.to_owned()).collect();
         let criteria = criteria(Policy { allow: owned(allow), block: owned(block), ..Policy::default() });
-        criteria.blocked(text).into_iter().map(|range| &text[range]).collect()
+        criteria.blocked(text, NO_DEADLINE).unwrap().into_iter().map(|range| &text[range]).collect()
     }
 
     #[test]
@@ -342,6 +362,18 @@ mod tests {
         assert_eq!(blocked(&[], &["don’t buy"], "so don't buy it"), ["don't buy"]);
         assert_eq!(blocked(&[], &["free\u{a0}gold"], "get free gold"), ["free gold"]);
         assert_eq!(blocked(&[], &["и\u{306}огурт"], "купил йогурты"), ["йогурты"]);
+    }
+
+    #[test]
+    fn a_term_with_symbols_matches_no_part_of_a_word() {
+        assert_eq!(blocked(&[], &["c++", "#x"], "abc++ #xy a#X c++17"), ["#X", "c++"]);
+    }
+
+    #[test]
+    fn a_full_list_of_terms_may_have_symbols() {
+        let terms = (0..MOST_TERMS).map(|number| format!("{number}{}", "🖕".repeat(20))).collect_vec();
+        let text = format!("take {}", terms[777]);
+        assert_eq!(blocked(&[], &terms.iter().map(String::as_str).collect_vec(), &text), [&terms[777]]);
     }
 
     #[test]

@@ -1,101 +1,151 @@
 //! Finding a policy's words and phrases in a text, in any inflected form.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use evenkeel_common::text::{fold, words};
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Result};
 use evenkeel_language::disguise::{Expected, Reading};
 use evenkeel_language::stem;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use regex::{Regex, RegexBuilder};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// A trie of terms by their words' stems. Node 0 is the root.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Terms {
-    nodes: Vec<Node>,
-    /// Terms with emoji or symbols, which are matched as written.
-    literals: Option<Regex>,
-}
-
-#[derive(Debug, Default)]
-struct Node {
-    children: HashMap<String, usize>,
-    /// The same children by each of their `forms`.
-    next: HashMap<String, Vec<usize>>,
-    ends_term: bool,
+    /// Terms by their words' hashes.
+    phrases: Trie,
+    /// For the hash of a stem, those of the terms' words that have it.
+    words_by_stem: HashMap<u64, Vec<u64>>,
+    /// Terms with emoji or symbols, by their characters. They are matched as written, in any case.
+    literals: Trie,
 }
 
 impl Terms {
-    /// Also tells the reader of disguises to expect the terms' words.
-    pub fn new(terms: &[String], expected: &mut Expected) -> Result<Self> {
-        let mut found = Self { nodes: vec![Node::default()], literals: None };
-        let mut literals = Vec::new();
-        // Of the literals that start at one place, the pattern takes the first, which should be the longest.
-        for term in terms.iter().map(|term| term.trim()).sorted_by_key(|term| Reverse(term.len())) {
-            let written = words(term).map(|word| spelling(&term[word])).collect_vec();
-            let read =
-                Reading::new(term, &Expected::default()).words.iter().map(|word| spelling(&word.plain)).collect_vec();
-            if read != written {
-                found.add(&read, expected);
-            }
-            if written.is_empty() || has_symbols(term) {
-                let edge = |c: Option<char>| if c.is_some_and(char::is_alphanumeric) { r"\b" } else { "" };
-                literals.push([edge(term.chars().next()), &regex::escape(term), edge(term.chars().last())].concat());
-            } else {
-                found.add(&written, expected);
-            }
+    /// Also tells the reader of disguises to expect the term's words.
+    pub fn add(&mut self, term: &str, expected: &mut Expected) {
+        let term = term.trim();
+        let written = words(term).map(|word| spelling(&term[word])).collect_vec();
+        let read =
+            Reading::new(term, &Expected::default()).words.iter().map(|word| spelling(&word.plain)).collect_vec();
+        if read != written {
+            self.add_phrase(&read, expected);
         }
-        if !literals.is_empty() {
-            let pattern = RegexBuilder::new(&literals.join("|")).case_insensitive(true).build();
-            let too_many = |_| Error::TooLarge("too many terms have emoji or symbols in them; give fewer".to_owned());
-            found.literals = Some(pattern.map_err(too_many)?);
+        if written.is_empty() || has_symbols(term) {
+            self.literals.insert(term.chars().map(lowercase_key));
+        } else {
+            self.add_phrase(&written, expected);
         }
-        Ok(found)
     }
 
-    fn add(&mut self, words: &[String], expected: &mut Expected) {
-        let mut node = 0;
+    fn add_phrase(&mut self, words: &[String], expected: &mut Expected) {
+        self.phrases.insert(words.iter().map(|word| hash(word)));
         for word in words {
-            let fresh = self.nodes.len();
-            let child = *self.nodes[node].children.entry(word.clone()).or_insert(fresh);
-            if child == fresh {
-                self.nodes.push(Node::default());
-                for form in forms(word) {
-                    expected.add(&form);
-                    self.nodes[node].next.entry(form).or_default().push(child);
+            expected.add(word);
+            for stem in stems(word).filter(|stem| stem != word) {
+                expected.add(&stem);
+                let with_stem = self.words_by_stem.entry(hash(&stem)).or_default();
+                if !with_stem.contains(&hash(word)) {
+                    with_stem.push(hash(word));
                 }
             }
-            node = child;
         }
-        self.nodes[node].ends_term = node != 0;
     }
 
     /// The terms' places in the text, in order, with overlapping ones merged.
-    pub fn find(&self, reading: &Reading) -> Vec<Range<usize>> {
-        let mut found =
-            self.literals.iter().flat_map(|terms| terms.find_iter(reading.text)).map(|m| m.range()).collect_vec();
-        // Each open match is a node and the start of its first word.
-        let mut open: Vec<(usize, usize)> = Vec::new();
-        for word in reading.words.iter().take_while(|_| self.nodes.len() > 1) {
-            let spelled = spelling(&word.plain);
-            let keys = [stem(&spelled), spelled];
-            open.push((0, word.source.start));
-            let steps = open.iter().cartesian_product(&keys).flat_map(|(&(node, start), key)| {
-                self.nodes[node].next.get(key).into_iter().flatten().map(move |&child| (child, start))
-            });
-            open = steps.unique().collect();
-            found.extend(
-                open.iter().filter(|(node, _)| self.nodes[*node].ends_term).map(|&(_, start)| start..word.source.end),
-            );
-        }
+    pub fn find(&self, reading: &Reading, check: Check) -> Result<Vec<Range<usize>>> {
+        let mut found = [self.find_literals(reading.text, check)?, self.find_phrases(reading, check)?].concat();
         found.sort_by_key(|range| range.start);
         let merged = |a: Range<usize>, b: Range<usize>| {
             if b.start < a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
         };
-        found.into_iter().coalesce(merged).collect()
+        Ok(found.into_iter().coalesce(merged).collect())
     }
+
+    /// The longest phrase that ends with each word.
+    fn find_phrases(&self, reading: &Reading, check: Check) -> Result<Vec<Range<usize>>> {
+        let mut found = Vec::new();
+        // Each open match is a node and the start of its first word. The earliest come first.
+        let mut open: Vec<(Node, usize)> = Vec::new();
+        for word in reading.words.iter().take_while(|_| !self.phrases.is_empty()) {
+            let spelled = spelling(&word.plain);
+            let own = [hash(&stem(&spelled)), hash(&spelled)];
+            let related = own.iter().filter_map(|form| self.words_by_stem.get(form)).flatten();
+            let keys = own.iter().chain(related).unique().collect_vec();
+            for (node, start) in std::mem::take(&mut open).into_iter().chain([(Trie::ROOT, word.source.start)]) {
+                check()?;
+                open.extend(keys.iter().filter_map(|&&key| Some((self.phrases.child(node, key)?, start))));
+            }
+            let longest = open.iter().find(|(node, _)| self.phrases.ends_at(*node));
+            found.extend(longest.map(|&(_, start)| start..word.source.end));
+        }
+        Ok(found)
+    }
+
+    /// From left to right, the longest literal at each place. None starts or ends between two letters or digits.
+    fn find_literals(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
+        let is_edge =
+            |at: usize| !(text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric));
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for (start, _) in text.char_indices().take_while(|_| !self.literals.is_empty()) {
+            if !is_edge(start) || found.last().is_some_and(|last| start < last.end) {
+                continue;
+            }
+            check()?;
+            let path = text[start..].char_indices().scan(Trie::ROOT, |node, (offset, character)| {
+                *node = self.literals.child(*node, lowercase_key(character))?;
+                Some((*node, start + offset + character.len_utf8()))
+            });
+            let longest = path.filter(|&(node, end)| self.literals.ends_at(node) && is_edge(end)).last();
+            found.extend(longest.map(|(_, end)| start..end));
+        }
+        Ok(found)
+    }
+}
+
+/// The hash of the keys that lead to it, which keeps a trie of millions of nodes small.
+type Node = u64;
+
+#[derive(Clone, Debug, Default)]
+struct Trie {
+    nodes: HashSet<Node>,
+    ends: HashSet<Node>,
+}
+
+impl Trie {
+    const ROOT: Node = 0;
+
+    fn step(node: Node, key: u64) -> Node {
+        xxh3_64_with_seed(&key.to_le_bytes(), node)
+    }
+
+    fn insert(&mut self, keys: impl Iterator<Item = u64>) {
+        let mut node = Self::ROOT;
+        for key in keys {
+            node = Self::step(node, key);
+            self.nodes.insert(node);
+        }
+        self.ends.insert(node);
+    }
+
+    fn child(&self, node: Node, key: u64) -> Option<Node> {
+        self.nodes.get(&Self::step(node, key)).copied()
+    }
+
+    fn ends_at(&self, node: Node) -> bool {
+        self.ends.contains(&node)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+}
+
+fn hash(word: &str) -> u64 {
+    xxh3_64(word.as_bytes())
+}
+
+fn lowercase_key(character: char) -> u64 {
+    character.to_lowercase().next().unwrap_or(character).into()
 }
 
 /// Folded, with one kind of apostrophe, since phones type the other.
@@ -107,9 +157,9 @@ fn has_symbols(term: &str) -> bool {
     spelling(term).chars().any(|c| !c.is_alphanumeric() && !c.is_whitespace() && !"-'.,".contains(c))
 }
 
-/// What the stem of any form of the word may be. Snowball cuts `банан` shorter than `бананы`, and doesn't know that
-/// `козёл` loses a vowel in `козла`.
-fn forms(word: &str) -> impl Iterator<Item = String> {
+/// What the stem of any form of the word may be, unless it is the word itself, as `банан` is for `бананы`. Snowball
+/// doesn't know that `козёл` loses a vowel in `козла`.
+fn stems(word: &str) -> impl Iterator<Item = String> {
     let letters = word.chars().collect_vec();
     let without_vowel = match letters[..] {
         [_, _, .., 'е' | 'о', last @ ('к' | 'л' | 'ц')] => {
@@ -117,5 +167,5 @@ fn forms(word: &str) -> impl Iterator<Item = String> {
         }
         _ => None,
     };
-    [word.to_owned(), stem(word)].into_iter().chain(without_vowel).unique()
+    [stem(word)].into_iter().chain(without_vowel)
 }

@@ -42,9 +42,10 @@ pub(super) fn draft(
     let mut open = searches.iter_mut().filter(|search| !search.is_settled()).collect_vec();
 
     let generated = generate::rewrites(judge.job, prompt, &open.iter().map(|search| search.piece).collect_vec())?;
-    open.iter_mut()
-        .zip(generated)
-        .for_each(|(search, edits)| edits.into_iter().for_each(|edits| search.add_generated(edits)));
+    for (search, edits) in open.iter_mut().zip(generated) {
+        judge.job.check()?;
+        edits.into_iter().for_each(|edits| search.add_generated(edits));
+    }
     score_toxicity(judge, &mut open)?;
     for _ in 0..RETRIES {
         edit_further(judge, &mut open)?;
@@ -55,13 +56,14 @@ pub(super) fn draft(
     fill_holes(judge.job, &mut open)?;
     score_toxicity(judge, &mut open)?;
     score_quality(judge.job, &mut open)?;
-    Ok(assemble(messages, pieces, searches.into_iter().map(Search::finish)))
+    Ok(assemble(messages, pieces, judge.job.map(searches, Search::finish)?))
 }
 
 fn advised<'a>(job: &Job, pieces: &'a [Piece]) -> Result<Vec<Passage<'a>>> {
     let languages = pieces.iter().map(|piece| piece.language).collect_vec();
     by_group(&languages, &pieces.iter().collect_vec(), |language, pieces| {
-        let mut passages = pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words)).collect_vec();
+        let passages = pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words, &|| job.check()));
+        let mut passages: Vec<Passage> = passages.try_collect()?;
         advise(job, language, &mut passages).map(|()| passages)
     })
 }
@@ -101,17 +103,18 @@ fn score_quality(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
         let fluencies = fluency::score(job, &texts, language)?;
         let embeddings = job.model(Role::Embedding, language)?.embed(&texts)?;
         let mut measurements = fluencies.into_iter().zip(embeddings);
-        waiting.into_iter().for_each(|search| search.record(&mut measurements));
+        job.map(waiting, |search| search.record(&mut measurements))?;
     }
     Ok(())
 }
 
 /// Where the best rewrite reads badly for want of a word, lets the masked model supply one.
 fn fill_holes(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
-    let (lacking, holes): (Vec<_>, Vec<_>) =
-        searches.iter().enumerate().filter_map(|(index, search)| Some((index, search.hole_to_fill()?))).unzip();
+    let holes = job.map(searches.iter().enumerate(), |(index, search)| Some((index, search.hole_to_fill()?)))?;
+    let (lacking, holes): (Vec<_>, Vec<_>) = holes.into_iter().flatten().unzip();
     let fillers = closest_fillers(job, &holes.iter().map(Hole::blank).collect_vec())?;
     for (index, hole, fillers) in izip!(lacking, holes, fillers) {
+        job.check()?;
         searches[index].add_fillers(&hole, &fillers);
     }
     Ok(())

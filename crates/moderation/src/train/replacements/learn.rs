@@ -27,8 +27,8 @@ struct Stage {
     letter_cost: f32,
 }
 
-/// First imitate people's edits. That makes it delete, as no single replacement is likelier than a deletion; so then
-/// raise its expected gain, by which a replacement that is often nearly right is worth more.
+/// The first stage imitates people's edits. That favours deletion, since no single replacement is likelier. The second
+/// raises the expected gain, which also rewards a replacement that is often nearly right.
 const STAGES: [Stage; 2] = [
     Stage { epochs: 2, own: 0.0, sharpness: 2.0, letter_cost: 0.4 },
     Stage { epochs: 3, own: 1.0, sharpness: 0.3, letter_cost: 0.17 },

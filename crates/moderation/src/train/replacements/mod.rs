@@ -7,7 +7,7 @@ mod learn;
 use std::path::PathBuf;
 
 use evenkeel_common::table::Lines;
-use evenkeel_common::{Error, Result, progress};
+use evenkeel_common::{Error, NO_DEADLINE, Result, progress};
 use evenkeel_language::{Language, LanguageChoice};
 use evenkeel_models::Models;
 use evenkeel_similarity::overlap::ChrfCounts;
@@ -57,11 +57,11 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
 
     let verdicts = score_words(&pairs, models)?;
     let rows = pairs.iter().zip(&verdicts).map(|(pair, verdict)| {
-        let mut passage = Passage::new(&pair.toxic, &verdict.words);
+        let mut passage = Passage::new(&pair.toxic, &verdict.words, NO_DEADLINE)?;
         protected(&pair.toxic, Vec::new()).iter().for_each(|range| passage.lock(range));
-        Row { passage, rewrites: &pair.neutral, group: xxh3_64(pair.toxic.as_bytes()) }
+        Ok(Row { passage, rewrites: &pair.neutral, group: xxh3_64(pair.toxic.as_bytes()) })
     });
-    let rows = rows.collect_vec();
+    let rows = rows.collect::<Result<Vec<_>>>()?;
     let (held_out, training): (Vec<&Row>, Vec<&Row>) =
         rows.iter().partition(|row| (row.group >> 32) % 100 < recipe.held_out);
 
@@ -100,7 +100,8 @@ fn language_of(pairs: &[Pair]) -> Result<Language> {
 
 fn score_words(pairs: &[Pair], models: &evenkeel_models::Settings) -> Result<Vec<Verdict>> {
     let toxicity = Toxicity::new(&toxicity::Settings { threshold: LIKELY, toxicity_window: None }, Default::default())?;
-    let (job, criteria) = (Models::new(models)?.job(), toxicity.criteria(Choices::default())?);
+    let job = Models::new(models)?.job();
+    let criteria = toxicity.criteria(&job, Choices::default())?;
     let bar = progress::rows("Finding toxic words", Some(pairs.len() as u64));
     let verdicts = pairs.chunks(SCORED_AT_ONCE).map(|pairs| {
         bar.inc(pairs.len() as u64);
