@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use evenkeel_common::table::Lines;
+use evenkeel_common::table::{Lines, check_not_input};
 use evenkeel_common::{Error, Result};
 use evenkeel_recsys::analysis::{Metric, Scoring};
 use evenkeel_recsys::augment::trial::{Method, Outcome, Trial};
@@ -174,6 +174,7 @@ fn synthesize(args: Synthesize) -> Result<()> {
     let endpoint = args.endpoint.zip(args.model);
     let endpoint =
         endpoint.map(|(url, model)| Endpoint::new(&url, model, args.endpoint_key, prompt, args.retries)).transpose()?;
+    args.output.iter().try_for_each(|output| check_not_input(output, args.prompt.iter().chain([&args.catalog])))?;
     let journal = args.output.as_deref().map_or_else(|| Ok(Journal::stdout()), Journal::resume)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::internal)?;
     let written =

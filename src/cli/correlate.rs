@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use comfy_table::{CellAlignment, Table, presets};
+use evenkeel_common::table::check_not_input;
 use evenkeel_common::{Error, Result, progress};
 use evenkeel_language::LanguageChoice;
 use evenkeel_similarity::validation;
@@ -17,7 +18,7 @@ const DEFAULT_METRICS: [&str; 9] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV or TSV table with the columns source, rewrite and human, or SGDD-TST's file; - for standard input
+    /// A CSV, TSV or JSON Lines table with the columns source, rewrite and human, or SGDD-TST's file; - for standard input
     file: PathBuf,
     /// Columns of scores, or metrics to compute, parted by commas
     /// [default: every column of scores, or if there is none, preservation and the word-overlap metrics]
@@ -43,6 +44,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
+    args.html.iter().try_for_each(|report| check_not_input(report, [&args.file]))?;
     let mut judgements = validation::read_table(&args.file, args.human.as_deref(), &args.metrics)?;
     if args.own_entities {
         judgements.entities = None;

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use evenkeel_common::table::Lines;
+use evenkeel_common::table::{Lines, check_not_input};
 use evenkeel_common::{Error, Result, progress};
 use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::detox::evaluation::{Evaluation, Scores, Summary};
@@ -48,6 +48,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     if paths.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
         return Err(Error::Invalid("only one file can be standard input; save the others".into()));
     }
+    args.table.iter().try_for_each(|table| check_not_input(table, &paths))?;
     let mut files: Vec<Lines> = paths.iter().map(|path| Lines::open(path)).try_collect()?;
     let (models, toxicity) = (config.models()?, config.toxicity()?);
     let job = models.job();
@@ -58,7 +59,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     for batch in &rows.chunks(args.batch_size as usize) {
         let batch: Vec<Vec<String>> = batch.try_collect()?;
         evaluation.add(&batch.iter().map(|row| (row[0].as_str(), row[1].as_str())).collect_vec())?;
-        batch.iter().for_each(|row| evaluation.add_references(&row[1], &row[2..]));
+        batch.iter().try_for_each(|row| evaluation.add_references(&row[1], &row[2..]))?;
         bar.inc(batch.len() as u64);
     }
     bar.finish_and_clear();

@@ -3,12 +3,15 @@
 use std::io::{IsTerminal, stderr};
 
 use evenkeel_common::{Error, Result};
-use tracing_subscriber::EnvFilter;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+use tracing_subscriber::{EnvFilter, fmt};
 
 #[derive(clap::Args)]
 #[group(id = "logging")]
 pub struct Settings {
-    /// What to log, such as `warn` or `warn,evenkeel=debug`
+    /// What to log, such as `warn` or `warn,evenkeel=debug`. Libraries log only warnings and errors
     #[arg(long, value_name = "FILTER", global = true, env = "EVENKEEL_LOG", default_value = "warn,evenkeel=info")]
     log: String,
     /// `auto` is JSON for a server whose standard error is no terminal, and otherwise text
@@ -27,13 +30,16 @@ impl Settings {
     pub fn start(&self, serving: bool) -> Result<()> {
         let filter = EnvFilter::try_new(&self.log)
             .map_err(|cause| Error::Invalid(format!("--log: {cause}; give a level such as `info`")))?;
+        // Libraries trace what they handle, as tokenizers does each text, so no filter reaches below their warnings.
+        let allowed = Targets::new().with_default(Level::WARN).with_target("evenkeel", Level::TRACE);
         let terminal = stderr().is_terminal();
-        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_target(false);
-        if self.log_format == Format::Json || (self.log_format == Format::Auto && serving && !terminal) {
-            logs.json().flatten_event(true).init();
+        let logs = fmt::layer().with_writer(stderr).with_target(false);
+        let logs = if self.log_format == Format::Json || (self.log_format == Format::Auto && serving && !terminal) {
+            logs.json().flatten_event(true).boxed()
         } else {
-            logs.with_ansi(terminal).init();
-        }
+            logs.with_ansi(terminal).boxed()
+        };
+        tracing_subscriber::registry().with(logs).with(filter).with(allowed).init();
         Ok(())
     }
 }

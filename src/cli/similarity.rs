@@ -19,7 +19,7 @@ const BYTES_AT_ONCE: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV or TSV table with the columns source and rewrite, and optionally reference1, reference2..; - for standard input
+    /// A CSV, TSV or JSON Lines table with the columns source and rewrite, and optionally reference1, reference2..; - for standard input
     file: PathBuf,
     /// The metrics, parted by commas [default: preservation, with --entities]
     #[arg(long, alias = "metric", value_delimiter = ',', value_parser = choice::<Metric>())]

@@ -17,7 +17,7 @@ const CHUNK: usize = 512;
 pub struct Args {
     /// One text a line, or a table with --column [default: standard input]
     file: Option<PathBuf>,
-    /// Read a CSV or TSV table, score this column, and print the table with the scores added
+    /// Read a CSV, TSV or JSON Lines table, score this column, and print the table with the scores added
     #[arg(long, value_name = "NAME", conflicts_with = "json")]
     column: Option<String>,
     /// Print each result as a line of JSON, with its labels

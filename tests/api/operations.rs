@@ -87,6 +87,15 @@ async fn a_request_shows_in_the_log_the_metrics_and_the_models() {
 }
 
 #[tokio::test]
+async fn no_filter_puts_a_message_in_the_log() {
+    let app = TestApp::start(&["--enable", "toxicity", "--log", "trace,tokenizers=trace,log=trace"]).await;
+    app.post("/v1/toxicity", json!({"texts": ["my secret is Жук"]})).await.ok();
+    Reply::of(app.request(Method::GET, "/health").header("x-request-id", "the-last")).await.ok();
+    until("the debug line is logged", async || app.log().contains("the-last")).await;
+    assert!(!app.log().contains("secret") && !app.log().contains(['Ж', 'ж']));
+}
+
+#[tokio::test]
 async fn pages_are_served_from_web_alone_and_run_only_their_own_code() {
     let app = TestApp::start(&["--enable", "bias"]).await;
     let page = app.get("/").await;

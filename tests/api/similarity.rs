@@ -154,6 +154,32 @@ async fn bertscore_has_precision_recall_and_idf() {
 }
 
 #[tokio::test]
+async fn idf_changes_nothing_for_one_pair_or_one_source() {
+    let app = start(&[]).await;
+    let pair = json!({"source": "hello friend", "rewrite": "hello you"});
+    let with_references = json!({"source": "x", "rewrite": "hello you", "references": ["hello friend", "hello"]});
+    for pairs in [json!([pair]), json!([pair, pair]), json!([with_references])] {
+        let ask = async |idf| {
+            app.post("/v1/similarity", json!({"pairs": pairs, "metrics": ["bertscore"], "idf": idf})).await.ok()
+        };
+        assert_eq!(ask(true).await["results"], ask(false).await["results"]);
+    }
+}
+
+#[tokio::test]
+async fn a_blank_reference_is_no_reference() {
+    let (app, whole) = (start(&[]).await, "see you at the station");
+    let pairs = json!([
+        {"source": whole, "rewrite": "see you"},
+        {"source": "x", "rewrite": "see you", "references": ["", whole, " "]},
+        {"source": whole, "rewrite": "see you", "references": [""]},
+    ]);
+    let metrics = [&OVERLAP[..], &WITH_MODELS].concat();
+    let results = &app.post("/v1/similarity", json!({"pairs": pairs, "metrics": metrics})).await.ok()["results"];
+    assert_eq!([&results[1], &results[2]], [&results[0]; 2]);
+}
+
+#[tokio::test]
 async fn bleurt_and_word_vectors_run_once_configured() {
     let request = |metric| json!({"pairs": [{"source": "Cat, dog!", "rewrite": "cat unknown"}], "metrics": [metric]});
     let app = start(&[]).await;

@@ -25,6 +25,14 @@ fn spans(result: &Value) -> Vec<(u64, u64, &str)> {
 }
 
 #[tokio::test]
+async fn half_an_emoji_counts_as_one_character() {
+    let app = start(&[]).await;
+    let body = r#"{"texts": ["\ude00\ud83d\ude00 you idiot \ud83d", "hello"], "spans": true}"#;
+    let response = crate::Reply::of(app.request(reqwest::Method::POST, ROUTE).body(body)).await.ok();
+    assert_eq!(spans(&response["results"][0]), [(7, 12, "idiot")]);
+}
+
+#[tokio::test]
 async fn each_text_gets_its_language_s_labels_and_a_verdict() {
     let app = start(&[]).await;
     let results = results(&app, json!({"texts": ["you idiot", "привет", "", "🎉🎉", "こんにちは"]})).await;

@@ -38,6 +38,66 @@ fn json_lines_carry_references_and_other_columns() {
 }
 
 #[test]
+fn a_table_scored_again_is_the_same_table() {
+    let table = "source,rewrite,@delta\n@anna see u later,@anna see you later,-0.5\n- buy milk,- Buy milk.,-1\n+1 agree,I agree,2\n";
+    let score = |table: &str| evenkeel(&["similarity", "-", "--metrics", "chrf,bleu"], table).ok();
+    let scored = score(table);
+    assert!(scored.contains("\n'@anna see u later,'@anna see you later,-0.5,"), "{scored}");
+    assert_eq!(score(&scored), scored);
+}
+
+#[test]
+fn references_are_found_under_their_usual_names_and_in_json_lines() {
+    let tables =
+        ["ref", "ref1", "Ref_2", "refA", "reference_text"].map(|name| format!("source,rewrite,{name}\nx,Hi.,Hi.\n"));
+    let others = [
+        "source;rewrite;references\nx;Hi.;[\"y\", \"Hi.\"]\n",
+        "{\"source\": \"Hi.\", \"rewrite\": \"Hi.\"}\n{\"source\": \"x\", \"rewrite\": \"Hi.\", \"references\": [\"y\", \"Hi.\"]}",
+    ];
+    for table in tables.iter().map(String::as_str).chain(others) {
+        let rows = evenkeel(&["similarity", "-", "--metrics", "chrf", "--json"], table).json();
+        assert_eq!(rows.last().unwrap()["scores"]["chrf"], 1.0, "{table}");
+    }
+}
+
+#[test]
+fn correlate_reads_the_routes_pairs_as_json_lines() {
+    let pair = |human| json!({"source": "a", "rewrite": "b", "human": human, "votes": [human, human], "scores": {"mine": human}});
+    let report = &evenkeel(&["correlate", "-", "--json"], &format!("{}\n{}\n{}", pair(1), pair(2), pair(3))).json()[0];
+    let metric = &report["metrics"][0];
+    assert_eq!(
+        json!([metric["metric"], metric["spearman"], report["agreement"]["interval"]]),
+        json!(["mine", 1.0, 1.0])
+    );
+}
+
+#[test]
+fn a_column_of_ids_is_no_metric() {
+    let table = "pair_id,n,dialogueId,ticket,source,rewrite,human\n7,1,4,900,a,b,1\n7,2,4,130,b,b,3\n2,3,1,512,c,d,2\n";
+    let report = &evenkeel(&["correlate", "-", "--json"], table).json()[0];
+    assert_eq!(report["metrics"][0]["metric"], "preservation");
+    assert!(report["notes"][0].as_str().unwrap().contains("pair_id looks like ids"));
+    assert_eq!(
+        evenkeel(&["correlate", "-", "--json", "--metrics", "n"], table).json()[0]["metrics"][0]["spearman"],
+        0.5
+    );
+
+    let table = "source,rewrite,human,judge,jaccard_index\na,b,1,20,0.1\nb,b,3,90,1\nc,d,2,55,0.5\n";
+    assert_eq!(evenkeel(&["correlate", "-", "--json"], table).json()[0]["comparisons"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn the_report_never_overwrites_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, link) = (folder.path().join("judged.csv"), folder.path().join("link.csv"));
+    std::fs::write(&path, JUDGED).unwrap();
+    std::fs::hard_link(&path, &link).unwrap();
+    let error = evenkeel(&["correlate", path.to_str().unwrap(), "--html", link.to_str().unwrap()], "").failure();
+    assert!(error.contains("is an input"), "{error}");
+    assert_eq!(std::fs::read_to_string(path).unwrap(), JUDGED);
+}
+
+#[test]
 fn a_scored_table_feeds_correlate() {
     let scored = evenkeel(&["similarity", "-", "--metrics", "chrf,rougeL", "--entities"], JUDGED).ok();
     let from_columns = &evenkeel(&["correlate", "-", "--json"], &scored).json()[0];

@@ -47,6 +47,7 @@ pub struct Idf(HashMap<String, Frequencies>);
 
 #[derive(Default)]
 struct Frequencies {
+    pairs: usize,
     texts: usize,
     containing: HashMap<u32, usize>,
 }
@@ -56,6 +57,7 @@ impl Idf {
         for pair in pairs {
             let model = job.model(Role::Bertscore, pair.language(language))?;
             let frequencies = self.0.entry(model.name().to_owned()).or_default();
+            frequencies.pairs += 1;
             for text in pair.targets() {
                 frequencies.texts += 1;
                 for id in model.token_ids(text.trim())?.into_iter().unique() {
@@ -68,6 +70,11 @@ impl Idf {
 }
 
 impl Frequencies {
+    /// Without texts that differ, a rewrite's shared tokens would weigh nothing and its new ones everything.
+    fn tell_tokens_apart(&self) -> bool {
+        self.pairs > 1 && self.containing.values().any(|&count| count < self.texts)
+    }
+
     fn weight(&self, id: u32) -> f64 {
         ((self.texts + 1) as f64 / (self.containing.get(&id).unwrap_or(&0) + 1) as f64).ln()
     }
@@ -93,7 +100,8 @@ pub(super) fn score(
     idf: Option<&Idf>,
 ) -> Result<Vec<BertScore>> {
     let model = job.model(Role::Bertscore, language)?;
-    let (layer, frequencies) = (layer(&model, asked_layer)?, idf.and_then(|idf| idf.0.get(model.name())));
+    let layer = layer(&model, asked_layer)?;
+    let frequencies = idf.and_then(|idf| idf.0.get(model.name())).filter(|counted| counted.tell_tokens_apart());
     let mut scores = Vec::with_capacity(pairs.len());
     while !pairs.is_empty() {
         let mut bytes = 0;
@@ -152,7 +160,7 @@ fn greedy_match(
     Ok(BertScore { precision, recall, f1 })
 }
 
-/// Where every token stands in every reference, as with a single pair, IDF says nothing and the weights are equal.
+/// Where each of a text's tokens stands in every reference, IDF says nothing and the weights are equal.
 fn weighted_mean(best: &[f32], states: &TokenStates, idf: Option<&Frequencies>) -> f64 {
     let tokens = itertools::izip!(best, &states.ids, &states.special).filter(|(.., special)| !**special);
     let idf = idf.filter(|idf| tokens.clone().any(|(_, &id, _)| idf.weight(id) > 0.0));

@@ -1,6 +1,10 @@
 //! The names that tables of pairs give their columns, ours first and then SGDD-TST's and other common ones.
 
+use std::sync::LazyLock;
+
 use evenkeel_common::table::{Names, Row};
+use itertools::Itertools;
+use regex::Regex;
 
 use super::Pair;
 
@@ -19,15 +23,22 @@ pub fn numbered(header: &[String], stem: &str) -> Vec<usize> {
     (0..header.len()).filter(|&column| is_numbered(&header[column])).collect()
 }
 
+/// `reference`, `refs`, `ref_text`, `Ref 2`, `refA` and the like.
 pub fn references(header: &[String]) -> Vec<usize> {
-    ["reference", "references"].map(|stem| numbered(header, stem)).concat()
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("^ref(erence)?((text|sentence|translation|rewrite)?s?[0-9]*|[a-d])$").expect("the pattern is valid")
+    });
+    header
+        .iter()
+        .positions(|name| NAME.is_match(&name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")))
+        .collect()
 }
 
 impl Pair {
-    /// A blank cell is no reference.
+    /// A cell of `references` holds one, or a JSON array of them.
     pub fn of_row(row: &Row, source: usize, rewrite: usize, references: &[usize]) -> Self {
         let text = |column: usize| row.raw(column).to_owned();
-        let references = references.iter().copied().filter(|&column| !row.text(column).is_empty()).map(text).collect();
+        let references = references.iter().flat_map(|&column| row.list(column)).collect();
         Self { source: text(source), rewrite: text(rewrite), references }
     }
 }

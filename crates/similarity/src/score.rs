@@ -26,7 +26,8 @@ const PAIRS_AT_ONCE: usize = 1024;
 pub struct Pair {
     pub source: String,
     pub rewrite: String,
-    /// When given, the metrics compare the rewrite with these. Entities are still compared with the source's.
+    /// When given, the metrics compare the rewrite with these, but for blank ones. Entities are still compared with the
+    /// source's.
     #[serde(default)]
     pub references: Vec<String>,
 }
@@ -34,8 +35,9 @@ pub struct Pair {
 impl Pair {
     /// What the metrics compare the rewrite with.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
-        let targets = if self.references.is_empty() { std::slice::from_ref(&self.source) } else { &self.references };
-        targets.iter().map(String::as_str)
+        let references = self.references.iter().filter(|text| !text.trim().is_empty());
+        let source = references.clone().next().is_none().then_some(&self.source);
+        references.chain(source).map(String::as_str)
     }
 
     /// English only if both texts are, since the English models read nothing else.

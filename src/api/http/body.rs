@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use evenkeel_common::table::replace_lone_surrogates;
 use evenkeel_common::{Error, Result};
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
@@ -51,14 +52,14 @@ impl BodyReader {
     where
         T: DeserializeOwned + Send + 'static,
     {
-        let body = self.receive(request, limit, flag).await?;
+        let mut body = self.receive(request, limit, flag).await?;
         if body.bytes.len() <= SMALL_BYTES {
-            return Ok(parse(&body.bytes)?);
+            return Ok(parse(&mut body.bytes)?);
         }
         let parsed = tokio::task::spawn_blocking(move || {
-            let Received { bytes, held: _held } = body;
+            let Received { mut bytes, held: _held } = body;
             check_values(&bytes, (limit / BYTES_A_VALUE).max(SMALL_BYTES), flag)?;
-            parse(&bytes)
+            parse(&mut bytes)
         });
         Ok(parsed.await.map_err(Error::internal)??)
     }
@@ -135,7 +136,8 @@ fn count_values(json: &[u8]) -> usize {
     count
 }
 
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+fn parse<T: DeserializeOwned>(json: &mut [u8]) -> Result<T> {
+    replace_lone_surrogates(json);
     // Windows PowerShell writes a byte order mark.
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let mut reader = serde_json::Deserializer::from_slice(json);
@@ -179,7 +181,7 @@ mod tests {
 
         #[test]
         fn a_refusal_stays_short(text in "[aя😀]{0,900}") {
-            let refusal = parse::<Vec<String>>(&serde_json::to_vec(&text).unwrap()).unwrap_err().to_string();
+            let refusal = parse::<Vec<String>>(&mut serde_json::to_vec(&text).unwrap()).unwrap_err().to_string();
             prop_assert!(refusal.len() < QUOTED_BYTES + 50 && refusal.contains("expected a sequence"));
         }
     }

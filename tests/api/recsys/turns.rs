@@ -53,6 +53,14 @@ async fn an_export_uploads_to_the_same_report(database: &str) {
     let of_user =
         Reply::of(app.request(Method::GET, "/v1/logs/chat/turns?user_id=u9").header("accept", "text/csv")).await;
     assert_eq!(of_user.text.lines().map(|line| &line[..6]).collect::<Vec<_>>(), ["conver", "'=1+1,"]);
+
+    let marked = json!({"conversation_id": "'=1+1", "user_id": "@anna", "model": "-b", "id": "+a\t\t\t\t\t\t\t\nb"});
+    append(&app, turn(1, marked)).await.ok();
+    let stored = app.get("/v1/logs/chat/turns").await.text;
+    for format in ["csv", "tsv"] {
+        app.put("/v1/logs/chat", app.get(&format!("/v1/logs/chat/turns?format={format}")).await.text).await.ok();
+        assert_eq!(app.get("/v1/logs/chat/turns").await.text, stored);
+    }
 }
 
 async fn turns_are_deleted_by_user_and_by_age(database: &str) {

@@ -1,83 +1,47 @@
 //! Tables and lists of lines as people really save them, read as streams, and tables written safely.
 
+mod binary;
+mod formula;
+mod json_rows;
 mod lines;
 mod number;
+mod quoting;
 mod records;
+mod source;
+mod surrogates;
 mod writer;
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use itertools::Itertools;
+use json_rows::JsonRows;
 pub use lines::Lines;
 use records::{Cells, Records};
-pub use writer::{Writer, write_failed};
+pub use source::{MAX_RECORD, Source, not_utf8, read_failed, record_too_long};
+pub use surrogates::replace_lone_surrogates;
+pub use writer::{Writer, check_not_input, write_failed};
 
 use crate::{Error, Result};
 
-/// The default limit on one line or row, in bytes.
-pub const MAX_RECORD: usize = 4 << 20;
 const SEPARATORS: [u8; 3] = [b';', b',', b'\t'];
 const MAX_TITLE_ROWS: usize = 20;
+const SNIFFED_BYTES: usize = 1 << 10;
 
 /// A column's names, the preferred one first. Case, spaces and punctuation don't count.
 pub type Names<'a> = &'a [&'a str];
 
-/// UTF-8 bytes from somewhere, and what to call them in a message.
-pub struct Source {
-    pub name: String,
-    pub bytes: Box<dyn Read + Send>,
-    pub max_record: usize,
-}
-
-impl Source {
-    /// Drops a byte-order mark, and decodes UTF-16 that has one.
-    pub fn new(name: impl Into<String>, bytes: impl Read + Send + 'static) -> Self {
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Self { name: name.into(), bytes: Box::new(decoded), max_record: MAX_RECORD }
-    }
-
-    /// `-` is standard input.
-    pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            return Ok(Self::new("standard input", io::stdin()));
-        }
-        Ok(Self::new(path.display().to_string(), File::open(path).map_err(Error::file(path))?))
-    }
-
-    /// Appends up to `count` bytes to `buffer`, and says whether the input has ended.
-    pub fn read_into(&mut self, buffer: &mut Vec<u8>, count: usize) -> Result<bool> {
-        match self.bytes.by_ref().take(count as u64).read_to_end(buffer) {
-            Ok(read) => Ok(read < count),
-            Err(cause) => Err(read_failed(&self.name, cause)),
-        }
-    }
-}
-
-pub fn record_too_long(name: &str, line: u64, limit: usize) -> Error {
-    Error::TooLarge(format!(
-        "{name}, line {line}: a record is longer than the limit of {limit} bytes; put each record on its own line \
-         (for a log or catalog, --max-record-bytes raises the limit)"
-    ))
-}
-
-/// A reader may fail with one of our errors, such as a limit on size, which then keeps its kind.
-pub fn read_failed(name: &str, cause: io::Error) -> Error {
-    cause.downcast::<Error>().unwrap_or_else(|cause| Error::Unreadable(format!("{name} can't be read: {cause}")))
-}
-
-pub fn not_utf8(name: &str, line: u64) -> Error {
-    Error::Unreadable(format!("{name}, line {line}: this is not UTF-8 text; save the file as UTF-8"))
-}
-
-/// The rows of a table with commas, semicolons or tabs, without the empty ones.
+/// The rows of a table with commas, semicolons or tabs, or of JSON Lines, without the empty ones.
 pub struct Table {
-    records: Records,
+    rows: Rows,
     layout: Arc<Layout>,
+}
+
+enum Rows {
+    Delimited(Records),
+    Json(JsonRows),
 }
 
 #[derive(Default)]
@@ -87,11 +51,30 @@ struct Layout {
     header: Vec<String>,
     /// The header's cells with any unnamed ones at its end, such as a data frame's index.
     width: usize,
+    /// Whether formulas have a leading `'`, which JSON has no need of.
+    escaped: bool,
 }
 
 impl Table {
+    /// Also reads JSON Lines. `-` is standard input.
     pub fn open(path: &Path, required: &[Names]) -> Result<Self> {
-        Self::new(Source::open(path)?, required)
+        let mut source = Source::open(path)?;
+        if !json_rows::starts_as_json(&source.peek(SNIFFED_BYTES)?.0) {
+            return Self::new(source, required);
+        }
+        // Any object may bring a new field. A file is searched for them all, and a stream as far as is safe to hold.
+        let name = source.name.clone();
+        let sample = if path != Path::new("-") && path.is_file() {
+            Source::open(path)?
+        } else {
+            let (mut head, ended) = source.peek(MAX_RECORD + 1)?;
+            head.truncate(memchr::memrchr(b'\n', &head).filter(|_| !ended).unwrap_or(head.len()));
+            Source::new(&name, Cursor::new(head))
+        };
+        let rows = JsonRows::new(source, sample, required)?;
+        let header = rows.header();
+        let layout = Layout { source: name, separator: b',', width: header.len(), header, escaped: false };
+        Ok(Self { rows: Rows::Json(rows), layout: Arc::new(layout) })
     }
 
     /// The header is the first row that has all the `required` columns, which also settles the separator.
@@ -104,7 +87,7 @@ impl Table {
             let mut readings = Vec::new();
             for separator in SEPARATORS {
                 if records.peek(separator, &mut cells)?.is_some() {
-                    let header = cells.iter().map(|cell| cell.trim().to_owned()).collect_vec();
+                    let header = cells.iter().map(|cell| formula::unescape(cell).trim().to_owned()).collect_vec();
                     let found = required.iter().filter(|names| position(&header, names).is_some()).count();
                     readings.push((found, header, separator));
                 }
@@ -118,7 +101,11 @@ impl Table {
                 continue;
             }
             if found == required.len() {
-                return Ok(Self { records, layout: Arc::new(Layout { source: name, separator, header, width }) });
+                if separator == b'\t' {
+                    records.expect_tsv(width);
+                }
+                let layout = Layout { source: name, separator, header, width, escaped: true };
+                return Ok(Self { rows: Rows::Delimited(records), layout: Arc::new(layout) });
             }
             if closest.as_ref().is_none_or(|(most, _)| found > *most) {
                 closest = Some((found, header));
@@ -136,6 +123,7 @@ impl Table {
         &self.layout.header
     }
 
+    /// A comma for JSON Lines.
     pub fn separator(&self) -> u8 {
         self.layout.separator
     }
@@ -153,7 +141,7 @@ impl Table {
         if !Arc::ptr_eq(&row.layout, &self.layout) {
             row.layout = Arc::clone(&self.layout);
         }
-        while let Some(line) = self.records.next(self.layout.separator, &mut row.cells)? {
+        while let Some(line) = self.next_record(&mut row.cells)? {
             row.line = line;
             let Layout { header, width, .. } = &*self.layout;
             if row.reaches(*width) && row.cells.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
@@ -168,6 +156,13 @@ impl Table {
             }
         }
         Ok(false)
+    }
+
+    fn next_record(&mut self, cells: &mut Cells) -> Result<Option<u64>> {
+        match &mut self.rows {
+            Rows::Delimited(records) => records.next(self.layout.separator, cells),
+            Rows::Json(rows) => rows.next(cells),
+        }
     }
 }
 
@@ -197,8 +192,11 @@ fn position(header: &[String], names: Names) -> Option<usize> {
 }
 
 fn no_column(source: &str, names: Names) -> Error {
-    let others = if names.len() > 1 { format!(" (or {})", names[1..].join(", ")) } else { String::new() };
-    Error::Invalid(format!("{source} has no column named {}{others}; add a header row that names it", names[0]))
+    Error::Invalid(format!("{source} has no column named {}; add a header row that names it", spell(names)))
+}
+
+fn spell(names: Names) -> String {
+    if names.len() > 1 { format!("{} (or {})", names[0], names[1..].join(", ")) } else { names[0].to_owned() }
 }
 
 #[derive(Clone, Default)]
@@ -215,9 +213,15 @@ impl Row {
         self.raw(column).trim()
     }
 
-    /// The cell exactly as written.
+    /// The cell as written, but for the `'` that guards a formula.
     pub fn raw(&self, column: usize) -> &str {
-        self.cells.get(column)
+        let cell = self.cells.get(column);
+        if self.layout.escaped { formula::unescape(cell) } else { cell }
+    }
+
+    /// The items of a cell that holds a JSON array, or else the cell alone.
+    pub fn list(&self, column: usize) -> Vec<String> {
+        json_rows::items(self.text(column)).unwrap_or_else(|| vec![self.raw(column).to_owned()])
     }
 
     /// False where the row ends before this column.
@@ -232,7 +236,12 @@ impl Row {
 
     /// A finite number, with a decimal point or an unambiguous decimal comma.
     pub fn number(&self, column: usize) -> Result<f64> {
-        number::parse(self.text(column), self.layout.separator == b';').map_err(|why| self.error_in(column, why))
+        self.number_in(column, self.text(column))
+    }
+
+    /// The same for an item of the cell's `list`.
+    pub fn number_in(&self, column: usize, item: &str) -> Result<f64> {
+        number::parse(item.trim(), self.layout.separator == b';').map_err(|why| self.error_in(column, why))
     }
 
     pub fn error(&self, cause: impl Display) -> Error {

@@ -37,6 +37,79 @@ fn quotes_that_do_not_enclose_a_cell_are_text() {
     assert_eq!(rows.iter().map(|row| &row.0).collect_vec(), ["\"Crocodile\" Dundee", "\"stray", "12\" single"]);
 }
 
+fn cells(table: Result<Table>) -> Result<Vec<Vec<String>>> {
+    table?.map_ok(|row| row.cells().map(str::to_owned).collect()).collect()
+}
+
+fn tsv(text: &str) -> Result<Vec<Vec<String>>> {
+    cells(Table::new(Source::new("t.tsv", Cursor::new(text.to_owned())), &[&["a"]]))
+}
+
+fn open(bytes: impl AsRef<[u8]>) -> Result<Vec<Vec<String>>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    cells(Table::open(file.path(), &[&["a"]]))
+}
+
+#[test]
+fn stray_quotes_in_tsv_swallow_no_rows() {
+    for text in [
+        "a\tb\nhello there\t\"Hello there.\nsee u later\tSee you later.\nbye now\tGoodbye.\"\nthx\tThank you.\n",
+        "a\tb\n\"one\t1\ntwo\"\t2\n",
+        "a\tb\n1\t\"one\ntwo\"\t2\n",
+        "a\tb\n\"Hello\tGoodbye.\"\n",
+        "a\tb\tc\n1\t\"x\t\n2\ty\tz\"\n",
+        "a\nsay \"hi\"\n\"one\ntwo\nthree\"\n",
+        &format!("a\tb\n1\t\"never closed\n{}", format!("2\t{}\n", "x".repeat(50_000)).repeat(200)),
+    ] {
+        let plain = text.lines().skip(1).map(|line| line.split('\t').collect_vec()).collect_vec();
+        assert!(tsv(text).unwrap() == plain, "{text:.80}");
+    }
+}
+
+#[test]
+fn quoted_cells_in_tsv_may_hold_line_breaks_and_tabs() {
+    let rows = tsv("a\tb\n\"x\ny\"\t\"say \"\"hi\"\"\"\n1\t\"x\ty\"\n2\t\"if x:\n\ty\nz\"\n").unwrap();
+    assert_eq!(rows, [["x\ny", "say \"hi\""], ["1", "x\ty"], ["2", "if x:\n\ty\nz"]]);
+    assert_eq!(open("a\n\"x\ny\"\n").unwrap(), [["x\ny"]]);
+}
+
+#[test]
+fn a_quote_that_may_hide_rows_is_refused_with_its_line() {
+    for text in ["a\tb\n0\tw\n1\t\"x\n2\ty\n3\n4\ty\n5\tz\"\n", "a\tb\tc\n0\tw\n1\t\"x\n2\ty\"\n", "a\nw\n\"x\ny\"\n"] {
+        assert!(tsv(text).unwrap_err().to_string().contains("line 3: a quote opens here"), "{text}");
+    }
+}
+
+#[test]
+fn json_lines_are_a_table_of_all_their_fields() {
+    let lines =
+        [r#"{"a": "'=x \ud83d", "n": 1.50}"#, "", r#"{"in": {"x": null, "y": [1]}, "a": 12345678901234567890123}"#];
+    let rows = open(lines.join("\r\n")).unwrap();
+    assert_eq!(rows, [["'=x \u{fffd}", "1.50", "", ""], ["12345678901234567890123", "", "", "[1]"]]);
+    assert_eq!(open("```json\n{\"a\": 1}\n```\n").unwrap(), [["1"]]);
+    for (text, message) in [
+        ("{\"a\": 1}\n{\"b\": 2}", "line 2: a is missing"),
+        ("{\"a\": 1}\n{\"a\": ", "line 2: the JSON breaks"),
+        ("// scores\n{\"a\": 1}", "line 1: the JSON breaks"),
+        ("{\"b\": 1}", "no field named a"),
+        ("[\n {\"a\": 1}]", "line 1: this is a JSON array"),
+    ] {
+        assert!(open(text).unwrap_err().to_string().contains(message), "{text}");
+    }
+}
+
+#[test]
+fn binary_formats_are_named() {
+    for (head, name) in
+        [(&b"PAR1\x15\x04\n\xff"[..], "Parquet"), (b"PK\x03\x04\x14\0", "xlsx"), (b"\x1f\x8b\x08", "gzip")]
+    {
+        assert!(open(head).unwrap_err().to_string().contains(name));
+        assert!(Lines::new(source(head)).next().unwrap().unwrap_err().to_string().contains(name));
+    }
+    assert_eq!(open("PAR1,a\n1,2\n").unwrap(), [["1", "2"]]);
+}
+
 #[test]
 fn errors_name_the_line_and_the_cause() {
     let message = |bytes: &[u8]| read(bytes).unwrap_err().to_string();
@@ -91,7 +164,7 @@ fn a_closed_pipe_cancels_the_writing() {
     drop(reader);
     let mut writer = Writer::new(pipe, b',');
     assert!(matches!(writer.row(["x".repeat(1 << 20)]), Err(Error::Cancelled)));
-    assert!(matches!(writer.flush(), Err(Error::Cancelled)));
+    assert!(matches!(writer.row(["x"]).and_then(|()| writer.flush()), Err(Error::Cancelled)));
 }
 
 proptest! {
@@ -99,7 +172,7 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(
-        rows in prop::collection::vec(["x[a-cё ,;\t\"\r\n]{0,8}", "[a-cё ,;\t\"\r\n]{0,8}"], 0..6),
+        rows in prop::collection::vec(["'{0,2}[x@=-][a1ё ,;\t\"\r\n]{0,8}", "['@1a ,;\t\"\r\n-]{0,8}"], 0..6),
         separator in prop::sample::select(&SEPARATORS[..]),
     ) {
         let mut bytes = Vec::new();
@@ -115,5 +188,11 @@ proptest! {
     #[test]
     fn no_bytes_cause_a_panic(bytes in prop::collection::vec(prop::sample::select(&b"a,\" \r\n\xd1\x91"[..]), 0..40)) {
         let _ = read([b"item_id,count\n", &bytes[..]].concat());
+    }
+
+    #[test]
+    fn unquoted_tsv_keeps_every_row(rows in prop::collection::vec(["x[a\"]{0,2}", "\"?a[a \"]{0,3}"], 0..8)) {
+        let text = rows.iter().map(|row| format!("{}\n", row.join("\t"))).join("");
+        prop_assert_eq!(tsv(&format!("a\tb\n{text}")).unwrap().len(), rows.len());
     }
 }

@@ -1,30 +1,48 @@
-//! Tables that are safe to open in a spreadsheet.
+//! Tables that are safe to open in a spreadsheet, and that `Table` reads back exactly.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
-use super::number;
+use itertools::Itertools;
+use same_file::Handle;
+
+use super::formula;
 use crate::{Error, Result};
 
 /// Writes CSV or TSV. A cell that a spreadsheet would run as a formula gets a leading `'`; numbers are left alone.
-pub struct Writer<W: Write>(csv::Writer<W>);
+pub struct Writer<W: Write> {
+    output: BufWriter<W>,
+    separator: u8,
+}
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W, separator: u8) -> Self {
-        Self(csv::WriterBuilder::new().delimiter(separator).from_writer(output))
+        Self { output: BufWriter::new(output), separator }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        for cell in cells {
-            let cell = cell.as_ref();
-            let written =
-                if is_formula(cell) { self.0.write_field(format!("'{cell}")) } else { self.0.write_field(cell) };
-            written.map_err(row_failed)?;
+        self.write(&cells.into_iter().collect_vec()).map_err(write_failed)
+    }
+
+    fn write(&mut self, cells: &[impl AsRef<str>]) -> io::Result<()> {
+        // One quoted cell with tabs in it can look like rows of plain TSV, and a row of quoted cells can't.
+        let quote_all = self.separator == b'\t' && cells.iter().any(|cell| cell.as_ref().contains('\t'));
+        for (column, cell) in cells.iter().enumerate() {
+            if column > 0 {
+                self.output.write_all(&[self.separator])?;
+            }
+            let cell = formula::escape(cell.as_ref());
+            if quote_all || cell.bytes().any(|byte| matches!(byte, b'"' | b'\n' | b'\r') || byte == self.separator) {
+                write!(self.output, "\"{}\"", cell.replace('"', "\"\""))?;
+            } else {
+                self.output.write_all(cell.as_bytes())?;
+            }
         }
-        self.0.write_record(None::<&[u8]>).map_err(row_failed)
+        self.output.write_all(b"\n")
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.0.flush().map_err(write_failed)
+        self.output.flush().map_err(write_failed)
     }
 }
 
@@ -36,13 +54,15 @@ pub fn write_failed(cause: io::Error) -> Error {
     }
 }
 
-fn row_failed(cause: csv::Error) -> Error {
-    match cause.into_kind() {
-        csv::ErrorKind::Io(cause) => write_failed(cause),
-        other => Error::Internal(format!("can't write the row: {other:?}")),
+/// Refuses an `output` that is one of the `inputs` under any name. `-` is standard input.
+pub fn check_not_input(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    // Opening a named pipe would wait for its other end.
+    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = |path: &Path| if path == Path::new("-") { Handle::stdin().ok() } else { file(path) };
+    match file(output) {
+        Some(written) if inputs.into_iter().any(|path| input(path.as_ref()).as_ref() == Some(&written)) => {
+            Err(Error::Invalid(format!("{} is an input of this command; write to another file", output.display())))
+        }
+        _ => Ok(()),
     }
-}
-
-fn is_formula(cell: &str) -> bool {
-    cell.trim_start().starts_with(['=', '+', '-', '@']) && number::parse(cell.trim(), true).is_err()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
-use evenkeel_common::table::{Names, Table};
+use evenkeel_common::table::{Names, Table, check_not_input};
 use evenkeel_common::text::{Script, fold, words};
 use evenkeel_common::{Error, Result};
 use evenkeel_language::disguise::lexicon;
@@ -48,6 +48,7 @@ impl Seen {
 }
 
 pub fn run(recipe: Recipe) -> Result<()> {
+    check_not_input(&recipe.output, recipe.tables.iter().chain([&recipe.frequencies]))?;
     let seen = count_words(&recipe)?;
     let mut entries = Vec::new();
     for script in [Script::Latin, Script::Cyrillic] {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use evenkeel_common::table::replace_lone_surrogates;
 use evenkeel_common::{Error, Result};
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, StatusCode, Url};
@@ -86,7 +87,9 @@ impl Endpoint {
         let response = request.send().await.map_err(unreachable)?;
         let status = response.status();
         let asked = response.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-        let reply: Value = serde_json::from_slice(&response.bytes().await.map_err(unreachable)?).unwrap_or_default();
+        let mut json = response.bytes().await.map_err(unreachable)?.to_vec();
+        replace_lone_surrogates(&mut json);
+        let reply: Value = serde_json::from_slice(&json).unwrap_or_default();
         if !status.is_success() {
             let said = reply["error"]["message"].as_str().or(reply["error"].as_str()).unwrap_or("no reason given");
             let cause = format!("the endpoint answered {status} ({said:.300})");

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use evenkeel_common::table::{Source, not_utf8, record_too_long};
+use evenkeel_common::table::{Source, not_utf8, record_too_long, replace_lone_surrogates};
 use evenkeel_common::{Error, Result};
 use serde::de::DeserializeOwned;
 
@@ -73,6 +73,7 @@ impl Blocks {
                 return Err(record_too_long(&self.source.name, self.line, self.source.max_record));
             }
         }
+        replace_lone_surrogates(&mut bytes);
         let Source { name, max_record, .. } = &self.source;
         let block = Block { bytes, source: name.clone(), line: self.line, shape: self.shape, max_record: *max_record };
         self.line = block.line_at(block.bytes.len());

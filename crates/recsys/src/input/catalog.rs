@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use evenkeel_common::table::{Names, Row, Source, Table, read_failed, same_name};
+use evenkeel_common::table::{Names, Row, Source, Table, read_failed, replace_lone_surrogates, same_name};
 use evenkeel_common::{Error, Result};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
@@ -51,6 +51,7 @@ pub fn read_item_order(input: Input) -> Result<Vec<String>> {
     if text.len() > limit {
         return Err(Error::TooLarge(format!("{name} is larger than {limit} bytes; raise --max-record-bytes")));
     }
+    replace_lone_surrogates(&mut text);
     let ids: Vec<Box<serde_json::value::RawValue>> =
         serde_json::from_slice(&text).map_err(|cause| Error::Unreadable(wrong(&cause.to_string())))?;
     if ids.is_empty() {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use evenkeel_common::table::replace_lone_surrogates;
+
 use super::fields::is_digits;
 use crate::Catalog;
 
@@ -87,7 +89,9 @@ fn unescape(text: &str) -> Result<Cow<'_, str>, String> {
     let as_json =
         |part: &str| part.replace("\\'", "'").replace("\\x", "\\u00").replace("\\\"", "\"").replace('"', "\\\"");
     let json = text.split("\\\\").map(as_json).collect::<Vec<_>>().join("\\\\");
-    serde_json::from_str::<String>(&format!("\"{json}\""))
+    let mut json = format!("\"{json}\"").into_bytes();
+    replace_lone_surrogates(&mut json);
+    serde_json::from_slice::<String>(&json)
         .map(Cow::Owned)
         .map_err(|_| format!("{text:.40} has an escape that can't be read; write the list as JSON"))
 }

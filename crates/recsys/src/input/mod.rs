@@ -12,7 +12,7 @@ mod table_turns;
 mod unpack;
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 pub use blocks::for_each_object;
@@ -95,15 +95,13 @@ impl Input {
     fn open(self) -> Result<Option<Opened>> {
         let unpacked = unpack::unpack(&self.name, self.bytes, self.max_bytes)?;
         let mut source = Source { max_record: self.limits.max_record_bytes, ..Source::new(self.name, unpacked) };
-        let mut head = Vec::new();
-        let ended = source.read_into(&mut head, SNIFFED_BYTES)?;
+        let (head, ended) = source.peek(SNIFFED_BYTES)?;
         let start = head.trim_ascii_start();
         if start.is_empty() && ended {
             return Ok(None);
         }
         let is_json = self.format.map_or(starts_as_json(start), |format| format == Format::Jsonl);
         let shape = blocks::Shape::of(start);
-        source.bytes = Box::new(Cursor::new(head).chain(source.bytes));
         Ok(Some(if is_json { Opened::Json(blocks::Blocks::new(source, shape)) } else { Opened::Table(source) }))
     }
 }

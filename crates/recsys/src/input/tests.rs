@@ -39,6 +39,13 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn half_a_surrogate_pair_is_a_replacement_character() {
+    let expected = [json!({"conversation_id": "c", "recommended": ["7", "a\u{fffd}"]})];
+    assert_eq!(turns(r#"{"conversation_id": "c", "text": "\ude00", "recommended": [7, "a\ud83d"]}"#), expected);
+    assert_eq!(turns("conversation_id;recommended\nc;[7, \"a\\ud83d\"]"), expected);
+}
+
+#[test]
 fn every_form_of_a_log_gives_the_same_turns() {
     let expected = [
         json!({"conversation_id": "1", "turn": 1, "recommended": ["7", "8"], "targets": ["Monsters, Inc."]}),

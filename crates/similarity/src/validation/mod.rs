@@ -40,6 +40,8 @@ pub struct Judgements {
     pub scores: IndexMap<String, Vec<f64>>,
     /// The entities' overlap and share, if they too were computed elsewhere.
     pub entities: Option<Vec<(f64, f64)>>,
+    /// What the report should say of how these were read.
+    pub notes: Vec<String>,
 }
 
 pub struct Study<'a> {
@@ -115,6 +117,7 @@ impl Similarity {
         diagnoses.extend(diagnose(job, &judgements.pairs, undiagnosed.unique().collect(), study.language)?);
 
         let mut validation = analysis::analyse(job, judgements, series, &entities, worst, &diagnoses)?;
+        validation.notes.extend_from_slice(&judgements.notes);
         if names.iter().any(|name| **name == Metric::Preservation.to_string()) {
             validation.notes.extend(training_notes(job, &judgements.pairs, &options)?);
         }

@@ -46,6 +46,9 @@ const RUSSIAN: Defaults = Defaults {
 };
 
 pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
+    if let Some(path) = &recipe.held_out {
+        table::check_not_input(path, recipe.judged.iter().chain(&recipe.parallel).chain(&recipe.rehearse))?;
+    }
     let mut random = StdRng::seed_from_u64(recipe.options.seed);
     let judged: Vec<Judged> = recipe.judged.iter().map(|path| Judged::read(path)).try_collect()?;
     let mut all = judged.iter().flat_map(|table| table.examples.clone()).collect_vec();
