@@ -87,8 +87,7 @@ async fn evaluate_detox(
         let pairs = inputs.iter().zip(&outputs).map(|(input, output)| (input.as_str(), output.as_str())).collect_vec();
         let rows = pairs.chunks(ROWS_AT_ONCE).map(|pairs| evaluation.add(pairs)).flatten_ok().try_collect()?;
         for (output, references) in outputs.iter().zip(references.iter().flatten()) {
-            job.check()?;
-            evaluation.add_references(output, references);
+            evaluation.add_references(output, references)?;
         }
         Ok(DetoxEvaluationResponse {
             summary: evaluation.summary(&state.models.statuses()),

@@ -90,7 +90,7 @@ async fn score_similarity(
             }
             let mut summary = Summary::default();
             let scored = state.similarity.score(job, &pairs, &options, &mut summary)?;
-            let results = pairs.iter().zip(scored).map(|(pair, scored)| PairReport::new(pair, scored)).collect();
+            let results = job.map(pairs.iter().zip(scored), |(pair, scored)| PairReport::new(pair, scored))?;
             let methods = summary.methods();
             let signature =
                 job.signature(&methods.iter().map(|(metric, method)| format!("{metric}=({method})")).join(" "));

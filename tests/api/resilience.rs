@@ -85,6 +85,20 @@ async fn a_request_that_passes_its_deadline_gets_504() {
     assert!(late.problem(504).contains("timeout_ms"));
 }
 
+/// Each request is many minutes' work, and keeps others out until that ends.
+#[tokio::test]
+async fn comparing_with_many_long_references_ends_with_the_deadline() {
+    let app = TestApp::start(&["--enable", "similarity", "--bulk-backlog", "1ms", "--max-text-bytes", "4000000"]).await;
+    let small = json!({"pairs": [{"source": "hello ".repeat(10), "rewrite": "hello"}], "metrics": ["chrf"]});
+    for (metric, pairs, reference) in [("rougeL", 1, "a b ".repeat(40_000)), ("preservation", 100, "hello".into())] {
+        let pair =
+            json!({"source": "a", "rewrite": "a. b. ".repeat(600_000 / pairs), "references": vec![reference; 64]});
+        let request = json!({"pairs": vec![pair; pairs], "metrics": [metric], "timeout_ms": 500});
+        app.post("/v1/similarity", request).await.problem(504);
+        until("the work ends", async || app.post("/v1/similarity", small.clone()).await.status == 200).await;
+    }
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn sigterm_answers_the_requests_in_flight_and_takes_no_more() {

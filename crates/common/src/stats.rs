@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::Result;
+
+const VOTES_A_CHECK: usize = 4096;
+
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0usize), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / count as f64)
@@ -133,26 +137,54 @@ pub enum Scale {
 }
 
 /// Krippendorff's alpha. Each unit is the votes on one item; a unit of one vote says nothing and is left out.
-pub fn krippendorff(units: &[&[f64]], scale: Scale) -> Option<f64> {
+/// An error of `check` stops it.
+pub fn krippendorff(units: &[&[f64]], scale: Scale, check: impl Fn() -> Result<()>) -> Result<Option<f64>> {
     let units: Vec<&[f64]> = units.iter().copied().filter(|votes| votes.len() > 1).collect();
+    let mut votes = units.concat();
     // The ordinal distance is the interval distance of the votes' ranks.
-    let votes = if scale == Scale::Ordinal { ranks(&units.concat()) } else { units.concat() };
+    if scale == Scale::Ordinal {
+        let (mut ranks, mut below) = (tally(&votes, &check)?, 0.0);
+        for count in ranks.values_mut() {
+            (*count, below) = (below + *count / 2.0, below + *count);
+        }
+        for votes in votes.chunks_mut(VOTES_A_CHECK) {
+            check()?;
+            votes.iter_mut().for_each(|vote| *vote = ranks[&sort_key(*vote)]);
+        }
+    }
     // The distances of all ordered pairs of votes, summed, over one less than the number of votes.
     let disagreement = |votes: &[f64]| {
         let count = votes.len() as f64;
         let distances = if scale == Scale::Nominal {
-            let mut equal = BTreeMap::new();
-            votes.iter().for_each(|vote| *equal.entry(vote.to_bits()).or_insert(0.0) += 1.0);
-            count * count - equal.values().map(|equal| equal * equal).sum::<f64>()
+            count * count - tally(votes, &check)?.values().map(|equal| equal * equal).sum::<f64>()
         } else {
             let centre = votes.iter().sum::<f64>() / count;
             2.0 * count * votes.iter().map(|vote| (vote - centre).powi(2)).sum::<f64>()
         };
-        distances / (count - 1.0)
+        Ok(distances / (count - 1.0))
     };
+    if votes.iter().all(|vote| *vote == votes[0]) {
+        return Ok(None);
+    }
     let mut rest = votes.as_slice();
-    let observed: f64 = units.iter().filter_map(|unit| rest.split_off(..unit.len())).map(disagreement).sum();
-    votes.iter().any(|vote| *vote != votes[0]).then(|| 1.0 - observed / disagreement(&votes))
+    let observed: Result<f64> = units.iter().filter_map(|unit| rest.split_off(..unit.len())).map(disagreement).sum();
+    Ok(Some(1.0 - observed? / disagreement(&votes)?))
+}
+
+/// How often each vote was given, by its `sort_key`. Unlike a sort of millions of votes, it can be stopped.
+fn tally(votes: &[f64], check: impl Fn() -> Result<()>) -> Result<BTreeMap<i64, f64>> {
+    let mut counts = BTreeMap::new();
+    for votes in votes.chunks(VOTES_A_CHECK) {
+        check()?;
+        votes.iter().for_each(|&vote| *counts.entry(sort_key(vote)).or_default() += 1.0);
+    }
+    Ok(counts)
+}
+
+/// An integer that sorts as the number does, and is the same for 0 and -0.
+fn sort_key(value: f64) -> i64 {
+    let size = value.abs().to_bits().cast_signed();
+    if value < 0.0 { -size } else { size }
 }
 
 #[cfg(test)]
@@ -196,15 +228,15 @@ mod tests {
         assert_eq!(quantile(&[], 0.5), None);
     }
 
-    /// The worked example of Krippendorff's "Computing Krippendorff's Alpha-Reliability" (2011).
+    /// The worked example of Krippendorff's "Computing Krippendorff's Alpha-Reliability" (2011), centred on 0.
     #[test]
     fn alpha_equals_the_worked_example() {
         let units = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11", "3"]
-            .map(|votes| votes.bytes().map(|vote| f64::from(vote - b'0')).collect::<Vec<_>>());
+            .map(|votes| votes.bytes().map(|vote| f64::from(vote - b'0') - 3.0).collect::<Vec<_>>());
         let units = units.each_ref().map(Vec::as_slice);
         for (scale, alpha) in [(Scale::Nominal, 0.743), (Scale::Ordinal, 0.815), (Scale::Interval, 0.849)] {
-            assert!((krippendorff(&units, scale).unwrap() - alpha).abs() < 5e-4, "{scale:?}");
+            assert!((krippendorff(&units, scale, || Ok(())).unwrap().unwrap() - alpha).abs() < 5e-4, "{scale:?}");
         }
-        assert_eq!(krippendorff(&[&[2.0, 2.0], &[1.0]], Scale::Interval), None);
+        assert_eq!(krippendorff(&[&[2.0, 2.0], &[1.0]], Scale::Interval, || Ok(())).unwrap(), None);
     }
 }

@@ -40,8 +40,13 @@ impl Job {
     }
 
     /// Maps the items in order, with a `check` before each.
-    pub fn map<T, U>(&self, items: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> U) -> Result<Vec<U>> {
-        items.into_iter().map(|item| self.check().map(|()| work(item))).collect()
+    pub fn map<T, U>(&self, items: impl IntoIterator<Item = T>, work: impl FnMut(T) -> U) -> Result<Vec<U>> {
+        self.checked(items).map_ok(work).collect()
+    }
+
+    /// The items, with a `check` before each.
+    pub fn checked<T>(&self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = Result<T>> {
+        items.into_iter().map(|item| self.check().map(|()| item))
     }
 
     pub fn remaining(&self) -> Option<Duration> {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use evenkeel_common::{Result, text};
 use evenkeel_engine::inference::Model;
 use evenkeel_language::stem;
+use evenkeel_models::Job;
 use foldhash::HashSet;
 use itertools::Itertools;
 
@@ -16,7 +17,7 @@ const DISTANCE_COST: f64 = 0.5;
 /// A window of each text. One that has no partner is paired with an empty one.
 pub type Windows<'a> = (&'a str, Cow<'a, str>);
 
-pub fn align<'a>(model: &Model, source: &'a str, rewrite: &'a str) -> Result<Vec<Windows<'a>>> {
+pub fn align<'a>(job: &Job, model: &Model, source: &'a str, rewrite: &'a str) -> Result<Vec<Windows<'a>>> {
     let room = model.pair_window();
     // An ASCII text has no more tokens than bytes, but for one that marks its start.
     let surely_fits = source.len() + rewrite.len() + 2 <= room && source.is_ascii() && rewrite.is_ascii();
@@ -45,7 +46,7 @@ pub fn align<'a>(model: &Model, source: &'a str, rewrite: &'a str) -> Result<Vec
     }
     // Trimming a window can change its first word's tokens, so some room is left.
     let cutter = model.clone().with_window((room - source_room) * 3 / 4);
-    for (window, partner) in windows.iter().zip(distribute(&windows, &pieces)) {
+    for (window, partner) in windows.iter().zip(distribute(&windows, &pieces, || job.check())?) {
         let parts = cutter.windows(&partner)?.into_iter().map(|(range, _)| &partner[range]).collect_vec();
         let words = stems(window);
         let best = parts.iter().position_max_by_key(|part| stems(part).intersection(&words).count());
@@ -57,7 +58,7 @@ pub fn align<'a>(model: &Model, source: &'a str, rewrite: &'a str) -> Result<Vec
 }
 
 /// Gives each piece to the window that has most of its words, and of equal ones to that at the same place in its text.
-fn distribute(windows: &[&str], pieces: &[&str]) -> Vec<String> {
+fn distribute(windows: &[&str], pieces: &[&str], check: impl Fn() -> Result<()>) -> Result<Vec<String>> {
     let places = |parts: &[&str]| {
         let total = parts.iter().map(|part| part.len()).sum::<usize>().max(1) as f64;
         let ends = parts.iter().scan(0, |end, part| Some(*end + part.len()).inspect(|now| *end = *now));
@@ -66,6 +67,7 @@ fn distribute(windows: &[&str], pieces: &[&str]) -> Vec<String> {
     let windows = windows.iter().map(|window| stems(window)).zip(places(windows)).collect_vec();
     let mut partners = vec![String::new(); windows.len()];
     for (piece, (start, end)) in pieces.iter().zip(places(pieces)) {
+        check()?;
         let (words, middle) = (stems(piece), f64::midpoint(start, end));
         let fits = windows.iter().map(|(known, (start, end))| {
             let shared = words.intersection(known).count() as f64 / words.len().max(1) as f64;
@@ -73,7 +75,7 @@ fn distribute(windows: &[&str], pieces: &[&str]) -> Vec<String> {
         });
         partners[fits.position_max_by(f64::total_cmp).unwrap_or(0)].push_str(piece);
     }
-    partners
+    Ok(partners)
 }
 
 fn stems(text: &str) -> HashSet<String> {
@@ -87,7 +89,9 @@ mod tests {
     #[test]
     fn a_dropped_or_moved_sentence_leaves_the_others_with_their_partners() {
         let windows = ["The cat sleeps. It purrs. ", "Pay the bill today. ", "Trains leave at noon."];
-        let partners = distribute(&windows, &["A train leaves at noon. ", "Our cat is sleeping. ", "It purred."]);
+        let partners =
+            distribute(&windows, &["A train leaves at noon. ", "Our cat is sleeping. ", "It purred."], || Ok(()))
+                .unwrap();
         assert_eq!(partners, ["Our cat is sleeping. It purred.", "", "A train leaves at noon. "]);
     }
 }

@@ -12,7 +12,7 @@ use rten_tensor::Matrix;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Pair;
+use super::{Pair, batches};
 
 /// The layers that `bert_score` found best, for the models of its list whose architecture we run.
 const LAYERS: &[(usize, &[&str])] = &[
@@ -32,7 +32,8 @@ const LAYERS: &[(usize, &[&str])] = &[
 ];
 /// A token's state takes about a thousand times its bytes, so only this much text is encoded at once.
 const TEXT_BYTES_AT_ONCE: usize = 48 << 10;
-const ROWS_AT_ONCE: usize = 512;
+/// So many tokens of each text are matched at a time.
+const TILE: usize = 512;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct BertScore {
@@ -94,7 +95,7 @@ pub(super) fn layer(model: &Model, asked: Option<usize>) -> Result<usize> {
 /// Each pair is a reference and a rewrite.
 pub(super) fn score(
     job: &Job,
-    mut pairs: &[(&str, &str)],
+    pairs: &[(&str, &str)],
     language: Language,
     asked_layer: Option<usize>,
     idf: Option<&Idf>,
@@ -103,14 +104,7 @@ pub(super) fn score(
     let layer = layer(&model, asked_layer)?;
     let frequencies = idf.and_then(|idf| idf.0.get(model.name())).filter(|counted| counted.tell_tokens_apart());
     let mut scores = Vec::with_capacity(pairs.len());
-    while !pairs.is_empty() {
-        let mut bytes = 0;
-        let fits = |(a, b): &&(&str, &str)| {
-            bytes += a.len() + b.len();
-            bytes <= TEXT_BYTES_AT_ONCE
-        };
-        let now;
-        (now, pairs) = pairs.split_at(pairs.iter().take_while(fits).count().max(1));
+    for now in batches::by_bytes(pairs, TEXT_BYTES_AT_ONCE) {
         let mut states =
             model.token_states(&now.iter().flat_map(|(a, b)| [a.trim(), b.trim()]).collect_vec(), layer)?;
         let matched = states.par_chunks_mut(2).map(|pair| {
@@ -139,19 +133,20 @@ fn greedy_match(
     if [reference, rewrite].iter().any(|states| !states.special.contains(&false)) {
         return Ok(BertScore::default());
     }
-    let (width, columns) = (reference.width, reference.ids.len());
-    let reference_states = Matrix::from_data([columns, width], reference.values.as_slice());
-    let (mut for_rewrite, mut for_reference) = (Vec::new(), vec![f32::MIN; columns]);
-    let gemm = GemmExecutor::<f32>::new();
-    for block in rewrite.values.chunks(ROWS_AT_ONCE * width) {
-        job.check()?;
-        let mut cosines = vec![0.0; block.len() / width * columns];
-        let block = GemmInputA::Unpacked(Matrix::from_data([block.len() / width, width], block));
-        gemm.gemm(&mut cosines, block, GemmInputB::Unpacked(reference_states.transposed()), GemmOptions::default())
-            .map_err(Error::internal)?;
-        for row in cosines.chunks_exact(columns) {
-            for_rewrite.push(row.iter().copied().fold(f32::MIN, f32::max));
-            for_reference.iter_mut().zip(row).for_each(|(best, &cosine)| *best = best.max(cosine));
+    let (mut for_rewrite, mut for_reference) = (vec![f32::MIN; rewrite.ids.len()], vec![f32::MIN; reference.ids.len()]);
+    let (width, gemm, mut cosines) = (reference.width, GemmExecutor::<f32>::new(), Vec::new());
+    for (rows, for_rows) in rewrite.values.chunks(TILE * width).zip(for_rewrite.chunks_mut(TILE)) {
+        for (columns, for_columns) in reference.values.chunks(TILE * width).zip(for_reference.chunks_mut(TILE)) {
+            job.check()?;
+            cosines.resize(for_rows.len() * for_columns.len(), 0.0);
+            let rows = GemmInputA::Unpacked(Matrix::from_data([for_rows.len(), width], rows));
+            let columns = Matrix::from_data([for_columns.len(), width], columns);
+            gemm.gemm(&mut cosines, rows, GemmInputB::Unpacked(columns.transposed()), GemmOptions::default())
+                .map_err(Error::internal)?;
+            for (row, best) in cosines.chunks_exact(for_columns.len()).zip(&mut *for_rows) {
+                *best = row.iter().copied().fold(*best, f32::max);
+                for_columns.iter_mut().zip(row).for_each(|(best, &cosine)| *best = best.max(cosine));
+            }
         }
     }
     let (precision, recall) =

@@ -45,13 +45,12 @@ impl Blend {
     ) -> Result<Vec<Signals>> {
         let logits = job.model(Role::Preservation, language)?.classify_pairs(pairs)?;
         let cosines = if with_embedding { vectors::embedding(job, pairs, language)? } else { vec![0.0; pairs.len()] };
-        let signals = itertools::izip!(pairs, logits, cosines).map(|(&(source, rewrite), logits, cosine)| {
-            let chrf = ChrfCounts::new(&rewrite.to_lowercase(), &[&source.to_lowercase()]).score();
+        job.map(itertools::izip!(pairs, logits, cosines), |(&(source, rewrite), logits, cosine)| {
+            let chrf = ChrfCounts::new(&rewrite.to_lowercase(), [&*source.to_lowercase()]).score();
             let overlap = entities::compare_by_rules(source, rewrite, language).overlap;
             let capitalized_gone = !entities::missing_capitalized(source, rewrite).is_empty();
             [1.0, logits[0].into(), cosine, chrf, overlap, capitalized_gone.into()]
-        });
-        Ok(signals.collect())
+        })
     }
 
     pub fn score(&self, signals: &Signals) -> f64 {

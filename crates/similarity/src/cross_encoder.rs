@@ -6,14 +6,17 @@ use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 
-use super::alignment;
 use super::blend::Blend;
+use super::{alignment, batches};
+
+/// Aligning copies a rewrite once for each of its references.
+const TEXT_BYTES_AT_ONCE: usize = 1 << 20;
 
 /// How much of each source its rewrite keeps, from 0 to 1. Equal texts score 1, and an empty text against another 0.
 pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Preservation, language)?;
     let blend = Blend::of(&model)?;
-    by_windows(&model, pairs, Some(1.0), |pairs| match &blend {
+    by_windows(job, &model, pairs, Some(1.0), |pairs| match &blend {
         Some(blend) => Ok(Blend::signals(job, pairs, language, blend.uses_embedding())?
             .iter()
             .map(|signals| blend.score(signals))
@@ -30,32 +33,37 @@ pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Re
 /// Each pair is a reference and a rewrite.
 pub fn bleurt(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Bleurt, language)?;
-    by_windows(&model, pairs, None, |pairs| {
+    by_windows(job, &model, pairs, None, |pairs| {
         Ok(model.classify_pairs(pairs)?.iter().map(|logits| logits[0].into()).collect())
     })
 }
 
 /// The mean by length over aligned windows, where one that has no partner scores 0.
 fn by_windows(
+    job: &Job,
     model: &Model,
     pairs: &[(&str, &str)],
     if_equal: Option<f64>,
-    score: impl FnOnce(&[(&str, &str)]) -> Result<Vec<f64>>,
+    score: impl Fn(&[(&str, &str)]) -> Result<Vec<f64>>,
 ) -> Result<Vec<f64>> {
-    let aligned: Vec<_> = pairs.iter().map(|(a, b)| alignment::align(model, a.trim(), b.trim())).try_collect()?;
     let known = |a: &str, b: &str| if_equal.filter(|_| a == b).or((a.is_empty() || b.is_empty()).then_some(0.0));
-    let windows = aligned.iter().map(|windows| windows.iter().map(|(a, b)| (a.trim(), b.trim())));
-    let mut scores =
-        score(&windows.clone().flatten().filter(|(a, b)| known(a, b).is_none()).collect_vec())?.into_iter();
-    let means = windows.map(|windows| {
-        let (mut sum, mut lengths) = (0.0, 0.0);
-        let alone = windows.len() == 1;
-        for (a, b) in windows {
-            let length = if alone { 1.0 } else { (a.chars().count() + b.chars().count()) as f64 };
-            sum += length * known(a, b).or_else(|| scores.next()).unwrap_or_default();
-            lengths += length;
-        }
-        sum / lengths
-    });
-    Ok(means.collect())
+    let mut means = Vec::with_capacity(pairs.len());
+    for pairs in batches::by_bytes(pairs, TEXT_BYTES_AT_ONCE) {
+        let aligned: Vec<_> =
+            pairs.iter().map(|(a, b)| alignment::align(job, model, a.trim(), b.trim())).try_collect()?;
+        let windows = aligned.iter().map(|windows| windows.iter().map(|(a, b)| (a.trim(), b.trim())));
+        let mut scores =
+            score(&windows.clone().flatten().filter(|(a, b)| known(a, b).is_none()).collect_vec())?.into_iter();
+        means.extend(windows.map(|windows| {
+            let (mut sum, mut lengths) = (0.0, 0.0);
+            let alone = windows.len() == 1;
+            for (a, b) in windows {
+                let length = if alone { 1.0 } else { (a.chars().count() + b.chars().count()) as f64 };
+                sum += length * known(a, b).or_else(|| scores.next()).unwrap_or_default();
+                lengths += length;
+            }
+            sum / lengths
+        }));
+    }
+    Ok(means)
 }

@@ -4,6 +4,7 @@
 //! `cross_encoder` ask models. `entities` finds what was lost, and `validation` compares metrics with people.
 
 mod alignment;
+mod batches;
 pub mod bertscore;
 pub mod blend;
 pub mod columns;

@@ -91,7 +91,9 @@ impl Similarity {
         let with_models =
             options.metrics.iter().copied().filter(|metric| metric.role().is_some()).unique().collect_vec();
         if options.entities || !with_models.is_empty() {
-            let rows = pairs.iter().zip(&mut results).into_group_map_by(|(pair, _)| pair.language(options.language));
+            let rows = job
+                .checked(pairs.iter().zip(&mut results))
+                .process_results(|rows| rows.into_group_map_by(|(pair, _)| pair.language(options.language)))?;
             for (language, mut rows) in rows.into_iter().sorted_by_key(|(language, _)| *language) {
                 // This also refuses a metric that has no model before any other has run.
                 for &metric in &with_models {
@@ -173,33 +175,42 @@ fn count_overlap(job: &Job, pairs: &[Pair], metrics: &[Metric]) -> Result<(Vec<S
     let metrics = metrics.iter().copied().filter(|metric| metric.role().is_none()).unique().collect_vec();
     let mut results = vec![Scored::default(); pairs.len()];
     let tasks = pairs.par_chunks(PAIRS_A_TASK).zip(results.par_chunks_mut(PAIRS_A_TASK)).map(|(pairs, results)| {
-        job.check()?;
-        let (mut counts, mut targets) = (Counts::default(), Vec::new());
+        let mut counts = Counts::default();
         for (pair, scored) in pairs.iter().zip(results) {
-            targets.clear();
-            targets.extend(pair.targets());
-            let (text, stems) = (&pair.rewrite, std::cell::OnceCell::new());
-            let rouge = || stems.get_or_init(|| Rouge::new(text, &targets));
-            for &metric in &metrics {
-                let score = match metric {
-                    Metric::Bleu => tally(&mut counts.bleu, BleuCounts::of_words(text, &targets)).smoothed(),
-                    Metric::BleuChar => {
-                        tally(&mut counts.bleu_char, BleuCounts::of_characters(text, &targets)).unsmoothed()
-                    }
-                    Metric::Chrf => tally(&mut counts.chrf, ChrfCounts::new(text, &targets)).score(),
-                    Metric::ChrfPp => tally(&mut counts.chrf_pp, ChrfCounts::with_words(text, &targets)).score(),
-                    Metric::Rouge1 => rouge().ngrams(1),
-                    Metric::Rouge2 => rouge().ngrams(2),
-                    Metric::Rouge3 => rouge().ngrams(3),
-                    _ => rouge().subsequence(),
-                };
-                scored.scores.insert(metric, score);
-            }
+            scored.scores = overlap_scores(job, pair, &metrics, &mut counts)?;
         }
         Ok::<_, Error>(counts)
     });
     let counts = tasks.try_reduce(Counts::default, |sum, counts| Ok(sum + counts))?;
     Ok((results, counts))
+}
+
+fn overlap_scores(job: &Job, pair: &Pair, metrics: &[Metric], counts: &mut Counts) -> Result<BTreeMap<Metric, f64>> {
+    let (text, targets, check) = (&*pair.rewrite, || job.checked(pair.targets()), || job.check());
+    let rouge = if metrics
+        .iter()
+        .any(|metric| matches!(metric, Metric::Rouge1 | Metric::Rouge2 | Metric::Rouge3 | Metric::RougeL))
+    {
+        targets().process_results(|all| Rouge::new(text, all))?
+    } else {
+        Rouge::default()
+    };
+    let mut score = |metric| match metric {
+        Metric::Bleu => {
+            targets().process_results(|all| tally(&mut counts.bleu, BleuCounts::of_words(text, all)).smoothed())
+        }
+        Metric::BleuChar => targets()
+            .process_results(|all| tally(&mut counts.bleu_char, BleuCounts::of_characters(text, all)).unsmoothed()),
+        Metric::Chrf => targets().process_results(|all| tally(&mut counts.chrf, ChrfCounts::new(text, all)).score()),
+        Metric::ChrfPp => {
+            targets().process_results(|all| tally(&mut counts.chrf_pp, ChrfCounts::with_words(text, all)).score())
+        }
+        Metric::Rouge1 => rouge.ngrams(1, check),
+        Metric::Rouge2 => rouge.ngrams(2, check),
+        Metric::Rouge3 => rouge.ngrams(3, check),
+        _ => rouge.subsequence(check),
+    };
+    metrics.iter().map(|&metric| Ok((metric, score(metric)?))).collect()
 }
 
 fn tally<C: Copy + std::ops::AddAssign>(sum: &mut C, counts: C) -> C {

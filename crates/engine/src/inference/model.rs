@@ -128,6 +128,7 @@ impl Model {
 
     /// The range and the number of tokens of each window. They cover the text, and an empty text has one.
     pub fn windows(&self, text: &str) -> Result<Vec<(Range<usize>, usize)>> {
+        self.job.check()?;
         Ok(self
             .encoder()
             .tokenizer
@@ -138,6 +139,7 @@ impl Model {
     }
 
     pub fn token_ids(&self, text: &str) -> Result<Vec<u32>> {
+        self.job.check()?;
         Ok(self.encoder().tokenizer.tokens(text)?.iter().map(|token| token.id).collect())
     }
 
@@ -267,6 +269,7 @@ impl Model {
     ) -> Result<Vec<T>> {
         let (tokenizer, mut windows) = (&self.encoder().tokenizer, Vec::new());
         let sequences = texts.iter().enumerate().map(|(owner, text)| {
+            self.job.check()?;
             let cut = tokenizer.windows(text, self.window)?;
             let sequences: Vec<Sequence> = cut.iter().map(|window| tokenizer.single(window.ids())).collect();
             windows.extend(cut.into_iter().map(|window| (owner, window)));

@@ -61,7 +61,7 @@ impl<'a> Evaluation<'a> {
 
     /// Scores pairs of an input and its output.
     pub fn add(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<Scores>> {
-        let languages = pairs.iter().map(|(input, _)| self.criteria.language().resolve(input)).collect_vec();
+        let languages = self.job.map(pairs, |(input, _)| self.criteria.language().resolve(input))?;
         let rows = by_group(&languages, pairs, |language, pairs| self.score(pairs, language))?;
         self.languages = self.languages.iter().copied().chain(languages).unique().collect();
         self.rows += rows.len();
@@ -73,11 +73,13 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Compares an output with people's rewrites of its input. Blank ones don't count.
-    pub fn add_references(&mut self, output: &str, references: &[String]) {
-        let references = references.iter().map(String::as_str).filter(|text| !text.trim().is_empty()).collect_vec();
-        if !references.is_empty() {
-            *self.chrf.get_or_insert_default() += ChrfCounts::new(output, &references);
+    pub fn add_references(&mut self, output: &str, references: &[String]) -> Result<()> {
+        let references = references.iter().map(String::as_str).filter(|text| !text.trim().is_empty());
+        if references.clone().next().is_some() {
+            let counts = self.job.checked(references).process_results(|texts| ChrfCounts::new(output, texts))?;
+            *self.chrf.get_or_insert_default() += counts;
         }
+        Ok(())
     }
 
     fn score(&self, pairs: &[(&str, &str)], language: Language) -> Result<Vec<Scores>> {

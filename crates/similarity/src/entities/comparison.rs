@@ -19,11 +19,17 @@ pub struct Comparison {
 
 impl Comparison {
     /// Each text's entities are read again in the light of the other's, since taggers and writers are not consistent.
-    pub(super) fn new(texts: [&str; 2], found: [Vec<Entity>; 2]) -> Self {
+    /// Many similar names take quadratic time, which an error of `check` cuts short.
+    pub(super) fn new<E>(
+        texts: [&str; 2],
+        found: [Vec<Entity>; 2],
+        check: impl Fn() -> Result<(), E>,
+    ) -> Result<Self, E> {
         let names = || found.iter().flatten().filter(|entity| entity.kind.is_name());
-        let [mut source, mut rewrite] =
-            [0, 1].map(|side| [found[side].clone(), names::recognize(texts[side], names())].concat());
-        for entities in [&mut source, &mut rewrite] {
+        let [mut source, mut rewrite] = found.clone();
+        for (text, entities) in texts.into_iter().zip([&mut source, &mut rewrite]) {
+            check()?;
+            entities.extend(names::recognize(text, names(), &check)?);
             // Two readings of the same words, such as `park blvd` and `park boulevard`, come in one order in both texts.
             entities.sort_by(|a, b| a.place().cmp(&b.place()).then_with(|| b.normalized.cmp(&a.normalized)));
             entities.dedup_by(|a, b| {
@@ -31,15 +37,15 @@ impl Comparison {
             });
         }
         let (mut source, mut rewrite) = (confirmed(&source, &rewrite), confirmed(&rewrite, &source));
-        adopt_readings(texts[1], &mut rewrite, &source);
-        adopt_readings(texts[0], &mut source, &rewrite);
+        adopt_readings(texts[1], &mut rewrite, &source, &check)?;
+        adopt_readings(texts[0], &mut source, &rewrite, &check)?;
 
         let (in_source, in_rewrite) = (normalized(&source), normalized(&rewrite));
         let (common, all) = (in_source.intersection(&in_rewrite).count(), in_source.union(&in_rewrite).count());
         let [(inside, words), (more_inside, more_words)] =
             [words_inside(texts[0], &source), words_inside(texts[1], &rewrite)];
         let overlap = if all == 0 { 1.0 } else { common as f64 / all as f64 };
-        Self { overlap, share: (inside + more_inside) as f64 / (words + more_words).max(1) as f64, source, rewrite }
+        Ok(Self { overlap, share: (inside + more_inside) as f64 / (words + more_words).max(1) as f64, source, rewrite })
     }
 
     pub fn lost(&self) -> Vec<&Entity> {
@@ -86,13 +92,19 @@ fn confirmed(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
 }
 
 /// An unmatched `7:30` or `NYC` becomes the other text's unmatched `19:30` or `New York City`.
-fn adopt_readings(text: &str, entities: &mut [Entity], others: &[Entity]) {
+fn adopt_readings<E>(
+    text: &str,
+    entities: &mut [Entity],
+    others: &[Entity],
+    check: impl Fn() -> Result<(), E>,
+) -> Result<(), E> {
     let open = missing(others, entities);
     let open_readings: HashSet<&String> = open.iter().map(|other| &other.normalized).collect();
     let open_names =
         open.iter().filter(|other| other.kind.is_name()).into_group_map_by(|name| name.normalized.chars().next());
     let mut adopted = HashMap::default();
     for entity in missing(entities, others) {
+        check()?;
         let reading = if entity.kind.is_name() {
             let initials = entity.normalized.split(' ').map(|word| word.chars().next()).unique();
             let names = initials.filter_map(|initial| open_names.get(&initial)).flatten();
@@ -108,6 +120,7 @@ fn adopt_readings(text: &str, entities: &mut [Entity], others: &[Entity]) {
             entity.normalized.clone_from(reading);
         }
     }
+    Ok(())
 }
 
 /// How many of the text's words lie in an entity, and how many it has.

@@ -15,6 +15,7 @@ mod times;
 mod tokens;
 
 use std::cmp::Reverse;
+use std::convert::Infallible;
 use std::ops::Range;
 
 pub use comparison::{Comparison, merge};
@@ -111,7 +112,7 @@ impl Reading {
 
 /// Each text's names, dates, times and amounts, in order.
 pub fn find(job: &Job, texts: &[&str], language: Language) -> Result<Vec<Vec<Entity>>> {
-    Ok(candidates(job, texts, language)?.iter().map(|entities| certain(entities)).collect())
+    job.map(candidates(job, texts, language)?, |entities| certain(&entities))
 }
 
 /// The dates, times and amounts alone, which take microseconds and no model.
@@ -123,12 +124,18 @@ pub fn find_by_rules(text: &str, language: Language) -> Vec<Entity> {
 pub fn compare(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<Comparison>> {
     let texts = pairs.iter().flat_map(|&(source, rewrite)| [source, rewrite]).collect_vec();
     let found = candidates(job, &texts, language)?.into_iter().tuples::<(_, _)>().collect_vec();
-    Ok(pairs.par_iter().zip(found).map(|(&texts, found)| Comparison::new(texts.into(), found.into())).collect())
+    pairs
+        .par_iter()
+        .zip(found)
+        .map(|(&texts, found)| Comparison::new(texts.into(), found.into(), || job.check()))
+        .collect()
 }
 
 /// Compares the dates, times and amounts alone.
 pub fn compare_by_rules(source: &str, rewrite: &str, language: Language) -> Comparison {
-    Comparison::new([source, rewrite], [source, rewrite].map(|text| apply_rules(text, language)))
+    let found = [source, rewrite].map(|text| apply_rules(text, language));
+    let Ok(comparison) = Comparison::new([source, rewrite], found, || Ok::<_, Infallible>(()));
+    comparison
 }
 
 fn certain(entities: &[Entity]) -> Vec<Entity> {
@@ -136,10 +143,12 @@ fn certain(entities: &[Entity]) -> Vec<Entity> {
 }
 
 fn candidates(job: &Job, texts: &[&str], language: Language) -> Result<Vec<Vec<Entity>>> {
-    let mut found: Vec<_> = texts.par_iter().map(|text| apply_rules(text, language)).collect();
+    let found = texts.par_iter().map(|text| job.check().map(|()| apply_rules(text, language)));
+    let mut found: Vec<_> = found.collect::<Result<_>>()?;
     if !texts.is_empty() && job.has(Role::Entities, language) {
         let tagger = job.model(Role::Entities, language)?;
         for ((entities, text), tokens) in found.iter_mut().zip(texts).zip(tagger.tag(texts)?) {
+            job.check()?;
             entities.extend(names::decode(text, tagger.tags(), &tokens));
             entities.sort_by_key(Entity::place);
         }

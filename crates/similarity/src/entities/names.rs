@@ -100,28 +100,35 @@ fn key(word: &str) -> String {
     fleeting.unwrap_or_else(|| if stem == "лев" { "лв".into() } else { stem.replace('ь', "") })
 }
 
-/// Where the `names` stand in `text`, in whatever case and form, tagged or not.
-pub fn recognize<'a>(text: &str, names: impl Iterator<Item = &'a Entity>) -> Vec<Entity> {
-    let mut by_first_word: HashMap<&str, Vec<&Entity>> = HashMap::default();
+/// Where the `names` stand in `text`, in whatever case and form, tagged or not. Two mentions of one name never overlap.
+pub fn recognize<'a, E>(
+    text: &str,
+    names: impl Iterator<Item = &'a Entity>,
+    check: impl Fn() -> Result<(), E>,
+) -> Result<Vec<Entity>, E> {
+    let mut by_first_word: HashMap<&str, Vec<(&Entity, usize)>> = HashMap::default();
     for name in names.unique_by(|name| &name.normalized) {
-        by_first_word.entry(name.normalized.split(' ').next().unwrap_or("")).or_default().push(name);
+        by_first_word.entry(name.normalized.split(' ').next().unwrap_or("")).or_default().push((name, 0));
     }
     if by_first_word.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let words = keys(text).collect_vec();
     let mut found = Vec::new();
     for (index, (first, start)) in words.iter().enumerate() {
-        for name in by_first_word.get(first.as_str()).into_iter().flatten() {
+        let Some(names) = by_first_word.get_mut(first.as_str()) else { continue };
+        check()?;
+        for (name, last_end) in names.iter_mut().filter(|(_, last_end)| *last_end <= start.start) {
             let mut here = words[index..].iter();
             let mut wanted = name.normalized.split(' ');
             let end = wanted.try_fold(0, |_, wanted| {
                 here.next().filter(|(key, _)| same_word(key, wanted)).map(|(_, word)| word.end)
             });
+            *last_end = end.unwrap_or(*last_end);
             found.extend(end.map(|end| Entity { range: start.start..end, ..(*name).clone() }));
         }
     }
-    found
+    Ok(found)
 }
 
 /// Whether one name is another way to write the other: `NYC`, `GA`, `N Main St`, `Ковалёв Пётр`.
@@ -163,4 +170,16 @@ pub fn missing_capitalized(source: &str, rewrite: &str) -> Vec<Range<usize>> {
         words.retain(|word| !kept.contains(&key(&source[word.clone()])));
     }
     words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_repeats_one_word_is_not_found_at_every_word() {
+        let name = Entity::new(0..0, Reading::new(Kind::Place, "bora bora"));
+        let found = recognize("Bora Bora Bora Bora", [&name].into_iter(), || Ok::<_, ()>(())).unwrap();
+        assert_eq!(found.into_iter().map(|entity| entity.range).collect_vec(), [0..9, 10..19]);
+    }
 }

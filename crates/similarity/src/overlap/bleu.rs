@@ -20,28 +20,30 @@ pub struct BleuCounts {
 
 impl BleuCounts {
     /// With the `13a` tokenizer.
-    pub fn of_words(text: &str, references: &[&str]) -> Self {
-        let (text, references) = (unescape(text), references.iter().map(|text| unescape(text)).collect_vec());
-        let mut vocabulary = Vocabulary::new();
-        let mut ids = Vec::with_capacity(48);
-        let mut ngrams = |text| {
+    pub fn of_words<'a>(text: &str, references: impl IntoIterator<Item = &'a str>) -> Self {
+        let (text, mut vocabulary, mut ids) = (unescape(text), Vocabulary::new(), Vec::with_capacity(48));
+        tokenize(&text, |token| ids.push(vocabulary.id(token)));
+        let text = Ngrams::new(&ids);
+        let ngrams = |reference| {
             ids.clear();
-            tokenize(text, |token| ids.push(vocabulary.id(token)));
+            tokenize(&unescape(reference), |token| ids.push(vocabulary.find(token)));
             Ngrams::new(&ids)
         };
-        Self::new(&ngrams(&text), &references.iter().map(|text| ngrams(text)).collect_vec())
+        Self::new(&text, references.into_iter().map(ngrams))
     }
 
-    pub fn of_characters(text: &str, references: &[&str]) -> Self {
+    pub fn of_characters<'a>(text: &str, references: impl IntoIterator<Item = &'a str>) -> Self {
         let ngrams = |text: &str| Ngrams::new(&text.chars().map(u32::from).collect_vec());
-        Self::new(&ngrams(text), &references.iter().map(|text| ngrams(text)).collect_vec())
+        Self::new(&ngrams(text), references.into_iter().map(ngrams))
     }
 
-    fn new(text: &Ngrams<ORDER>, references: &[Ngrams<ORDER>]) -> Self {
-        let lengths = references.iter().map(|reference| reference.count(1));
+    fn new(text: &Ngrams<ORDER>, references: impl Iterator<Item = Ngrams<ORDER>>) -> Self {
+        let mut lengths = Vec::new();
+        let shared = text.shared_with_any(references.inspect(|reference| lengths.push(reference.count(1))));
+        let closest = lengths.into_iter().min_by_key(|&length| (length.abs_diff(text.count(1)), length));
         Self {
-            reference_length: lengths.min_by_key(|&length| (length.abs_diff(text.count(1)), length)).unwrap_or(0),
-            shared: std::array::from_fn(|order| text.shared_with_any(references, order + 1)),
+            reference_length: closest.unwrap_or(0),
+            shared,
             total: std::array::from_fn(|order| text.count(order + 1)),
         }
     }

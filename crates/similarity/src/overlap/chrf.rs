@@ -33,16 +33,16 @@ impl Order {
 }
 
 impl ChrfCounts {
-    pub fn new(text: &str, references: &[&str]) -> Self {
+    pub fn new<'a>(text: &'a str, references: impl IntoIterator<Item = &'a str>) -> Self {
         Self::best(text, references, false)
     }
 
     /// chrF++, which also counts words and pairs of words.
-    pub fn with_words(text: &str, references: &[&str]) -> Self {
+    pub fn with_words<'a>(text: &'a str, references: impl IntoIterator<Item = &'a str>) -> Self {
         Self::best(text, references, true)
     }
 
-    fn best<'a>(text: &'a str, references: &[&'a str], with_words: bool) -> Self {
+    fn best<'a>(text: &'a str, references: impl IntoIterator<Item = &'a str>, with_words: bool) -> Self {
         let mut vocabulary = with_words.then(Vocabulary::new);
         let mut symbols = Vec::with_capacity(text.len());
         let mut ngrams = |text: &'a str| {
@@ -56,7 +56,7 @@ impl ChrfCounts {
             (characters, Ngrams::<WORD_ORDER>::new(&symbols))
         };
         let text = ngrams(text);
-        let counts = references.iter().map(|reference| ngrams(reference)).map(|reference| {
+        let counts = references.into_iter().map(ngrams).map(|reference| {
             Self(std::array::from_fn(|index| match index.checked_sub(CHARACTER_ORDER) {
                 None => Order::new(&text.0, &reference.0, index + 1),
                 Some(index) => Order::new(&text.1, &reference.1, index + 1),

@@ -1,4 +1,6 @@
 //! Metrics that count shared words and characters, on 0 to 1. Each equals the Python library that papers report it with.
+//!
+//! References are taken one at a time and nothing long follows the last, so a caller can stop the work between two.
 
 mod bleu;
 mod chrf;

@@ -3,22 +3,24 @@
 //! The longest n-gram at each position is packed into one integer, first symbol highest. One sort then puts the
 //! n-grams of every order in order, and counting the shared ones is a merge.
 
-use std::hash::Hash;
-
 use foldhash::{HashMap, HashMapExt};
-use itertools::Itertools;
 
 /// Numbers the distinct words of the texts that are being compared, from 0.
-pub struct Vocabulary<W>(HashMap<W, u32>);
+pub struct Vocabulary<'a>(HashMap<&'a str, u32>);
 
-impl<W: Eq + Hash> Vocabulary<W> {
+impl<'a> Vocabulary<'a> {
     pub fn new() -> Self {
         Self(HashMap::with_capacity(48))
     }
 
-    pub fn id(&mut self, word: W) -> u32 {
+    pub fn id(&mut self, word: &'a str) -> u32 {
         let next = self.0.len() as u32;
         *self.0.entry(word).or_insert(next)
+    }
+
+    /// `size` for any word that has no id.
+    pub fn find(&self, word: &str) -> u32 {
+        self.0.get(word).copied().unwrap_or(self.0.len() as u32)
     }
 
     pub fn size(&self) -> usize {
@@ -50,41 +52,42 @@ impl<const MAX: usize> Ngrams<MAX> {
 
     /// How many n-grams of this order the other text has too, each counted at most as often as it stands there.
     pub fn shared(&self, other: &Self, order: usize) -> usize {
-        Self::intersect(&self.0, &other.0, order)
+        let mut shared = 0;
+        self.merge(other, order, |_, is_shared| shared += usize::from(is_shared));
+        shared
     }
 
-    /// The same against several texts, where an n-gram counts as often as it stands in the one that has it most.
-    pub fn shared_with_any(&self, others: &[Self], order: usize) -> usize {
-        if let [other] = others {
-            return self.shared(other, order);
+    /// The same for each order against several texts, where an n-gram counts as often as it stands in the one that
+    /// has it most.
+    pub fn shared_with_any(&self, others: impl IntoIterator<Item = Self>) -> [usize; MAX] {
+        // A merge pairs off the first of equal n-grams, so those marked by any text are as many as the best text has.
+        let mut marks = vec![[false; MAX]; self.0.len()];
+        for other in others {
+            for order in 1..=MAX {
+                self.merge(&other, order, |index, is_shared| marks[index][order - 1] |= is_shared);
+            }
         }
-        let mask = Self::mask(order);
-        let runs = others.iter().map(|other| other.0.iter().map(|key| key & mask).dedup_with_count());
-        let union = runs.kmerge_by(|a, b| (a.1, b.0) < (b.1, a.0)).dedup_by(|most, next| most.1 == next.1);
-        Self::intersect(&self.0, &union.flat_map(|(count, key)| std::iter::repeat_n(key, count)).collect_vec(), order)
+        std::array::from_fn(|order| marks.iter().filter(|marks| marks[order]).count())
     }
 
-    fn mask(order: usize) -> u128 {
-        u128::MAX << (128 - Self::BITS * order)
-    }
-
-    fn intersect(left: &[u128], right: &[u128], order: usize) -> usize {
-        let mask = Self::mask(order);
+    /// Calls `step` with places in this text's order, and whether the n-gram there has just found a partner.
+    fn merge(&self, other: &Self, order: usize, mut step: impl FnMut(usize, bool)) {
+        let mask = u128::MAX << (128 - Self::BITS * order);
         let last_symbol = mask ^ mask << Self::BITS;
-        let (mut i, mut j, mut shared) = (0, 0, 0);
+        let (left, right, mut i, mut j) = (&self.0, &other.0, 0, 0);
         // No branch depends on the data, since it could not be predicted.
         while i < left.len() && j < right.len() {
             let (a, b) = (left[i] & mask, right[j] & mask);
-            shared += usize::from((a == b) & (a & last_symbol != 0));
+            step(i, (a == b) & (a & last_symbol != 0));
             i += usize::from(a <= b);
             j += usize::from(b <= a);
         }
-        shared
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -98,8 +101,8 @@ mod tests {
             let most = |ngram| others.iter().map(|other| other.windows(order).filter(|it| *it == ngram).count()).max();
             let counts = text.windows(order).counts();
             let expected: usize = counts.into_iter().map(|(ngram, count)| count.min(most(ngram).unwrap())).sum();
-            let others = others.iter().map(|other| Ngrams::new(other)).collect_vec();
-            prop_assert_eq!(Ngrams::<6>::new(&text).shared_with_any(&others, order), expected);
+            let others = others.iter().map(|other| Ngrams::new(other));
+            prop_assert_eq!(Ngrams::<6>::new(&text).shared_with_any(others)[order - 1], expected);
         }
     }
 }

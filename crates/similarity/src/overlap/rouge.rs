@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use evenkeel_common::text;
 use evenkeel_common::text::Script;
+use evenkeel_common::{Result, text};
 use evenkeel_language::stem;
 use itertools::Itertools;
 use unicode_normalization::char::is_combining_mark;
@@ -12,6 +12,7 @@ use super::ngrams::{Ngrams, Vocabulary};
 use super::porter;
 
 /// A text and its references as stems, ready for each kind of ROUGE. A score is the best reference's.
+#[derive(Default)]
 pub struct Rouge {
     text: Vec<u32>,
     references: Vec<Vec<u32>>,
@@ -19,33 +20,34 @@ pub struct Rouge {
 }
 
 impl Rouge {
-    pub fn new(text: &str, references: &[&str]) -> Self {
-        let (text, references) = (Stems::new(text), references.iter().map(|text| Stems::new(text)).collect_vec());
-        let mut vocabulary = Vocabulary::new();
-        let text = text.ids(&mut vocabulary);
-        let references = references.iter().map(|stems| stems.ids(&mut vocabulary)).collect();
-        Self { text, references, distinct_words: vocabulary.size() }
+    pub fn new<'a>(text: &str, references: impl IntoIterator<Item = &'a str>) -> Self {
+        let (stems, mut vocabulary) = (Stems::new(text), Vocabulary::new());
+        let text = stems.iter().map(|stem| vocabulary.id(stem)).collect();
+        let ids = |reference| Stems::new(reference).iter().map(|stem| vocabulary.find(stem)).collect_vec();
+        Self { text, references: references.into_iter().map(ids).collect(), distinct_words: vocabulary.size() + 1 }
     }
 
-    /// ROUGE-N for an `order` of 1 to 3.
-    pub fn ngrams(&self, order: usize) -> f64 {
+    /// ROUGE-N for an `order` of 1 to 3. An error of `check` stops it.
+    pub fn ngrams(&self, order: usize, check: impl Fn() -> Result<()>) -> Result<f64> {
         let text = Ngrams::<3>::new(&self.text);
         self.best(|reference| {
+            check()?;
             let reference = Ngrams::new(reference);
-            (text.shared(&reference, order), text.count(order) + reference.count(order))
+            Ok((text.shared(&reference, order), text.count(order) + reference.count(order)))
         })
     }
 
-    /// ROUGE-L.
-    pub fn subsequence(&self) -> f64 {
+    /// ROUGE-L. An error of `check` stops it.
+    pub fn subsequence(&self, check: impl Fn() -> Result<()>) -> Result<f64> {
         self.best(|reference| {
-            (longest_common_subsequence(&self.text, reference, self.distinct_words), self.text.len() + reference.len())
+            let shared = longest_common_subsequence(&self.text, reference, self.distinct_words, &check)?;
+            Ok((shared, self.text.len() + reference.len()))
         })
     }
 
-    fn best(&self, shared_and_total: impl Fn(&[u32]) -> (usize, usize)) -> f64 {
+    fn best(&self, shared_and_total: impl Fn(&[u32]) -> Result<(usize, usize)>) -> Result<f64> {
         let counts = self.references.iter().map(|reference| shared_and_total(reference));
-        counts.map(|(shared, total)| 2.0 * shared as f64 / total.max(1) as f64).fold(0.0, f64::max)
+        counts.map_ok(|(shared, total)| 2.0 * shared as f64 / total.max(1) as f64).fold_ok(0.0, f64::max)
     }
 }
 
@@ -98,17 +100,23 @@ impl Stems {
         word.clear();
     }
 
-    fn ids<'a>(&'a self, vocabulary: &mut Vocabulary<&'a str>) -> Vec<u32> {
-        self.ranges.iter().map(|range| vocabulary.id(&self.letters[range.clone()])).collect()
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.ranges.iter().map(|range| &self.letters[range.clone()])
     }
 }
 
 /// The bit-parallel method of Crochemore and others (2001), 64 columns at a time so that memory stays linear.
-fn longest_common_subsequence(rows: &[u32], columns: &[u32], distinct: usize) -> usize {
+fn longest_common_subsequence(
+    rows: &[u32],
+    columns: &[u32],
+    distinct: usize,
+    check: impl Fn() -> Result<()>,
+) -> Result<usize> {
     let mut places = vec![0u64; distinct];
     let mut carries = vec![false; rows.len()];
     let mut length = 0;
     for block in columns.chunks(64) {
+        check()?;
         block.iter().enumerate().for_each(|(bit, &word)| places[word as usize] |= 1 << bit);
         let mut unmatched = u64::MAX;
         for (&word, carry) in rows.iter().zip(&mut carries) {
@@ -120,11 +128,12 @@ fn longest_common_subsequence(rows: &[u32], columns: &[u32], distinct: usize) ->
         length += unmatched.count_zeros() as usize;
         block.iter().for_each(|&word| places[word as usize] = 0);
     }
-    length
+    Ok(length)
 }
 
 #[cfg(test)]
 mod tests {
+    use evenkeel_common::Error;
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -139,14 +148,21 @@ mod tests {
             for (i, j) in (0..rows.len()).cartesian_product(0..columns.len()) {
                 table[i + 1][j + 1] = table[i][j + 1].max(table[i + 1][j]).max(table[i][j] + usize::from(rows[i] == columns[j]));
             }
-            prop_assert_eq!(longest_common_subsequence(&rows, &columns, 9), table[rows.len()][columns.len()]);
+            prop_assert_eq!(longest_common_subsequence(&rows, &columns, 9, || Ok(())).unwrap(), table[rows.len()][columns.len()]);
         }
     }
 
     #[test]
     fn words_of_every_script_count() {
-        assert_eq!(Rouge::new("Тёплые окна", &["теплое окно"]).ngrams(2), 1.0);
-        assert_eq!(Rouge::new("我爱猫咪", &["我爱小狗"]).ngrams(1), 0.5);
-        assert_eq!(Rouge::new("Καλή μέρα ❤️", &["καλή μέρα"]).subsequence(), 1.0);
+        assert_eq!(Rouge::new("Тёплые окна", ["теплое окно"]).ngrams(2, || Ok(())).unwrap(), 1.0);
+        assert_eq!(Rouge::new("我爱猫咪", ["我爱小狗"]).ngrams(1, || Ok(())).unwrap(), 0.5);
+        assert_eq!(Rouge::new("Καλή μέρα ❤️", ["καλή μέρα"]).subsequence(|| Ok(())).unwrap(), 1.0);
+    }
+
+    #[test]
+    fn a_subsequence_can_be_stopped_within_one_reference() {
+        let (text, checks) = ("word ".repeat(200), std::cell::Cell::new(0));
+        let check = || if checks.replace(checks.get() + 1) < 2 { Ok(()) } else { Err(Error::Cancelled) };
+        assert!(matches!(Rouge::new(&text, [&*text]).subsequence(check), Err(Error::Cancelled)));
     }
 }

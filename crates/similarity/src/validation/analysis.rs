@@ -119,10 +119,10 @@ pub(super) fn analyse(
 ) -> Result<Validation> {
     let Judgements { pairs, human, votes, .. } = judgements;
     let mut distinct = IndexSet::new();
-    let sources = pairs.iter().map(|pair| distinct.insert_full(pair.source.trim()).0).collect_vec();
+    let sources = job.map(pairs, |pair| distinct.insert_full(pair.source.trim()).0)?;
     let correlations: Vec<_> =
         series.iter().map(|series| correlate(job, series, entities, human, &sources)).try_collect()?;
-    let comparisons = compare(&series, &correlations, human);
+    let comparisons = compare(job, &series, &correlations, human)?;
     let gaps = series.iter().zip(&correlations).filter(|(_, found)| found.pairs < pairs.len());
     let mut notes = gaps
         .map(|(series, found)| {
@@ -145,8 +145,8 @@ pub(super) fn analyse(
         MetricResult { metric: series.name, method: series.method, correlations, causes, worst }
     });
     let units = votes.iter().map(Vec::as_slice).filter(|votes| votes.len() > 1).collect_vec();
-    let [nominal, ordinal, interval] =
-        [Scale::Nominal, Scale::Ordinal, Scale::Interval].map(|scale| stats::krippendorff(&units, scale));
+    let alpha = |scale| stats::krippendorff(&units, scale, || job.check());
+    let (nominal, ordinal, interval) = (alpha(Scale::Nominal)?, alpha(Scale::Ordinal)?, alpha(Scale::Interval)?);
 
     if human.iter().all_equal() {
         notes.push("Every pair has the same human score, so no correlation is defined.".into());
@@ -176,8 +176,11 @@ fn correlate(
         plain.iter().zip(series.where_scored(entities)).map(|(&score, (overlap, share))| merge(score, overlap, share));
     let merged = &merged.collect_vec();
     let intervals = bootstrap::intervals(job, human, &[plain, merged], &series.where_scored(sources))?;
-    let (spearman, spearman_merged) = (stats::spearman(plain, human), stats::spearman(merged, human));
-    let (p_value, significant) = williams(spearman_merged, spearman, stats::spearman(plain, merged), human.len());
+    let ranked =
+        |correlation: fn(&[f64], &[f64]) -> Option<f64>, x: &[f64], y: &[f64]| job.check().map(|()| correlation(x, y));
+    let (spearman, spearman_merged) = (ranked(stats::spearman, plain, human)?, ranked(stats::spearman, merged, human)?);
+    let (p_value, significant) =
+        williams(spearman_merged, spearman, ranked(stats::spearman, plain, merged)?, human.len());
     Ok(Correlations {
         pairs: human.len(),
         spearman,
@@ -188,24 +191,30 @@ fn correlate(
         spearman_merged_interval: intervals[1],
         pearson: stats::pearson(plain, human),
         pearson_merged: stats::pearson(merged, human),
-        kendall: stats::kendall(plain, human),
-        kendall_merged: stats::kendall(merged, human),
+        kendall: ranked(stats::kendall, plain, human)?,
+        kendall_merged: ranked(stats::kendall, merged, human)?,
     })
 }
 
 /// Each two metrics are compared on the pairs that both have scored.
-fn compare(series: &[Series], correlations: &[Correlations], human: &[f64]) -> Vec<MetricComparison> {
+fn compare(
+    job: &Job,
+    series: &[Series],
+    correlations: &[Correlations],
+    human: &[f64],
+) -> Result<Vec<MetricComparison>> {
     let strength = |found: &Correlations| found.spearman.unwrap_or(f64::MIN);
     let best_first = series.iter().zip(correlations).sorted_by(|a, b| strength(b.1).total_cmp(&strength(a.1)));
     let couples = best_first.map(|(series, _)| series).array_combinations().collect_vec();
     let comparisons = couples.into_par_iter().map(|[better, worse]| {
+        job.check()?;
         let rows =
             itertools::izip!(&better.scores, &worse.scores, human).filter(|(a, b, _)| !a.is_nan() && !b.is_nan());
         let (a, b, human): (Vec<f64>, Vec<f64>, Vec<f64>) = rows.map(|(&a, &b, &human)| (a, b, human)).collect();
         let [a, b, human] = [a, b, human].map(|values| stats::ranks(&values));
         let (p_value, significant) =
             williams(stats::pearson(&a, &human), stats::pearson(&b, &human), stats::pearson(&a, &b), human.len());
-        MetricComparison { better: better.name.clone(), worse: worse.name.clone(), p_value, significant }
+        Ok(MetricComparison { better: better.name.clone(), worse: worse.name.clone(), p_value, significant })
     });
     comparisons.collect()
 }

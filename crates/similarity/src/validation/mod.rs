@@ -90,6 +90,7 @@ impl Similarity {
         let mut diagnoses = BTreeMap::new();
         for pairs in judgements.pairs.chunks(PAIRS_AT_ONCE) {
             for (pair, scored) in pairs.iter().zip(self.score(job, pairs, &options, &mut summary)?) {
+                job.check()?;
                 scored
                     .scores
                     .iter()
@@ -110,8 +111,7 @@ impl Similarity {
             scores: computed.remove(name).or_else(|| judgements.scores.get(name).cloned()).unwrap_or_default(),
         });
         let series = series.collect_vec();
-        let worst =
-            series.iter().map(|series| analysis::worst_ranked(series, &judgements.human, study.worst)).collect_vec();
+        let worst = job.map(&series, |series| analysis::worst_ranked(series, &judgements.human, study.worst))?;
         let undiagnosed =
             worst.iter().flatten().map(|ranked| ranked.index).filter(|index| !diagnoses.contains_key(index));
         diagnoses.extend(diagnose(job, &judgements.pairs, undiagnosed.unique().collect(), study.language)?);
@@ -145,12 +145,17 @@ fn unknown(name: &str, judgements: &Judgements) -> Error {
 
 fn diagnose(job: &Job, pairs: &[Pair], rows: Vec<usize>, choice: LanguageChoice) -> Result<Vec<(usize, Diagnosis)>> {
     let mut diagnoses = Vec::new();
-    for (language, rows) in rows.into_iter().into_group_map_by(|&row| pairs[row].language(choice)) {
+    let groups =
+        job.checked(rows).process_results(|rows| rows.into_group_map_by(|&row| pairs[row].language(choice)))?;
+    for (language, rows) in groups {
         for rows in rows.chunks(PAIRS_AT_ONCE) {
             let texts = rows.iter().map(|&row| (&*pairs[row].source, &*pairs[row].rewrite)).collect_vec();
-            let found = itertools::izip!(rows, &texts, entities::compare(job, &texts, language)?);
-            diagnoses
-                .extend(found.map(|(&row, (source, rewrite), found)| (row, causes::diagnose(source, rewrite, &found))));
+            for (&row, (source, rewrite), found) in
+                itertools::izip!(rows, &texts, entities::compare(job, &texts, language)?)
+            {
+                job.check()?;
+                diagnoses.push((row, causes::diagnose(source, rewrite, &found)));
+            }
         }
     }
     Ok(diagnoses)
@@ -159,7 +164,8 @@ fn diagnose(job: &Job, pairs: &[Pair], rows: Vec<usize>, choice: LanguageChoice)
 /// Warns of pairs that `preservation` has seen. A given score of that name is taken to be the built-in adapter's.
 fn training_notes(job: &Job, pairs: &[Pair], options: &Options) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    for language in pairs.iter().map(|pair| pair.language(options.language)).unique() {
+    let languages = job.map(pairs, |pair| pair.language(options.language))?;
+    for language in languages.into_iter().unique() {
         let (subject, sets) = if options.metrics.contains(&Metric::Preservation) {
             (
                 "preservation",
@@ -170,8 +176,8 @@ fn training_notes(job: &Job, pairs: &[Pair], options: &Options) -> Result<Vec<St
             ("The built-in preservation", file.map(|bytes| TrainingSet::parse(&bytes)).transpose()?.map(Into::into))
         };
         for set in sets.iter().flat_map(|sets| sets.iter()) {
-            let (seen, all, name) =
-                (pairs.iter().filter(|pair| set.holds(&pair.source, &pair.rewrite)).count(), pairs.len(), &set.name);
+            let mut held = job.checked(pairs).filter_ok(|pair| set.holds(&pair.source, &pair.rewrite));
+            let (seen, all, name) = (held.fold_ok(0, |seen, _| seen + 1)?, pairs.len(), &set.name);
             notes.extend((seen > 0).then(|| format!(
                 "{subject} was trained on {name}, which holds {seen} of these {all} pairs, so its correlation here is too high. Its model card gives the held-out figure."
             )));

@@ -116,8 +116,8 @@ fn chrf(editor: &Editor, rows: &[&Row]) -> [f64; 2] {
     for Row { passage, rewrites, .. } in rows {
         let changes = editor.options(passage).best(passage, 1, |_| 0.0).swap_remove(0).changes;
         let references = crate::detox::as_strs(rewrites);
-        sums[0] += ChrfCounts::new(passage.text, &references);
-        sums[1] += ChrfCounts::new(&apply(passage.text, &mend(passage.text, &changes, &[])), &references);
+        sums[0] += ChrfCounts::new(passage.text, references.iter().copied());
+        sums[1] += ChrfCounts::new(&apply(passage.text, &mend(passage.text, &changes, &[])), references);
     }
     sums.map(|sum| 100.0 * sum.score())
 }
