@@ -154,6 +154,13 @@ async fn bertscore_has_precision_recall_and_idf() {
 }
 
 #[tokio::test]
+async fn bertscore_matches_every_token_of_a_long_text() {
+    let long: String = (0..150).map(|line| format!("Hello friend number {line}. ")).collect();
+    let scores = score(&start(&["--precision", "f32"]).await, &["bertscore"], &[(&long, &long)]).await;
+    assert_near(&scores[0]["bertscore"], 1.0);
+}
+
+#[tokio::test]
 async fn idf_changes_nothing_for_one_pair_or_one_source() {
     let app = start(&[]).await;
     let pair = json!({"source": "hello friend", "rewrite": "hello you"});

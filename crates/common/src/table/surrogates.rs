@@ -34,10 +34,10 @@ mod tests {
 
         #[test]
         fn any_units_are_read_as_lossy_utf16(
-            pieces in prop::collection::vec(prop::sample::select(&[
+            pieces in prop::collection::vec(prop::sample::select(vec![
                 (r"\ud83d", &[0xd83d_u16][..]), (r"\uDE00", &[0xde00]), (r"\u044f", &[0x44f]), (r"\\", &[0x5c]),
                 ("ud83d", &[0x75, 0x64, 0x38, 0x33, 0x64]), (r"\n", &[0x0a]),
-            ][..]), 0..8),
+            ]), 0..8),
         ) {
             let (escapes, units): (String, Vec<&[u16]>) = pieces.into_iter().unzip();
             let mut json = format!("\"{escapes}\"").into_bytes();

@@ -142,7 +142,7 @@ fn compare_tagged(source: &str, rewrite: &str) -> Comparison {
         let names = decode(text, &["O".into(), "I-LOC".into()], &text::words(text).map(token).collect_vec());
         [names, apply_rules(text, LanguageChoice::Auto.resolve(text))].concat()
     });
-    Comparison::new([source, rewrite], found)
+    Comparison::new([source, rewrite], found, || Ok::<_, ()>(())).unwrap()
 }
 
 #[test]
