@@ -3411,7 +3411,9 @@ components:
           type: array
           items:
             type: string
-          description: When given, the metrics compare the rewrite with these. Entities are still compared with the source's.
+          description: |-
+            When given, the metrics compare the rewrite with these, but for blank ones. Entities are still compared with the
+            source's.
       additionalProperties: false
     SimilarityRequest:
       type: object
