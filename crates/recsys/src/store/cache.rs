@@ -15,6 +15,11 @@ use crate::Chunk;
 use crate::analysis::Analysis;
 use crate::input::LogReader;
 
+/// A log with fewer turns is quick to load again, and takes far more memory for each turn than a large one.
+const SMALL_LOG_TURNS: usize = 1000;
+/// All small logs together.
+const SMALL_LOGS_BYTES: usize = 4 << 20;
+
 #[derive(Default)]
 pub struct Cache {
     /// Each with its version.
@@ -65,14 +70,17 @@ impl Cache {
     /// Drops the logs that were used longest ago, but never the last one used or one in use.
     fn trim(&self, budget: usize) {
         let mut logs = self.logs.all();
-        let size =
-            |slot: &Slot<Option<Loaded>>| slot.try_lock().ok()?.as_ref().map(|log| (log.used_at, log.analysis.bytes()));
-        let mut idle: Vec<_> = logs.iter().filter_map(|(name, slot)| Some((size(slot)?, name.clone()))).collect();
+        let usage = |slot: &Slot<Option<Loaded>>| {
+            slot.try_lock().ok()?.as_ref().map(|log| (log.used_at, log.analysis.bytes(), log.analysis.turns()))
+        };
+        let mut idle: Vec<_> = logs.iter().filter_map(|(name, slot)| Some((usage(slot)?, name.clone()))).collect();
         idle.sort();
-        let mut total = 0;
-        for (newer, ((_, bytes), name)) in idle.into_iter().rev().enumerate() {
+        let (mut total, mut small_total) = (0, 0);
+        for (newer, ((_, bytes, turns), name)) in idle.into_iter().rev().enumerate() {
+            let is_small = turns < SMALL_LOG_TURNS;
             total += bytes;
-            if newer > 0 && total > budget {
+            small_total += if is_small { bytes } else { 0 };
+            if newer > 0 && (total > budget || is_small && small_total > SMALL_LOGS_BYTES) {
                 logs.remove(&name);
             }
         }
@@ -156,5 +164,35 @@ impl Store {
             (analysis, batch) = try_join(indexing, fetch(end)).await?;
         }
         Ok((analysis.turns() as i64 >= head.turns).then_some(analysis))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Catalog;
+    use crate::input::Input;
+
+    fn load(cache: &Cache, name: &str, turns: usize) {
+        let reader = LogReader { catalog: Arc::new(Catalog::of(&[("a", 1.0)])), item_order: None };
+        let turn = "{\"conversation_id\": 1, \"recommended\": [\"a\"]}\n";
+        let mut analysis = Analysis::new(reader.catalog.clone());
+        let input = Input::new(name, std::io::Cursor::new(turn.repeat(turns)));
+        let extend = |chunk| {
+            analysis.extend(chunk, 0);
+            Ok(())
+        };
+        reader.read(input, extend).unwrap();
+        analysis.means(&Default::default());
+        *cache.logs.slot(name).try_lock().unwrap() = Some(Loaded { generation: 0, analysis, used_at: Instant::now() });
+    }
+
+    #[test]
+    fn many_small_logs_give_way_to_each_other_and_leave_a_large_one_loaded() {
+        let cache = Cache::default();
+        load(&cache, "large", SMALL_LOG_TURNS);
+        (0..600).for_each(|number| load(&cache, &number.to_string(), 1));
+        cache.trim(1 << 30);
+        assert_eq!(["large", "0", "599"].map(|name| cache.logs.all().contains_key(name)), [true, false, true]);
     }
 }
