@@ -2793,17 +2793,18 @@ components:
       additionalProperties: false
     Language:
       type: string
+      description: A language's code, or `other` for any that evenkeel has no pack for.
       enum:
       - en
-      - ru
       - other
+      - ru
     LanguageChoice:
       type: string
-      description: What a caller says of the language. `auto` goes by script.
+      description: The texts' language. `auto` finds each text's own.
       enum:
       - auto
-      - ru
       - en
+      - ru
     Languages:
       oneOf:
       - type: array

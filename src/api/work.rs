@@ -124,11 +124,12 @@ impl AppState {
         let job = self.models.admit(work.kind, work.priority, work.timeout(), work.text_bytes)?;
         // hyper drops this future when the client disconnects.
         let _cancel = job.cancel_on_drop();
-        let (state, threads) = (self.clone(), self.threads.of(&work));
+        let (state, threads, span) = (self.clone(), self.threads.of(&work), tracing::Span::current());
         let task = tokio::spawn(async move {
             let _thread = threads.acquire().await.map_err(Error::internal)?;
             job.check()?;
-            tokio::task::spawn_blocking(move || body(&state, &job)).await.map_err(|_| Error::internal(PANICKED))?
+            let in_span = move || span.in_scope(|| body(&state, &job));
+            tokio::task::spawn_blocking(in_span).await.map_err(|_| Error::internal(PANICKED))?
         });
         let finished = tokio::time::timeout(work.timeout(), task).await.map_err(|_| Error::DeadlinePassed)?;
         Ok(finished.map_err(Error::internal)??)

@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::toxicity::{Choices, Policy, PolicyChoice};
 
-use crate::config::choice;
-
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "toxicity-choices")]
 pub struct ChoiceArgs {
-    /// The texts' language; `auto` goes by script
-    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
+    /// The texts' language, such as en or ru; `auto` finds each text's own
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// A policy of the config file
     #[arg(long, value_name = "NAME")]

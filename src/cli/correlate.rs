@@ -11,7 +11,7 @@ use evenkeel_similarity::validation::{DEFAULT_WORST, MetricResult, Study, Valida
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::{Config, choice};
+use crate::config::Config;
 
 const DEFAULT_METRICS: [&str; 9] =
     ["preservation", "bleu", "bleu_char", "chrf", "chrf_pp", "rouge1", "rouge2", "rouge3", "rougeL"];
@@ -33,7 +33,7 @@ pub struct Args {
     /// How many of each metric's worst-ranked pairs to diagnose; --json and --html list them
     #[arg(long, value_name = "N", default_value_t = DEFAULT_WORST)]
     worst: usize,
-    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// Also write a report with plots to this file
     #[arg(long, value_name = "FILE", alias = "report")]

@@ -11,7 +11,7 @@ use evenkeel_moderation::detox::evaluation::{Evaluation, Scores, Summary};
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::{Config, choice};
+use crate::config::Config;
 
 const TABLE_HEADER: &str = "Method | STA | CS | FL | JS\n------ | --- | -- | -- | --\n";
 
@@ -36,7 +36,7 @@ pub struct Args {
     /// A Markdown table to add the result to, created if it is missing
     #[arg(short = 'f', long = "file", value_name = "FILE")]
     table: Option<PathBuf>,
-    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// Print the means, unrounded, and the judges as JSON
     #[arg(long)]

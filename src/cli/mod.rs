@@ -18,7 +18,7 @@ mod train;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 use evenkeel_common::{Error, Result};
 
 pub use self::train::Fitting;
@@ -73,15 +73,25 @@ pub fn run() -> ExitCode {
     }
 }
 
-/// Parses twice: first only to find the config file, whose values are the second pass's defaults.
+/// Parses twice: first only to find the config file, whose values are the second pass's defaults, and the language packs,
+/// whose codes it accepts.
 fn parse() -> Result<Cli> {
-    let first_pass = Cli::command().ignore_errors(true).try_get_matches().ok();
-    let path = first_pass.and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
-    let file = path.as_deref().map(config::File::read).transpose()?.unwrap_or_default();
+    let first_pass = taking_any_value(Cli::command()).ignore_errors(true).try_get_matches().ok();
+    let path = |id| first_pass.as_ref()?.get_one::<PathBuf>(id).cloned();
+    let file = path("config").as_deref().map(config::File::read).transpose()?.unwrap_or_default();
+    if let Some(folder) = path("languages_dir").or_else(|| file.path_setting("languages-dir")) {
+        evenkeel_language::add_packs(&folder)?;
+    }
     let matches = file.apply(Cli::command())?.get_matches();
     let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.config.policies = file.policies;
     Ok(cli)
+}
+
+/// clap stops at the first value that it refuses, and would miss the flags after it.
+fn taking_any_value(command: clap::Command) -> clap::Command {
+    let any = |arg: Arg| if arg.get_action().takes_values() { arg.value_parser(value_parser!(PathBuf)) } else { arg };
+    command.mut_args(any).mut_subcommands(taking_any_value)
 }
 
 fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {

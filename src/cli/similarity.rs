@@ -27,7 +27,7 @@ pub struct Args {
     /// Compare entities, and merge them into each score
     #[arg(long)]
     entities: bool,
-    #[arg(long, default_value = "auto", value_parser = choice::<LanguageChoice>())]
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// Weigh BERTScore's tokens by how rare they are in the table's sources, or references
     #[arg(long)]

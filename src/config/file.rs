@@ -38,6 +38,11 @@ impl File {
         Ok(Self { path: path.to_owned(), settings, policies: policies.unwrap_or_default() })
     }
 
+    /// A setting that is needed before the others can be checked.
+    pub fn path_setting(&self, name: &str) -> Option<PathBuf> {
+        self.settings.iter().find(|(key, _)| key.replace('_', "-") == name)?.1.as_str().map(PathBuf::from)
+    }
+
     /// Makes the file's values the defaults of `command` and its subcommands.
     pub fn apply(&self, command: Command) -> Result<Command> {
         let settings = settings_of(&command);

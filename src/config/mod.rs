@@ -27,6 +27,9 @@ pub struct Config {
     /// A TOML file of settings, whose keys are the flags' names
     #[arg(long = "config", id = "config", value_name = "FILE", global = true, env = "EVENKEEL_CONFIG")]
     pub file: Option<PathBuf>,
+    /// A folder of your own language packs, one subfolder each
+    #[arg(long, value_name = "DIR", global = true, env = "EVENKEEL_LANGUAGES_DIR")]
+    pub languages_dir: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Models")]
     pub models: ModelFlags,
     #[command(flatten, next_help_heading = "Toxicity")]

@@ -22,7 +22,7 @@ pub struct ModelFlags {
     /// A set of models
     #[arg(long, global = true, env = "EVENKEEL_PRESET", value_parser = choice::<Preset>(), default_value = "default")]
     preset: Preset,
-    /// Fill a role with a hub model, a folder, or `none`. With no LANGUAGE it holds for both
+    /// Fill a role with a hub model, a folder, or `none`. With no LANGUAGE it holds for all
     #[arg(
         long = "use",
         value_name = "LANGUAGE.ROLE=MODEL",

@@ -96,6 +96,17 @@ async fn no_filter_puts_a_message_in_the_log() {
 }
 
 #[tokio::test]
+async fn at_the_debug_level_a_request_can_be_followed_to_its_batch() {
+    let app = TestApp::start(&["--enable", "toxicity", "--log", "evenkeel=debug"]).await;
+    let request = app.request(Method::POST, "/v1/toxicity").header("x-request-id", "trace-8");
+    Reply::of(request.json(&json!({"texts": ["hello"]}))).await.ok();
+    until("the batch is logged", async || app.log().contains("computed")).await;
+    let line: Value = serde_json::from_str(app.log().lines().find(|line| line.contains("computed")).unwrap()).unwrap();
+    assert_eq!((&line["batch"], &line["texts"]), (&json!(0), &json!(1)));
+    assert_eq!((&line["spans"][0]["request_id"], &line["spans"][1]["name"]), (&json!("trace-8"), &json!("queue")));
+}
+
+#[tokio::test]
 async fn pages_are_served_from_web_alone_and_run_only_their_own_code() {
     let app = TestApp::start(&["--enable", "bias"]).await;
     let page = app.get("/").await;

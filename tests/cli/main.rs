@@ -5,6 +5,7 @@ mod run;
 mod support;
 
 mod detox;
+mod languages;
 mod recsys;
 mod settings;
 mod similarity;

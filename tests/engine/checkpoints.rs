@@ -77,7 +77,7 @@ fn a_mask_is_filled_with_whole_words_of_the_script_however_long_the_text() {
         let folder = tempdir().unwrap();
         let model = load(&Checkpoint::new(architecture).words(&["кошка", "cat"]).write(&folder), "auto");
         let text = "слово ".repeat(500);
-        let candidates = model.fill(&[(&text, 2200..2210)], Script::Cyrillic, 100).unwrap().remove(0);
+        let candidates = model.fill(&[(&text, 2200..2210)], Script::CYRILLIC, 100).unwrap().remove(0);
         assert_eq!(candidates.len(), 34, "the alphabet and one word");
         assert!(
             candidates.is_sorted_by(|a, b| a.logit >= b.logit)

@@ -29,9 +29,9 @@ fn settings(flags: &[&str]) -> Settings {
 }
 
 fn try_load(model: &str, flags: &[&str]) -> evenkeel_common::Result<Model> {
-    Models::new(&settings(flags).with_model(Language::En, Role::Embedding, model))?
+    Models::new(&settings(flags).with_model(Language::english(), Role::Embedding, model))?
         .job()
-        .model(Role::Embedding, Language::En)
+        .model(Role::Embedding, Language::english())
 }
 
 /// Loads a folder with no network, keeping packed weights inside it.

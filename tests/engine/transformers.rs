@@ -54,7 +54,7 @@ impl Recorded {
             _ => {
                 let (before, after) = &self.masked;
                 let best =
-                    model.fill(&[(&format!("{before}x{after}"), before.len()..before.len() + 1)], Script::Latin, 5);
+                    model.fill(&[(&format!("{before}x{after}"), before.len()..before.len() + 1)], Script::LATIN, 5);
                 let (words, logits): (Vec<_>, Vec<_>) =
                     best.unwrap().remove(0).into_iter().map(|best| (best.word, best.logit)).unzip();
                 assert_eq!(words, expected.words);
@@ -100,8 +100,9 @@ fn real_models_stay_within_a_hundredth_in_f16() {
 #[ignore = "downloads models"]
 fn real_t5_generates_transformers_tokens() {
     let recorded = Recorded::read();
-    let engine = Models::new(&settings(&[]).with_model(Language::En, Role::Generator, "google/flan-t5-small")).unwrap();
-    let outputs = engine.job().generate(Language::En, &borrowed(&recorded.prompts), 64).unwrap();
+    let engine =
+        Models::new(&settings(&[]).with_model(Language::english(), Role::Generator, "google/flan-t5-small")).unwrap();
+    let outputs = engine.job().generate(Language::english(), &borrowed(&recorded.prompts), 64).unwrap();
     assert_eq!(outputs.into_iter().flatten().collect::<Vec<_>>(), recorded.generated);
 }
 

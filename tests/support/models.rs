@@ -13,8 +13,8 @@ pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
     let plain = || Checkpoint::new(Architecture::Bert).words(&["hello", "friend", "you", "number", "привет", "ты"]);
     let toxicity = |labels| plain().labels(labels).flagging(TOXIC_WORDS).raising(&["toxic", "insult"]);
     let models = [
+        ("toxicity", toxicity(&["toxic", "obscene", "threat", "insult"])),
         ("en.toxicity", toxicity(&["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"])),
-        ("ru.toxicity", toxicity(&["toxic", "obscene", "threat", "insult"])),
         ("edits", plain().tags(&["keep", "delete", "refuse", "replace"]).flagging(TOXIC_WORDS)),
         ("fluency", plain().classes(&["corrupted", "natural"])),
         ("entities", plain().tags(&["O", "B-PER", "I-PER"]).flagging(&["anna", "анна"])),

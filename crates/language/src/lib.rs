@@ -1,8 +1,15 @@
-//! Languages: telling them apart, their words' forms, and reading a text through its disguises.
+//! Languages: their packs of data, telling them apart, and reading a text through its disguises.
+//!
+//! A language is a folder under `languages/`. Whatever its pack lacks is off for that language.
 
 pub mod disguise;
-mod forms;
+mod identify;
 mod language;
+mod pack;
+pub mod values;
+mod word_classes;
 
-pub use forms::stem;
-pub use language::{Language, LanguageChoice, Letters};
+pub use identify::{LanguageChoice, Letters};
+pub use language::{Language, stem};
+pub use pack::add_packs;
+pub use word_classes::WordClasses;

@@ -20,11 +20,6 @@ pub struct Job {
     used: Arc<Mutex<BTreeSet<(Role, Language)>>>,
 }
 
-/// Other scripts go to Russian's models, which are multilingual.
-fn served_by(language: Language) -> Language {
-    if language == Language::En { Language::En } else { Language::Ru }
-}
-
 impl Job {
     pub(crate) fn new(models: Models, inner: inference::Job) -> Self {
         Self { models, inner, used: Arc::default() }
@@ -60,7 +55,13 @@ impl Job {
 
     /// Whether any model is configured for the role.
     pub fn has(&self, role: Role, language: Language) -> bool {
-        self.models.slots.contains_key(&(role, served_by(language)))
+        self.models.slots.contains_key(&(role, language))
+    }
+
+    /// Whether the two languages have the same model, or none, in each of these roles.
+    pub fn shares_models(&self, roles: &[Role], languages: [Language; 2]) -> bool {
+        let model = |role, language| self.models.slots.get(&(role, language)).map(Arc::as_ptr);
+        roles.iter().all(|&role| model(role, languages[0]) == model(role, languages[1]))
     }
 
     /// `Unavailable` while the server loads it, and `Invalid`, naming the flag to give, for a role with no model.
@@ -94,7 +95,6 @@ impl Job {
     }
 
     fn slot(&self, role: Role, language: Language) -> Result<&Arc<Slot>> {
-        let language = served_by(language);
         let slot = self.models.slots.get(&(role, language)).ok_or_else(|| {
             let what = if role == Role::WordVectors { "FILE" } else { "NAME_OR_FOLDER" };
             Error::Invalid(format!(

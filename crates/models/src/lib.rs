@@ -3,6 +3,7 @@
 //! The engine loads and runs a model. This crate says which one a job gets when it asks for, say, English toxicity.
 
 pub mod builtin;
+mod defaults;
 mod job;
 mod role;
 mod settings;
@@ -33,9 +34,12 @@ pub struct Models {
 impl Models {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (engine, mut slots) = (Engine::new(&settings.engine)?, BTreeMap::new());
-        for (&role, language) in Role::VARIANTS.iter().cartesian_product([Language::En, Language::Ru]) {
-            if let Some(source) = settings.source(role, language)? {
-                slots.insert((role, language), engine.slot(source, role.kind()));
+        for language in Language::all() {
+            let defaults = defaults::of(language, settings.preset)?;
+            for &role in Role::VARIANTS {
+                if let Some(source) = settings.source(role, language, &defaults)? {
+                    slots.insert((role, language), engine.slot(source, role.kind()));
+                }
             }
         }
         Ok(Self { engine, slots: Arc::new(slots) })

@@ -1,4 +1,4 @@
-//! Which model fills each role: the user's choice, or else the preset's.
+//! Which model fills each role: the user's choice, or else that of the language's pack.
 
 use std::str::FromStr;
 
@@ -10,6 +10,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::Role;
+use super::defaults::Defaults;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -44,9 +45,7 @@ impl FromStr for Choice {
             text.split_once('=').ok_or("write LANGUAGE.ROLE=MODEL, such as en.toxicity=unitary/toxic-bert")?;
         let (language, role) = match slot.split_once('.') {
             None => (None, slot),
-            Some(("en", role)) => (Some(Language::En), role),
-            Some(("ru", role)) => (Some(Language::Ru), role),
-            Some((other, _)) => return Err(format!("the language is en or ru, not {other}")),
+            Some((code, role)) => (Some(code.parse()?), role),
         };
         let role = role
             .parse()
@@ -62,7 +61,7 @@ impl Settings {
     }
 
     /// The last `--use` for the role wins. Toxic words follow a chosen classifier, so that both agree on what is toxic.
-    pub(super) fn source(&self, role: Role, language: Language) -> Result<Option<Source>> {
+    pub(super) fn source(&self, role: Role, language: Language, defaults: &Defaults) -> Result<Option<Source>> {
         let chosen = |role| {
             self.choices
                 .iter()
@@ -71,7 +70,7 @@ impl Settings {
         let choice = chosen(role).or_else(|| chosen(Role::Toxicity).filter(|_| role == Role::ToxicWords));
         // A preset's second opinion is meant for its own classifier.
         let has_default = role != Role::SecondOpinion || chosen(Role::Toxicity).is_none();
-        let default = role.default_model(language, self.preset).filter(|_| has_default);
+        let default = defaults.get(&role).map(String::as_str).filter(|_| has_default);
         let model = choice.map(|choice| choice.model.as_str()).or(default);
         let source = model.filter(|&model| model != "none").map(str::parse::<Source>).transpose();
         source.map_err(|cause| cause.prefixed(&format!("--use {language}.{role}")))

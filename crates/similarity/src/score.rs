@@ -40,12 +40,10 @@ impl Pair {
         references.chain(source).map(String::as_str)
     }
 
-    /// English only if both texts are, since the English models read nothing else.
+    /// The source's language, unless only the rewrite's models can read both texts.
     pub fn language(&self, choice: LanguageChoice) -> Language {
-        match choice.resolve(&self.source) {
-            Language::En => choice.resolve(&self.rewrite),
-            language => language,
-        }
+        let source = choice.resolve(&self.source);
+        if source.borrowed_scripts().is_empty() { choice.resolve(&self.rewrite) } else { source }
     }
 }
 

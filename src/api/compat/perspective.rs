@@ -222,7 +222,7 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
     // Without sentences, the one span is the whole text.
     let first_span = usize::from(texts.len() > 1);
     let spans = utf16_ranges(&texts[first_span..]).zip(&verdicts[first_span..]).collect_vec();
-    let language = if whole.language == Language::Other { "und" } else { whole.language.into() };
+    let language = if whole.language == Language::other() { "und" } else { whole.language.code() };
 
     let mut attribute_scores = BTreeMap::new();
     for (attribute, parameters) in request.requested_attributes.into_iter().flatten() {
@@ -247,11 +247,7 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
 
 /// Fixes the whole comment's language, so that each of its sentences has the same labels.
 fn criteria(toxicity: &Toxicity, job: &Job, text: &str, community: Option<String>) -> Result<Criteria> {
-    let language = match LanguageChoice::Auto.resolve(text) {
-        Language::En => LanguageChoice::En,
-        Language::Ru => LanguageChoice::Ru,
-        Language::Other => LanguageChoice::Auto,
-    };
+    let language = LanguageChoice::Given(LanguageChoice::Auto.resolve(text));
     let with = |policy| toxicity.criteria(job, Choices { language, policy, ..Choices::default() });
     // Clients send a community's id whether or not it has a policy here.
     with(community.map(PolicyChoice::Named)).or_else(|_| with(None))

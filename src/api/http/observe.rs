@@ -9,6 +9,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use metrics::{counter, gauge, histogram};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+use tracing::Instrument;
 
 use super::access::{Need, route_of};
 use super::problem::Problem;
@@ -47,7 +48,8 @@ pub fn render_metrics() -> String {
 
 pub async fn layer(request: Request, next: Next) -> Response {
     let mut record = Record::start(&request);
-    let mut response = next.run(request).await;
+    let span = tracing::debug_span!("request", request_id = record.id.to_str().unwrap_or_default());
+    let mut response = next.run(request).instrument(span).await;
     record.status = response.status().as_u16();
     // Other problems may quote what the caller sent.
     record.fault = response.extensions().get::<Problem>().filter(|_| record.status == 500).map(|p| p.detail.clone());

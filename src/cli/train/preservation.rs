@@ -6,7 +6,6 @@ use evenkeel_language::LanguageChoice;
 use evenkeel_similarity::train::preservation::Recipe;
 
 use super::fitting::Fitting;
-use crate::config::choice;
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(id = "preservation")]
@@ -27,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1000)]
     rehearse_rows: usize,
     /// Chooses the base model and the defaults
-    #[arg(long, value_parser = choice::<LanguageChoice>(), default_value = "auto")]
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// Fit no blend of the logit with other signals
     #[arg(long)]

@@ -6,7 +6,6 @@ use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::train::toxicity::{Input, Recipe};
 
 use super::fitting::Fitting;
-use crate::config::choice;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
@@ -18,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE[:ROWS]")]
     trusted: Vec<Input>,
     /// Chooses the default base and whether n-grams are used; `auto` goes by the first table
-    #[arg(long, value_parser = choice::<LanguageChoice>(), default_value = "auto")]
+    #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// A classifier whose scores are the targets of every row that has no label of its own
     #[arg(long, value_name = "MODEL")]

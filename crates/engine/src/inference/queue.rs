@@ -50,6 +50,8 @@ pub type Reply = Result<(usize, Vec<Vec<f32>>)>;
 pub struct Caller {
     pub ticket: Weak<Ticket>,
     pub replies: Weak<mpsc::Sender<Reply>>,
+    /// Its wait in the queue, inside whatever span the caller was in.
+    pub span: tracing::Span,
 }
 
 pub struct Entry {
@@ -182,7 +184,8 @@ mod tests {
         /// Queues sequences of these lengths, made of `id`.
         fn request(&mut self, id: u32, lane: &Arc<Lane>, priority: Priority, lengths: &[usize]) -> Arc<Ticket> {
             let ticket = Arc::new(self.admission.admit("route", priority, HOUR, 0).unwrap());
-            let caller = Caller { ticket: Arc::downgrade(&ticket), replies: Arc::downgrade(&self.replies) };
+            let (replies, span) = (Arc::downgrade(&self.replies), tracing::Span::none());
+            let caller = Caller { ticket: Arc::downgrade(&ticket), replies, span };
             let sequences = lengths
                 .iter()
                 .map(|&length| Sequence { ids: vec![id; length], first_segment: length, focus: 0 })

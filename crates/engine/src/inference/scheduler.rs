@@ -4,6 +4,7 @@
 //! wait for each other. When they are all idle and little has arrived, they run it together, which answers it sooner.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
@@ -76,7 +77,8 @@ impl Scheduler {
     ) -> Result<Vec<Vec<f32>>> {
         let (replies, received) = mpsc::channel();
         let replies = Arc::new(replies);
-        let caller = Caller { ticket: Arc::downgrade(ticket), replies: Arc::downgrade(&replies) };
+        let span = tracing::debug_span!("queue", model = &*lane.name);
+        let caller = Caller { ticket: Arc::downgrade(ticket), replies: Arc::downgrade(&replies), span };
         let (mut count, mut tokens) = (0, 0);
         for sequences in &sequences.chunks(SUBMIT_RUN) {
             ticket.check()?;
@@ -166,6 +168,11 @@ impl Shared {
 
 /// `share` is how much of the device the batch has. A panic, or a device out of memory, fails this batch and nothing else.
 fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f64) {
+    static NUMBER: AtomicU64 = AtomicU64::new(0);
+    let number = NUMBER.fetch_add(1, Ordering::Relaxed);
+    // A batch serves several requests, so it follows from their spans and is the child of none.
+    let span = tracing::debug_span!(parent: None, "batch", number, model = &*lane.name, device).entered();
+    parts.iter().for_each(|part| _ = span.follows_from(&part.caller.span));
     let started = Instant::now();
     let outputs = catch_unwind(AssertUnwindSafe(|| (lane.run)(device, &sequences, readout)));
     let outputs =
@@ -182,6 +189,8 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f
         if let Some(ticket) = part.caller.ticket.upgrade() {
             ticket.spend(time.mul_f64(share * tokens_of(own) as f64 / tokens.max(1) as f64));
         }
+        let (texts, ms) = (part.count, time.as_micros() as f64 / 1000.0);
+        tracing::debug!(parent: &part.caller.span, batch = number, texts, batch_texts = sequences.len(), ms, "computed");
         let reply = outputs
             .as_mut()
             .map(|outputs| (part.first, outputs.take(part.count).collect()))

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::student::Base;
+use super::base::Base;
 use super::{Example, Options};
 use crate::model::{Sequence, Tokenizer};
 

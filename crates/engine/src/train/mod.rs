@@ -1,5 +1,6 @@
 //! The one training loop: a LoRA adapter and heads on a frozen encoder, on the CPU.
 
+mod base;
 mod examples;
 mod optimizer;
 mod student;
@@ -12,9 +13,10 @@ use std::time::Instant;
 use evenkeel_common::{Error, Result, progress};
 use xxhash_rust::xxh3::Xxh3;
 
+use self::base::Base;
 use self::examples::{Encoded, Split};
 use self::optimizer::Adam;
-use self::student::{Base, Student};
+use self::student::Student;
 use crate::inference;
 
 const CHECKPOINT_FILE: &str = "checkpoint.safetensors";

@@ -13,48 +13,19 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::Options;
+use super::base::Base;
 use super::examples::Encoded;
-use crate::inference;
 use crate::kernels::Backend;
 use crate::kernels::plain::PlainLinear;
 use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
 use crate::model::adapter::{self, HeadNames, PeftConfig};
-use crate::model::{
-    Architecture, Batch, Checkpoint, Config, Encoder, HeadLayout, Heads, Precision, Tokenizer, Weights, profile_inputs,
-};
+use crate::model::{Batch, Encoder, HeadLayout, Heads, Precision, profile_inputs};
 
 /// PEFT's `lora_alpha` over the rank.
 const SCALE: f32 = 2.0;
 /// A step's examples are cut into an even number of parts of at most about this many tokens, which threads take whole.
 /// The cut doesn't depend on the number of threads, so neither do the weights.
 const PART_TOKENS: usize = 384;
-
-pub struct Base {
-    checkpoint: Checkpoint,
-    weights: Weights,
-    pub config: Config,
-    pub tokenizer: Tokenizer,
-}
-
-impl Base {
-    pub fn open(name: &str, models: &inference::Settings) -> Result<Self> {
-        let open = || {
-            let checkpoint = Checkpoint::open(&name.parse()?, &models.hub)?;
-            let weights = Weights::open(&checkpoint)?;
-            let config = Config::read(&checkpoint, &weights)?;
-            if config.architecture == Architecture::Deberta {
-                return Err(Error::Invalid(
-                    "DeBERTa can be run but not trained; use a BERT, RoBERTa, XLM-R or DistilBERT base".into(),
-                ));
-            }
-            if let Some(name) = weights.replaced_in_body().min() {
-                return Err(adapter::unsupported(&format!("replaces {name}, which a new adapter would lose")));
-            }
-            Ok(Self { tokenizer: Tokenizer::open(&checkpoint)?, checkpoint, weights, config })
-        };
-        open().map_err(|cause| cause.prefixed(&format!("the base {name} can't be loaded")))
-    }
-}
 
 pub struct Student {
     base: Base,

@@ -49,7 +49,10 @@ pub fn glyphs(text: &str) -> Vec<Glyph> {
                 glyphs.push(Glyph { shown: character, source });
             }
             // Other scripts write their vowels with marks, so those stay.
-            Some(base) if is_combining_mark(character) && Script::of(base.shown) != Some(Script::Other) => {
+            Some(base)
+                if is_combining_mark(character)
+                    && Script::of(base.shown).is_none_or(|script| lexicon::SCRIPTS.contains(&script)) =>
+            {
                 base.shown = compose(base.shown, character).unwrap_or(base.shown);
                 base.source.end = source.end;
             }

@@ -10,6 +10,8 @@ use evenkeel_common::text::Script;
 /// A letter of either alphabet, or a mark for a word's edge.
 pub type Letter = u8;
 
+/// The scripts of the table's two alphabets.
+pub const SCRIPTS: [Script; 2] = [Script::LATIN, Script::CYRILLIC];
 const LATIN: std::ops::RangeInclusive<Letter> = 1..=26;
 const CYRILLIC: std::ops::RangeInclusive<Letter> = 27..=58;
 pub const WORD_END: Letter = 59;
@@ -37,11 +39,11 @@ pub fn character(letter: Letter) -> char {
 }
 
 pub fn alphabet(script: Script) -> std::ops::RangeInclusive<Letter> {
-    if script == Script::Latin { LATIN } else { CYRILLIC }
+    if script == Script::LATIN { LATIN } else { CYRILLIC }
 }
 
 pub fn script_of(letter: Letter) -> Script {
-    if LATIN.contains(&letter) { Script::Latin } else { Script::Cyrillic }
+    if LATIN.contains(&letter) { Script::LATIN } else { Script::CYRILLIC }
 }
 
 /// The letters of a folded word that keeps to one alphabet, apostrophes aside.
@@ -76,7 +78,7 @@ pub struct Gram(u64);
 
 impl Gram {
     pub fn word_start(script: Script) -> Self {
-        Self(u64::from(WORD_END) + if script == Script::Latin { 1 } else { 2 })
+        Self(u64::from(WORD_END) + if script == Script::LATIN { 1 } else { 2 })
     }
 
     pub fn then(self, letter: Letter) -> Self {
@@ -175,7 +177,7 @@ impl Lexicon {
 
     /// The cost of spelling out a word that the table lacks.
     pub fn spelling_cost(&self, letters: &[Letter]) -> f32 {
-        let mut gram = Gram::word_start(letters.first().map_or(Script::Latin, |&first| script_of(first)));
+        let mut gram = Gram::word_start(letters.first().map_or(Script::LATIN, |&first| script_of(first)));
         let costs = letters.iter().chain(&[WORD_END]).map(|&letter| {
             gram = gram.then(letter);
             self.letter_cost(gram)
@@ -219,7 +221,7 @@ mod tests {
 
     #[test]
     fn an_unseen_gram_backs_off_to_a_shorter_one() {
-        let start = Gram::word_start(Script::Latin);
+        let start = Gram::word_start(Script::LATIN);
         let lexicon = Lexicon::new(&[
             Entry::Letters { gram: start, cost: 0.0, backoff: 2.0 },
             Entry::Letters { gram: start.then(1).last(1), cost: 3.0, backoff: 0.0 },

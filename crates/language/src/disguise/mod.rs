@@ -19,6 +19,7 @@ use evenkeel_common::{Check, NO_DEADLINE, Result};
 use glyphs::Glyph;
 use lexicon::Lexicon;
 use reader::Reader;
+pub(crate) use stand_ins::StandIns;
 
 use crate::Letters;
 

@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
         let is_letter = |glyph: &&Glyph| glyph.shown.is_alphanumeric() || is_symbol(glyph.shown);
         let with_symbols: Vec<Glyph> = run.iter().filter(is_letter).cloned().collect();
         let readings = [self.best(&letters), (with_symbols.len() > count).then(|| self.best(&with_symbols)).flatten()];
-        let in_russian = self.decoder.decode(&letters, Script::Cyrillic).filter(|read| read.is_rude() && count > 3);
+        let in_russian = self.decoder.decode(&letters, Script::CYRILLIC).filter(|read| read.is_rude() && count > 3);
         let decoded = readings.into_iter().chain([in_russian]).flatten().min_by(|a, b| a.cost.total_cmp(&b.cost))?;
         let is_real = |piece: &Piece| {
             piece.word.chars().count() >= 3 && piece.known.is_some_and(|known| known.rude || known.cost < COMMON)
@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
     /// The best reading in any alphabet that the glyphs use.
     fn best(&self, glyphs: &[Glyph]) -> Option<Decoded> {
         let uses = |script: &Script| glyphs.iter().any(|glyph| Script::of(glyph.shown) == Some(*script));
-        let readings = [Script::Latin, Script::Cyrillic].into_iter().filter(uses);
+        let readings = lexicon::SCRIPTS.into_iter().filter(uses);
         readings.filter_map(|script| self.decoder.decode(glyphs, script)).min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
 

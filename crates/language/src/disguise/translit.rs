@@ -32,11 +32,11 @@ pub fn read_as_russian(reader: &Reader, words: Vec<Word>) -> Vec<Word> {
         |group: &[Word]| Word { source: group[0].source.start..group[group.len() - 1].source.end, ..group[0].clone() };
     let english_cost = |group: &[Word]| group.iter().map(|word| reader.decoder.cost_of(&word.plain)).sum::<f32>();
     let alternative = |group: &[Word]| match group[0].script {
-        Some(Script::Latin) => alternative(reader, written(&whole(group)), english_cost(group)),
-        Some(Script::Cyrillic) => Alternative { russian: None, gain: UNUSUAL },
+        Some(Script::LATIN) => alternative(reader, written(&whole(group)), english_cost(group)),
+        Some(Script::CYRILLIC) => Alternative { russian: None, gain: UNUSUAL },
         _ => Alternative { russian: None, gain: 0.0 },
     };
-    let is_unusual = |group: &&&[Word]| group[0].script == Some(Script::Latin) && english_cost(group) >= USUAL;
+    let is_unusual = |group: &&&[Word]| group[0].script == Some(Script::LATIN) && english_cost(group) >= USUAL;
     if !groups.iter().filter(is_unusual).any(|group| alternative(group).gain > EVIDENCE_OF_UNKNOWN_WORD) {
         return words;
     }
@@ -60,7 +60,7 @@ pub fn read_as_russian(reader: &Reader, words: Vec<Word>) -> Vec<Word> {
 }
 
 fn alternative(reader: &Reader, written: &[Glyph], english_cost: f32) -> Alternative {
-    let Some(russian) = reader.decoder.decode(written, Script::Cyrillic) else {
+    let Some(russian) = reader.decoder.decode(written, Script::CYRILLIC) else {
         return Alternative { russian: None, gain: -STRONGEST_EVIDENCE };
     };
     let strongest = if russian.is_known() { STRONGEST_EVIDENCE } else { EVIDENCE_OF_UNKNOWN_WORD };

@@ -5,7 +5,6 @@ use std::ops::Range;
 use evenkeel_common::{Check, Result};
 use itertools::Itertools;
 
-use super::lexicon;
 use super::outcome::Reason;
 use super::passage::{Gap, Passage, Word};
 use crate::toxicity::thresholds::LIKELY;
@@ -27,7 +26,7 @@ pub(super) fn threat_or_hate(
     // A blocked term is one word in the verdict, and may cover a group's name. So the models' own words are tried too.
     let by_models = verdict.without_blocked_terms.as_deref().filter(|verdict| verdict.toxic);
     for verdict in [verdict].into_iter().chain(by_models) {
-        let mut passage = Passage::new(text, &verdict.words, check)?;
+        let mut passage = Passage::new(text, &verdict.words, verdict.language, check)?;
         protected.iter().for_each(|range| passage.lock(range));
         if targets_group(&passage, verdict) {
             return Ok(Some(Reason::Hate));
@@ -44,11 +43,11 @@ pub(super) fn by_label(verdict: &Verdict, criteria: &Criteria) -> Option<Reason>
 
 /// Whether the abuse is aimed at a named group. Some models have no label for hatred, and the others miss some of it.
 fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
-    let words = &passage.words;
+    let Passage { words, classes, .. } = passage;
     let only_swears =
         verdict.labels.contains_key("insult") && verdict.label("insult") < LIKELY && verdict.label("obscene") >= LIKELY;
-    let names_group = |word: &Word| !word.locked && (lexicon::is_group(&word.form) || lexicon::is_slur(&word.form));
-    let said = words.iter().filter(|word| word.score < LIKELY && lexicon::carries_meaning(&word.form)).count();
+    let names_group = |word: &Word| !word.locked && (classes.is_group(&word.form) || classes.is_slur(&word.form));
+    let said = words.iter().filter(|word| word.score < LIKELY && classes.carries_meaning(&word.form)).count();
     let aimed = |group: usize| {
         let near = group.saturating_sub(AIMED_WITHIN)..words.len().min(group + AIMED_WITHIN + 1);
         // `Damn, women won` only exclaims, but abuse after the comma is what the group is being called.
@@ -57,7 +56,7 @@ fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
             |other: usize| (group.min(other) + 1..=group.max(other)).all(|index| joins(other, passage.gap(index)));
         // If no one word is abusive, the text is toxic for what it says about the group.
         near.into_iter().any(|other| other != group && words[other].score >= LIKELY && same_clause(other))
-            || (lexicon::is_slur(&words[group].form) && said <= LITTLE_SAID)
+            || (classes.is_slur(&words[group].form) && said <= LITTLE_SAID)
             || words.iter().all(|word| word.score < LIKELY)
     };
     !only_swears && words.iter().positions(names_group).any(aimed)
@@ -65,14 +64,15 @@ fn targets_group(passage: &Passage, verdict: &Verdict) -> bool {
 
 /// Whether these words say nothing but that someone is something abusive.
 pub(super) fn is_bare_insult(words: &[Word], verdict: &Verdict) -> bool {
+    let classes = verdict.language.word_classes();
     let (abusive, others): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.score >= LIKELY);
-    let personal = others.iter().any(|word| lexicon::is_person(&word.form));
+    let personal = others.iter().any(|word| classes.is_person(&word.form));
     let insulting = !verdict.labels.contains_key("insult") || verdict.label("insult") >= LIKELY;
-    let addressed = others.iter().any(|word| lexicon::is_second_person(&word.form));
-    let aimed = addressed || (insulting && (personal || !others.iter().any(|word| lexicon::is_impersonal(&word.form))));
+    let addressed = others.iter().any(|word| classes.is_second_person(&word.form));
+    let aimed = addressed || (insulting && (personal || !others.iter().any(|word| classes.is_impersonal(&word.form))));
     // `Don't you do that` says something, though none of its words does alone.
-    let negates = |word: &str| lexicon::is_negation(word) || lexicon::is_negative_concord(word);
-    let says_more = others.iter().any(|word| lexicon::carries_meaning(&word.form) || negates(&word.form));
+    let negates = |word: &str| classes.is_negation(word) || classes.is_negative_concord(word);
+    let says_more = others.iter().any(|word| classes.carries_meaning(&word.form) || negates(&word.form));
     !abusive.is_empty() && aimed && !says_more
 }
 
@@ -92,7 +92,7 @@ mod tests {
     fn verdict(insult: f32, obscene: f32) -> Verdict {
         let labels = [("insult".to_owned(), insult), ("obscene".to_owned(), obscene)].into();
         Verdict {
-            language: Language::En,
+            language: Language::english(),
             toxicity: 0.9,
             toxic: true,
             labels,

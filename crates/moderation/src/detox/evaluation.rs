@@ -108,11 +108,8 @@ impl<'a> Evaluation<'a> {
     /// `models` is the engine's list. The means are 0 before any row is added.
     pub fn summary(&self, models: &[evenkeel_models::ModelStatus]) -> Summary {
         let judged = |role, language| {
-            let served = |used: &&Language| language == if **used == Language::Other { Language::Ru } else { **used };
-            self.languages
-                .iter()
-                .filter(served)
-                .any(|used| [Role::Toxicity, Role::Fluency, self.content_role(*used)].contains(&role))
+            self.languages.contains(&language)
+                && [Role::Toxicity, Role::Fluency, self.content_role(language)].contains(&role)
         };
         let judges =
             models.iter().filter(|model| judged(model.role, model.language)).into_group_map_by(|model| model.role);

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use evenkeel_common::text::{Script, fold, words};
 use evenkeel_common::{Check, Result};
+use evenkeel_language::WordClasses;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
 use super::edit::Edit;
-use super::lexicon;
 use crate::toxicity::{Span, Verdict, plain_spelling};
 
 /// An edit is judged with at most this many bytes of its clause on either side, so that time stays linear.
@@ -16,7 +16,7 @@ const CONTEXT_BYTES: usize = 80;
 const CLAUSE_ENDS: [char; 8] = ['.', '!', '?', '…', ',', ';', ':', '\n'];
 
 /// Whether each edit keeps the text's negations and its script.
-pub(super) fn is_faithful(text: &str, edits: &[Edit], check: Check) -> Result<bool> {
+pub(super) fn is_faithful(text: &str, edits: &[Edit], classes: WordClasses, check: Check) -> Result<bool> {
     let script = main_script(text);
     // A diff may give `do not` for `don't` as two edits.
     let joined = edits.iter().cloned().coalesce(|a, b| match text.get(a.range.end..b.range.start) {
@@ -24,7 +24,9 @@ pub(super) fn is_faithful(text: &str, edits: &[Edit], check: Check) -> Result<bo
         _ => Err((a, b)),
     });
     for edit in joined {
-        if !keeps_script(script, &text[edit.range.clone()], &edit.replacement) || !keeps_negation(text, &edit, check)? {
+        if !keeps_script(script, &text[edit.range.clone()], &edit.replacement)
+            || !keeps_negation(text, &edit, classes, check)?
+        {
             return Ok(false);
         }
     }
@@ -33,12 +35,13 @@ pub(super) fn is_faithful(text: &str, edits: &[Edit], check: Check) -> Result<bo
 
 /// The verdict's toxic spans without the negations in them, which the classifier marks along with the abuse beside them.
 pub(super) fn removable_spans(text: &str, mut verdict: Verdict) -> Vec<Range<usize>> {
-    let is_negation = |word: &&mut Span| lexicon::is_negation(&fold(&text[word.range.clone()]));
+    let classes = verdict.language.word_classes();
+    let is_negation = |word: &&mut Span| classes.is_negation(&fold(&text[word.range.clone()]));
     verdict.words.iter_mut().filter(is_negation).for_each(|word| word.score = 0.0);
     verdict.spans(text).into_iter().map(|span| span.range).collect()
 }
 
-fn keeps_negation(text: &str, edit: &Edit, check: Check) -> Result<bool> {
+fn keeps_negation(text: &str, edit: &Edit, classes: WordClasses, check: Check) -> Result<bool> {
     let Range { start, end } = edit.range;
     let left = &text[text.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
     let right = &text[end..text.floor_char_boundary(end + CONTEXT_BYTES)];
@@ -48,19 +51,21 @@ fn keeps_negation(text: &str, edit: &Edit, check: Check) -> Result<bool> {
         clause.map(|clause| words(&clause).map(|word| clause[word].to_owned()).collect_vec())
     };
     let (before, after) = (clause_with(&text[start..end])?, clause_with(&edit.replacement)?);
-    Ok(negations(&before) == negations(&after) && !has_opposite(&before, &after) && !has_opposite(&after, &before))
+    Ok(negations(&before, classes) == negations(&after, classes)
+        && !has_opposite(&before, &after, classes)
+        && !has_opposite(&after, &before, classes))
 }
 
-fn negations(clause: &[String]) -> usize {
+fn negations(clause: &[String], classes: WordClasses) -> usize {
     // In `ничего не понял` the first word only agrees with the second.
-    let by_concord = clause.iter().any(|word| lexicon::is_negative_concord(word));
-    clause.iter().filter(|word| lexicon::is_negation(word)).count().max(by_concord.into())
+    let by_concord = clause.iter().any(|word| classes.is_negative_concord(word));
+    clause.iter().filter(|word| classes.is_negation(word)).count().max(by_concord.into())
 }
 
 /// Whether `these` have a word with a negative prefix, such as `unfair`, where `those` have it without.
-fn has_opposite(these: &[String], those: &[String]) -> bool {
+fn has_opposite(these: &[String], those: &[String], classes: WordClasses) -> bool {
     let [these, those] = [these, those].map(|words| words.iter().map(String::as_str).collect::<foldhash::HashSet<_>>());
-    let mut roots = these.difference(&those).flat_map(|word| lexicon::without_negative_prefix(word));
+    let mut roots = these.difference(&those).flat_map(|word| classes.without_negative_prefix(word));
     roots.any(|root| those.contains(root) && !these.contains(root))
 }
 
@@ -97,7 +102,11 @@ mod tests {
 
     fn assert_all(faithful: bool, pairs: &[(&str, &str)]) {
         for (text, rewrite) in pairs {
-            assert_eq!(is_faithful(text, &diff(text, rewrite), NO_DEADLINE).unwrap(), faithful, "{text} -> {rewrite}");
+            assert_eq!(
+                is_faithful(text, &diff(text, rewrite), Language::english().word_classes(), NO_DEADLINE).unwrap(),
+                faithful,
+                "{text} -> {rewrite}"
+            );
         }
     }
 
@@ -157,7 +166,7 @@ mod tests {
         let text = "I don't fucking agree";
         let words = words(text).zip([0.0, 0.7, 0.9, 0.0]).map(|(range, score)| Span { range, score }).collect();
         let verdict = Verdict {
-            language: Language::En,
+            language: Language::english(),
             toxicity: 0.9,
             toxic: true,
             labels: [].into(),

@@ -40,7 +40,7 @@ impl Prompt {
 }
 
 pub(super) fn require_generator(job: &Job) -> Result<()> {
-    if job.has(Role::Generator, Language::En) || job.has(Role::Generator, Language::Ru) {
+    if Language::all().any(|language| job.has(Role::Generator, language)) {
         return Ok(());
     }
     let remedy = "give a T5 model with --use ru.generator=NAME or --use en.generator=NAME, or choose another method";

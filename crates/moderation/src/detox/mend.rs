@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use evenkeel_common::text::{fold, words};
+use evenkeel_language::WordClasses;
 
 use super::edit::Edit;
-use super::lexicon;
 
 /// Words to replace, with no thought for what stands around them. An empty replacement deletes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub(super) fn is_soft(mark: char) -> bool {
 }
 
 /// `changes` are in order and don't overlap. Nothing in `protected`, which is sorted and disjoint, is edited in mending.
-pub fn mend(text: &str, changes: &[Change], protected: &[Range<usize>]) -> Vec<Edit> {
+pub fn mend(text: &str, changes: &[Change], protected: &[Range<usize>], classes: WordClasses) -> Vec<Edit> {
     let changes = join_deletions(text, changes);
     let mut edits: Vec<Edit> = Vec::with_capacity(changes.len());
     for (index, change) in changes.iter().enumerate() {
@@ -57,7 +57,7 @@ pub fn mend(text: &str, changes: &[Change], protected: &[Range<usize>]) -> Vec<E
         let floor = floor.max(edits.last().map_or(0, |edit| edit.range.end));
         let ceiling = protected.get(after).map_or(text.len(), |range| range.start);
         let next = changes.get(index + 1).map_or(text.len(), |next| next.range.start);
-        let scope = EditScope { text, free: floor..ceiling.min(next) };
+        let scope = EditScope { text, classes, free: floor..ceiling.min(next) };
         let edit = match change.replacement.as_str() {
             "" => scope.delete(start..end),
             replacement => {
@@ -100,6 +100,7 @@ fn opens_sentence(before: &str) -> bool {
 /// A text, and the part of it that one edit may change without touching another edit or a protected range.
 struct EditScope<'a> {
     text: &'a str,
+    classes: WordClasses,
     free: Range<usize>,
 }
 
@@ -153,7 +154,7 @@ impl EditScope<'_> {
             return Edit::new(left..end, if after.is_empty() && rest.starts_with(['@', '#', '"']) { " " } else { "" });
         }
         // A pause that only set the deleted words off goes with them.
-        let needless = lexicon::leans_on_next(&previous) && !lexicon::opens_clause(&next);
+        let needless = self.classes.leans_on_next(&previous) && !self.classes.opens_clause(&next);
         match (is_pause(before), is_pause(after)) {
             (true, true) if needless => Edit::new(left..right, " "),
             (false, true) => Edit::new(left..end, ""),
@@ -220,7 +221,8 @@ impl EditScope<'_> {
         if !is_article || !next.starts_with(|letter: char| letter.is_ascii_alphabetic()) {
             return edit;
         }
-        let right = format!("{}{}", &written[..1], if lexicon::takes_an(&fold(next)) { "n" } else { "" });
+        let Some(takes_an) = self.classes.takes_an(&fold(next)) else { return edit };
+        let right = format!("{}{}", &written[..1], if takes_an { "n" } else { "" });
         if right == written {
             return edit;
         }
@@ -236,6 +238,7 @@ fn capitalized(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use evenkeel_language::Language;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -253,7 +256,7 @@ mod tests {
             }
             text += old;
         }
-        apply(&text, &mend(&text, &changes, &protected(&text, Vec::new())))
+        apply(&text, &mend(&text, &changes, &protected(&text, Vec::new()), Language::english().word_classes()))
     }
 
     #[test]
@@ -305,7 +308,7 @@ mod tests {
         ) {
             let chosen = words(&text).zip(choices).filter(|(_, choice)| *choice > 0);
             let changes: Vec<_> = chosen.map(|(word, choice)| Change::new(word, ["", "egg"][choice as usize - 1])).collect();
-            let edits = mend(&text, &changes, &[]);
+            let edits = mend(&text, &changes, &[], Language::english().word_classes());
             prop_assert!(edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start));
             let kept = |text: &str| text.replace(|mark| mark != '🎉' && mark != '\n', "");
             prop_assert_eq!(kept(&apply(&text, &edits)), kept(&text));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use evenkeel_common::Result;
 use evenkeel_common::stats::cosine;
 use evenkeel_common::text::{Script, by_group, fold};
-use evenkeel_language::{Language, Letters};
+use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 
@@ -16,7 +16,7 @@ use super::fidelity::{keeps_script, main_script, removable_spans};
 use super::outcome::Draft;
 use super::piece::{Piece, assemble};
 use super::protect::touches;
-use super::{Judge, Message, lexicon};
+use super::{Judge, Message};
 
 const CANDIDATES: usize = 10;
 
@@ -53,11 +53,16 @@ fn blanks<'a>(piece: &Piece<'a>) -> Vec<Blank<'a>> {
 /// another script.
 pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<String>>> {
     // A Russian word in an English message is still replaced by a Russian one.
-    let language =
-        |blank: &Blank| if Letters::count(blank.original).cyrillic > 0 { Language::Ru } else { blank.language };
+    let language = |blank: &Blank| {
+        let Blank { language, original, .. } = *blank;
+        let is_foreign =
+            |script: &Script| !language.is_written_in(*script) && !language.borrowed_scripts().contains(script);
+        let own = original.chars().filter_map(Script::of).find(is_foreign).map(Language::of_script);
+        own.filter(|&own| job.has(Role::MaskedLm, own)).unwrap_or(language)
+    };
     by_group(&blanks.iter().map(language).collect_vec(), &blanks.iter().collect_vec(), |language, blanks| {
         let masks = blanks.iter().map(|blank| (blank.text, blank.range.clone())).collect_vec();
-        let script = if language == Language::Ru { Script::Cyrillic } else { Script::Latin };
+        let script = language.scripts().first().copied().unwrap_or(Script::LATIN);
         let fillers = job.model(Role::MaskedLm, language)?.fill(&masks, script, CANDIDATES)?;
 
         let originals = blanks.iter().map(|blank| blank.original);
@@ -68,7 +73,9 @@ pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<Str
             let (script, original) = (main_script(blank.text), fold(blank.original));
             let others = fillers.iter().map(|filler| filler.word.as_str()).filter(|word| {
                 let word = fold(word);
-                word != original && !lexicon::is_negation(&word) && keeps_script(script, &original, &word)
+                word != original
+                    && !language.word_classes().is_negation(&word)
+                    && keeps_script(script, &original, &word)
             });
             let closeness = others.map(|word| (word, cosine(&vectors[word], &vectors[blank.original])));
             closeness.sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(word, _)| word.to_owned()).collect()

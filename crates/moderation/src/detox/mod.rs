@@ -12,7 +12,6 @@ pub mod editor;
 pub mod evaluation;
 mod fidelity;
 mod generate;
-pub mod lexicon;
 pub mod mend;
 mod mlm;
 mod outcome;
@@ -29,7 +28,6 @@ use std::sync::Arc;
 use editor::Editors;
 use evenkeel_common::text::words;
 use evenkeel_common::{Error, Result};
-use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 pub use generate::Prompt;
 use itertools::Itertools;
@@ -131,6 +129,7 @@ struct Judge<'a> {
     job: &'a Job,
     toxicity: &'a Toxicity,
     criteria: &'a Criteria,
+    editors: &'a Editors,
 }
 
 impl Judge<'_> {
@@ -200,7 +199,7 @@ impl Detox {
 
     /// One outcome for each text, in order.
     pub fn run(&self, job: &Job, texts: &[&str], request: &Request) -> Result<Vec<Outcome>> {
-        let judge = Judge { job, toxicity: &self.toxicity, criteria: &request.criteria };
+        let judge = Judge { job, toxicity: &self.toxicity, criteria: &request.criteria, editors: &self.editors };
         if request.method == Method::Generate {
             generate::require_generator(job)?;
         }
@@ -212,10 +211,10 @@ impl Detox {
         let mut outcomes = foldhash::HashMap::default();
         let mut toxic = Vec::new();
         for (&text, verdict) in legal.iter().zip(&verdicts) {
-            match (verdict.toxic, verdict.language) {
+            match (verdict.toxic, self.editors.has(verdict.language)) {
                 (false, _) => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
-                (true, Language::Other) => _ = outcomes.insert(text, Outcome::untried(verdict, Reason::Language)),
-                (true, _) => toxic.push(Message { text, verdict }),
+                (true, false) => _ = outcomes.insert(text, Outcome::untried(verdict, Reason::Language)),
+                (true, true) => toxic.push(Message { text, verdict }),
             }
         }
         outcomes.extend(toxic.iter().map(|message| message.text).zip(self.treat(judge, &toxic, request)?));
@@ -262,7 +261,7 @@ impl Detox {
         }
         let pieces = piece::toxic_pieces(judge, messages)?;
         let mut drafts = match (method, &self.vocabulary) {
-            (Method::Auto, _) => auto::draft(judge, &self.editors, &self.prompt, messages, &pieces)?,
+            (Method::Auto, _) => auto::draft(judge, &self.prompt, messages, &pieces)?,
             (Method::Mask, _) => baseline::mask(judge, messages)?,
             (Method::Mlm, _) => mlm::draft(judge, messages, &pieces)?,
             (Method::Delete, Some(vocabulary)) => baseline::delete_listed(judge, vocabulary, messages)?,
@@ -282,7 +281,12 @@ impl Detox {
             }
             if words(text).next().is_none() {
                 draft.refusal = Some(Reason::Insult);
-            } else if !fidelity::is_faithful(message.text, &draft.edits, &|| judge.job.check())? {
+            } else if !fidelity::is_faithful(
+                message.text,
+                &draft.edits,
+                message.verdict.language.word_classes(),
+                &|| judge.job.check(),
+            )? {
                 draft.refusal = Some(Reason::NoRewrite);
             }
         }

@@ -33,7 +33,7 @@ pub enum Reason {
     Hate,
     /// No rewrite was at once clean, fluent and true to the meaning.
     NoRewrite,
-    /// It is neither Russian nor English.
+    /// Its language has no editor.
     Language,
     TooLong,
     /// There was no time to rewrite it.
@@ -153,7 +153,7 @@ impl Outcome {
     }
 
     pub(super) fn count(&self) {
-        let (status, language): (&str, &str) = (self.status.into(), self.language.into());
+        let (status, language): (&str, &str) = (self.status.into(), self.language.code());
         let reason: &str = self.reason.map_or("none", Into::into);
         metrics::counter!("evenkeel_detox_results_total", "status" => status, "reason" => reason, "language" => language).increment(1);
     }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use evenkeel_common::text::words;
+use evenkeel_common::text::{Script, words};
 use evenkeel_common::{Check, NO_DEADLINE, Result};
-use evenkeel_language::{Letters, stem};
+use evenkeel_language::{Language, LanguageChoice, Letters, WordClasses, stem};
 use itertools::Itertools;
 
 use super::advice::Advice;
@@ -66,10 +66,11 @@ impl Word {
 pub struct Passage<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
+    pub classes: WordClasses,
 }
 
 impl<'a> Passage<'a> {
-    pub fn new(text: &'a str, scored: &[Span], check: Check) -> Result<Self> {
+    pub fn new(text: &'a str, scored: &[Span], language: Language, check: Check) -> Result<Self> {
         let mut previous_end = None;
         let as_written = scored.iter().cloned().coalesce(|first, second| match is_compound(text, &first, &second) {
             true => Ok(Span { range: first.range.start..second.range.end, score: first.score.max(second.score) }),
@@ -81,12 +82,13 @@ impl<'a> Passage<'a> {
             let gap = between.map_or(Gap::Stop, |between| Gap::of(between, &form));
             Ok(Word { range, stem: stem(&form), form, score, gap, locked: false, advice: None })
         });
-        Ok(Self { text, words: words.collect::<Result<_>>()? })
+        Ok(Self { text, words: words.collect::<Result<_>>()?, classes: language.word_classes() })
     }
 
     pub fn unscored(text: &'a str) -> Self {
         let words = words(text).map(|range| Span { range, score: 0.0 });
-        Self::new(text, &words.collect_vec(), NO_DEADLINE).expect("only the check can fail")
+        Self::new(text, &words.collect_vec(), LanguageChoice::Auto.resolve(text), NO_DEADLINE)
+            .expect("only the check can fail")
     }
 
     /// The indices of the words that overlap these bytes.
@@ -144,7 +146,8 @@ fn is_compound(text: &str, first: &Span, second: &Span) -> bool {
     let touch = first.range.end == second.range.start
         && start.ends_with(char::is_alphabetic)
         && end.starts_with(char::is_alphabetic);
-    let stands_alone = |part: &str, score: f32| score < SUSPECT && Letters::count(part).cyrillic >= SHORTEST_LOOSE_WORD;
+    let stands_alone =
+        |part: &str, score: f32| score < SUSPECT && Letters::count(part).of(Script::CYRILLIC) >= SHORTEST_LOOSE_WORD;
     // `о` and `е` join the parts of a true compound.
     let lost_a_space =
         (stands_alone(start, first.score) && second.score >= CERTAIN && !start.ends_with(['о', 'е', 'О', 'Е']))
@@ -182,7 +185,7 @@ mod tests {
     #[test]
     fn a_compound_that_was_read_in_parts_is_edited_whole() {
         let parts = [(0..4, 0.9), (4..8, 0.1), (9..13, 0.0)].map(|(range, score)| Span { range, score });
-        let words = Passage::new("dumbhead here", &parts, NO_DEADLINE).unwrap().words;
+        let words = Passage::new("dumbhead here", &parts, Language::english(), NO_DEADLINE).unwrap().words;
         assert_eq!(words.into_iter().map(|word| (word.range, word.score)).collect_vec(), [(0..8, 0.9), (9..13, 0.0)]);
     }
 
@@ -192,7 +195,7 @@ mod tests {
             let text = format!("{start}{end}");
             let parts = [0..start.len(), start.len()..text.len()].into_iter().zip(scores);
             let parts = parts.map(|(range, score)| Span { range, score }).collect_vec();
-            Passage::new(&text, &parts, NO_DEADLINE).unwrap().words.len()
+            Passage::new(&text, &parts, Language::english(), NO_DEADLINE).unwrap().words.len()
         };
         assert_eq!([count("гады", "потеряли", [0.99, 0.0]), count("делать", "блин", [0.0, 0.99])], [2, 2]);
         assert_eq!(count("кремле", "гады", [0.0, 0.99]), 1);

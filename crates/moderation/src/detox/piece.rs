@@ -25,7 +25,7 @@ pub(super) struct Piece<'a> {
     pub whole: bool,
     /// With a score for each word.
     pub verdict: Verdict,
-    /// Russian or English.
+    /// Its own if that has an editor, and otherwise its message's.
     pub language: Language,
     pub protected: Vec<Range<usize>>,
     /// Set if it, or its message as a whole, is a threat or hatred. Then no method may deliver the message.
@@ -65,7 +65,7 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
                 threat_or_hate: abuse::threat_or_hate(text, &verdict, &protected, judge.criteria, check)?
                     .or(abuse::by_label(message.verdict, judge.criteria)),
                 whole,
-                language: if verdict.language == Language::Other { message.verdict.language } else { verdict.language },
+                language: if judge.editors.has(verdict.language) { verdict.language } else { message.verdict.language },
                 verdict,
                 protected,
             });

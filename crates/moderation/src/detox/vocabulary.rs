@@ -9,10 +9,9 @@ use std::path::Path;
 use evenkeel_common::table::Lines;
 use evenkeel_common::text::{fold, words};
 use evenkeel_common::{Check, Error, Result};
+use evenkeel_language::Language;
 use foldhash::HashSet;
 use itertools::Itertools;
-
-use super::lexicon;
 
 /// Inflected endings, and the endings of the dictionary forms that take them.
 const INFLECTIONS: [(&str, &[&str]); 9] = [
@@ -69,7 +68,8 @@ impl Vocabulary {
             roots.any(|root| lemmas.iter().any(|ending| self.entries.contains(&format!("{root}{ending}"))))
         };
         // `какая` is a pronoun, whatever verb it may also be a form of.
-        !lexicon::is_pronoun(phrase) && (self.entries.contains(phrase) || INFLECTIONS.iter().any(inflected))
+        !Language::other().word_classes().is_pronoun(phrase)
+            && (self.entries.contains(phrase) || INFLECTIONS.iter().any(inflected))
     }
 }
 

@@ -1,14 +1,15 @@
 //! Showing each text to the model of every script that it uses, and joining what they say.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use evenkeel_common::text::Script;
 use evenkeel_common::{Error, Result};
-use evenkeel_language::disguise::{Reading, Respelling, View, Word};
-use evenkeel_language::{Language, LanguageChoice};
+use evenkeel_language::Language;
+use evenkeel_language::disguise::{Reading, Respelling, View};
 use evenkeel_models::{Job, Role};
 use indexmap::IndexMap;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
 use super::classifier::{Classifier, Scores, highest};
 use super::labels::{self, TOXIC};
@@ -19,61 +20,123 @@ use super::verdict::{Span, Verdict};
 const SHORTEST_FOREIGN_WORD: usize = 3;
 /// A small classifier parts from a large one mostly within these scores.
 const UNSURE: Range<f32> = 0.2..0.8;
+const ROLES: [Role; 3] = [Role::Toxicity, Role::ToxicWords, Role::SecondOpinion];
 
 struct Text<'a> {
     reading: Reading<'a>,
     terms: Found,
     language: Language,
-    /// What the English and the Russian model see of it.
-    sights: [Option<Sight>; 2],
+    assignments: Vec<Assignment>,
     labels: IndexMap<String, f32>,
     /// One for each word of the reading, if they are wanted.
     word_scores: Vec<f32>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Sight {
-    Whole,
+/// One language's models, and the words of a text that they are shown.
+#[derive(Clone)]
+struct Assignment {
+    language: Language,
+    words: Selection,
+}
+
+#[derive(Clone)]
+enum Selection {
     Only(Script),
-    Without(Script),
+    Without(Vec<Script>),
+}
+
+impl Selection {
+    fn has(&self, script: Option<Script>) -> bool {
+        match self {
+            Self::Only(only) => script == Some(*only),
+            Self::Without(others) => script.is_none_or(|script| !others.contains(&script)),
+        }
+    }
 }
 
 pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -> Result<Vec<Verdict>> {
     check_labels(job, criteria)?;
     let mut texts: Vec<Text> = texts.iter().map(|text| Text::new(job, text, criteria)).try_collect()?;
-    // English is last, so that it has the say on a Latin word that both models saw.
-    for (model, language) in [Language::En, Language::Ru].into_iter().enumerate().rev() {
-        let seen = texts.iter_mut().filter_map(|text| Some((text.sights[model]?, text))).collect_vec();
-        if seen.is_empty() {
-            continue;
+    let languages = texts.iter().flat_map(|text| &text.assignments).map(|assignment| assignment.language).unique();
+    // Models that read fewer scripts go later, so that they have the say on a word that several saw.
+    let mut languages = languages.sorted_by_key(|language| Reverse(language.borrowed_scripts().len())).collect_vec();
+    while let Some(&language) = languages.first() {
+        let alike = languages.extract_if(.., |other| job.shares_models(&ROLES, [language, *other])).collect_vec();
+        let assignments =
+            texts.iter().enumerate().flat_map(|(index, text)| text.assignments.iter().map(move |it| (index, it)));
+        let assignments = assignments.filter(|(_, assignment)| alike.contains(&assignment.language)).collect_vec();
+        let shown = assignments.iter().map(|&(index, assignment)| (&texts[index], assignment)).collect_vec();
+        let scored = run_models(job, language, &shown, criteria, with_words)?;
+        for (index, (view, scores)) in assignments.iter().map(|(index, _)| *index).zip(scored).collect_vec() {
+            texts[index].take(&view, scores);
         }
-        let load = |role| Classifier::new(job, role, language, criteria.window);
-        let classifier = load(Role::Toxicity)?;
-        let views = job.map(&seen, |(sight, text)| text.view(*sight, classifier.respelling()))?;
-        let mut scores = if with_words {
-            let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;
-            classifier.score_words(&views, tagger.as_ref())?
-        } else {
-            let labels = classifier.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
-            labels.into_iter().map(|labels| Scores { labels, words: Vec::new() }).collect()
-        };
-        if job.has(Role::SecondOpinion, language) {
-            let second = load(Role::SecondOpinion)?;
-            let unsure = scores.iter().positions(|scores| UNSURE.contains(&scores.labels[TOXIC])).collect_vec();
-            let views = job.map(&unsure, |&at| seen[at].1.view(seen[at].0, second.respelling()))?;
-            let labels = second.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
-            unsure.into_iter().zip(labels).for_each(|(at, labels)| scores[at].labels = labels);
-        }
-        izip!(seen, views, scores).for_each(|((_, text), view, scores)| text.take(&view, scores));
     }
     job.map(texts, |text| text.verdict(criteria, with_words))
+}
+
+fn run_models(
+    job: &Job,
+    language: Language,
+    shown: &[(&Text, &Assignment)],
+    criteria: &Criteria,
+    with_words: bool,
+) -> Result<Vec<(View, Scores)>> {
+    let load = |role| Classifier::new(job, role, language, criteria.window);
+    let classifier = load(Role::Toxicity)?;
+    let views = job.map(shown, |(text, assignment)| text.view(assignment, classifier.respelling()))?;
+    let mut scores = if with_words {
+        let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;
+        classifier.score_words(&views, tagger.as_ref())?
+    } else {
+        let labels = classifier.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
+        labels.into_iter().map(|labels| Scores { labels, words: Vec::new() }).collect()
+    };
+    if job.has(Role::SecondOpinion, language) {
+        let second = load(Role::SecondOpinion)?;
+        let unsure = scores.iter().positions(|scores| UNSURE.contains(&scores.labels[TOXIC])).collect_vec();
+        let views = job.map(&unsure, |&at| shown[at].0.view(shown[at].1, second.respelling()))?;
+        let labels = second.score(&views.iter().map(|view| view.text.as_str()).collect_vec())?;
+        unsure.into_iter().zip(labels).for_each(|(at, labels)| scores[at].labels = labels);
+    }
+    Ok(views.into_iter().zip(scores).collect())
+}
+
+/// The language that was found, and the given one if it can read the text, see all that their models can read. The words
+/// of each other script go to that script's language. No model sees a word twice.
+fn assign(job: &Job, reading: &Reading, found: Language, given: Option<Language>) -> Vec<Assignment> {
+    let reads = |language: Language, script: Script| {
+        let owner = Language::of_script(script);
+        language.is_written_in(script)
+            || language.borrowed_scripts().contains(&script)
+            || owner.scripts().is_empty()
+            || job.shares_models(&ROLES, [language, owner])
+    };
+    let scripts = reading.words.iter().filter_map(|word| word.script).unique().collect_vec();
+    let given = given.filter(|&given| found.scripts().iter().any(|&script| reads(given, script)));
+    let whole = given.into_iter().chain([found]).map(|language| {
+        let unread = scripts.iter().copied().filter(|&script| !reads(language, script));
+        Assignment { language, words: Selection::Without(unread.collect()) }
+    });
+    let mut assignments: Vec<Assignment> =
+        whole.dedup_by(|a, b| job.shares_models(&ROLES, [a.language, b.language])).collect();
+    let long_words = reading.words.iter().filter(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD);
+    for script in long_words.filter_map(|word| word.script).unique() {
+        let language = found.of_words_in(script);
+        let covers = |assignment: &Assignment| {
+            assignment.words.has(Some(script)) && job.shares_models(&ROLES, [assignment.language, language])
+        };
+        if !language.scripts().is_empty() && !assignments.iter().any(covers) {
+            assignments.push(Assignment { language, words: Selection::Only(script) });
+        }
+    }
+    assignments
 }
 
 /// A misspelt label would otherwise be a threshold that silently does nothing.
 fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
     for label in criteria.thresholds().keys().filter(|label| !labels::BUILT_IN.contains(&label.as_str())) {
-        let models: Vec<_> =
-            [Language::En, Language::Ru].iter().map(|&l| job.model(Role::Toxicity, l)).try_collect()?;
+        let served = Language::all().filter(|&language| job.has(Role::Toxicity, language));
+        let models: Vec<_> = served.map(|language| job.model(Role::Toxicity, language)).try_collect()?;
         let theirs =
             models.iter().flat_map(|model| model.labels()).map(String::as_str).filter(|l| !labels::is_clean(l));
         let known = labels::BUILT_IN.into_iter().chain(theirs).unique().collect_vec();
@@ -90,32 +153,15 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
 impl<'a> Text<'a> {
     fn new(job: &Job, text: &'a str, criteria: &Criteria) -> Result<Self> {
         let reading = criteria.read(text, &|| job.check())?;
-        let by_script = reading.letters().language();
-        let language = match criteria.language() {
-            LanguageChoice::Auto => by_script,
-            given => given.resolve(text),
-        };
-        let only = |script| {
-            let mut words = reading.words.iter().filter(|word| word.script == Some(script));
-            words.any(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD).then_some(Sight::Only(script))
-        };
-        // The Russian model is multilingual and may see everything. The English one makes noise of Cyrillic.
-        let sights = match (language, by_script) {
-            (Language::En, Language::En) => [Some(Sight::Without(Script::Cyrillic)), only(Script::Cyrillic)],
-            (_, Language::En) => [Some(Sight::Without(Script::Cyrillic)), Some(Sight::Whole)],
-            _ => [only(Script::Latin), Some(Sight::Whole)],
-        };
+        let (found, given) = (reading.letters().language(), criteria.language().given());
+        let assignments = assign(job, &reading, found, given);
         let (terms, word_scores) = (criteria.terms_in(&reading, &|| job.check())?, vec![0.0; reading.words.len()]);
-        Ok(Self { reading, terms, language, sights, labels: IndexMap::new(), word_scores })
+        Ok(Self { reading, terms, language: given.unwrap_or(found), assignments, labels: IndexMap::new(), word_scores })
     }
 
-    fn view(&self, sight: Sight, respelling: Respelling) -> View {
-        let in_sight = |word: &Word| match sight {
-            Sight::Whole => true,
-            Sight::Only(script) => word.script == Some(script),
-            Sight::Without(script) => word.script != Some(script),
-        };
-        self.reading.view(respelling, |word| in_sight(word) && around(&self.terms.allowed, &word.source).is_none())
+    fn view(&self, assignment: &Assignment, respelling: Respelling) -> View {
+        let is_allowed = |word: &Range<usize>| around(&self.terms.allowed, word).is_some();
+        self.reading.view(respelling, |word| assignment.words.has(word.script) && !is_allowed(&word.source))
     }
 
     fn take(&mut self, view: &View, scores: Scores) {

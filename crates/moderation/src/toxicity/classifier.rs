@@ -158,9 +158,10 @@ impl Classifier {
         let mut scores = labels::scores(self.model.labels(), &self.model.probabilities(logits));
         let letters = Letters::count(text);
         // The n-grams know nothing of other scripts.
-        if let Some(blend) = self.usage.blend.filter(|_| self.ngrams.is_none() || letters.language() != Language::Other)
+        if let Some(blend) =
+            self.usage.blend.filter(|_| self.ngrams.is_none() || letters.language() != Language::other())
         {
-            let length = ((letters.latin + letters.cyrillic) as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
+            let length = (letters.total() as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
             let bias = blend.bias - self.usage.length_penalty * length;
             let ngrams = self.ngrams.as_ref().map_or(0.0, |model| model.logit(&ngrams::features(text)));
             let encoder = logit(scores[TOXIC]);

@@ -51,7 +51,7 @@ pub fn run(recipe: Recipe) -> Result<()> {
     check_not_input(&recipe.output, recipe.tables.iter().chain([&recipe.frequencies]))?;
     let seen = count_words(&recipe)?;
     let mut entries = Vec::new();
-    for script in [Script::Latin, Script::Cyrillic] {
+    for script in lexicon::SCRIPTS {
         let of_script = || seen.iter().filter(move |(word, _)| lexicon::script_of(word[0]) == script);
         let total: f64 = of_script().map(|(_, seen)| f64::from(seen.times)).sum();
         let frequency =
@@ -140,7 +140,7 @@ mod tests {
     fn letters_cost_less_in_an_order_that_was_seen() {
         let spell = |word| lexicon::spell(word).unwrap();
         let words = ["string", "strong", "sing", "ring", "song"].map(spell);
-        let lexicon = Lexicon::new(&letter_model(words.iter().map(Vec::as_slice), Script::Latin));
+        let lexicon = Lexicon::new(&letter_model(words.iter().map(Vec::as_slice), Script::LATIN));
         assert!(lexicon.spelling_cost(&spell("sting")) + 3.0 < lexicon.spelling_cost(&spell("gnits")));
     }
 }

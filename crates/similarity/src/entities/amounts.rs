@@ -1,8 +1,8 @@
 //! Money, percentages, durations, ordinals and plain numbers.
 
 use super::cursor::Cursor;
-use super::lexicon::{Part, Symbol, Unit};
 use super::{Kind, Reading, times};
+use evenkeel_language::values::{Part, Symbol, Unit};
 
 /// `$16.84`, `16 dollars and 84 cents`, `500 рублей`.
 pub fn money(next: &mut Cursor) -> Option<Reading> {

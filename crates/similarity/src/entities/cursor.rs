@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::lexicon::Symbol;
 use super::tokens::Token;
+use evenkeel_language::values::Symbol;
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {

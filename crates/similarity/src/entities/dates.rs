@@ -1,8 +1,8 @@
 //! Dates. A calendar date is normalized as in ISO 8601, with `--` for a year that isn't given.
 
 use super::cursor::Cursor;
-use super::lexicon::{self, Symbol, Unit};
 use super::{Entity, Kind, Reading};
+use evenkeel_language::values::{Symbol, Unit};
 
 pub fn date(next: &mut Cursor) -> Option<Reading> {
     [day_first, month_first, weekday, relative, year_alone].iter().find_map(|rule| next.attempt(rule))
@@ -111,7 +111,8 @@ fn year_alone(next: &mut Cursor) -> Option<Reading> {
 }
 
 fn is_doubtful(next: &Cursor) -> bool {
-    lexicon::is_ambiguous(next.word(0)) && !matches!(next.symbol(-1), Symbol::At | Symbol::Of | Symbol::Shift(_))
+    next.token(0).is_some_and(|token| token.ambiguous)
+        && !matches!(next.symbol(-1), Symbol::At | Symbol::Of | Symbol::Shift(_))
 }
 
 fn day(next: &mut Cursor) -> Option<u32> {

@@ -1,13 +1,12 @@
-//! Named entities: names from a tagger, and dates, times and amounts from rules, in English and Russian.
+//! Named entities: names from a tagger, and dates, times and amounts from rules.
 //!
-//! `tokens` reads a text as the symbols of the `lexicon`, which are the same for both languages, and the rules in
+//! `tokens` reads a text as symbols, which are the same in every language, and the rules in
 //! `dates`, `times` and `amounts` read those.
 
 mod amounts;
 mod comparison;
 mod cursor;
 mod dates;
-mod lexicon;
 mod names;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
 //! Times of day, normalized to the 24-hour clock.
 
 use super::cursor::Cursor;
-use super::lexicon::{Part, Symbol, Unit};
 use super::{Kind, Reading};
+use evenkeel_language::values::{Part, Symbol, Unit};
 
 /// A time as it was said, before the part of the day is known.
 #[derive(Clone, Copy)]

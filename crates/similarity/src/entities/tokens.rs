@@ -1,4 +1,4 @@
-//! Reading a text as the lexicon's symbols, with each number as one token however it is written.
+//! Reading a text as symbols, with each number as one token however it is written.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,13 +10,15 @@ use evenkeel_language::Language;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::lexicon::{self, Symbol, Unit};
+use evenkeel_language::values::{self, Symbol, Unit};
 
 #[derive(Clone, Debug)]
 pub struct Token {
     pub range: Range<usize>,
     pub folded: String,
     pub symbol: Symbol,
+    /// It names a month or a day, but may be an ordinary word.
+    pub ambiguous: bool,
 }
 
 impl Token {
@@ -46,19 +48,20 @@ fn pattern(grouped: &str) -> Regex {
     Regex::new(&alternatives.join("|")).expect("the patterns above are valid")
 }
 
-static ENGLISH: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?(?-u:\b)"));
-static RUSSIAN: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{1,3}(\p{Zs}[0-9]{3})+([.,][0-9]+)?(?-u:\b)"));
+static DECIMAL_POINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?(?-u:\b)"));
+static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{1,3}(\p{Zs}[0-9]{3})+([.,][0-9]+)?(?-u:\b)"));
 
 pub fn read(text: &str, language: Language) -> Vec<Token> {
     let mut tokens = Vec::new();
-    for found in if language == Language::Ru { &RUSSIAN } else { &ENGLISH }.find_iter(text) {
+    for found in if language.values().decimal_comma { &DECIMAL_COMMA } else { &DECIMAL_POINT }.find_iter(text) {
         let (range, mut folded) = (found.range(), text::fold(found.as_str()));
         if folded.ends_with("clock") {
             folded = folded.replace(['"', '’', ' '], "'");
         }
-        let mut token = Token { range, folded, symbol: Symbol::Stop };
+        let words = language.of_word(&folded).values();
+        let mut token = Token { range, ambiguous: words.is_ambiguous(&folded), folded, symbol: Symbol::Stop };
         // In `на4али` the digit stands for a letter.
-        let is_cyrillic = |letter| Script::of(letter) == Some(Script::Cyrillic);
+        let is_cyrillic = |letter| Script::of(letter) == Some(Script::CYRILLIC);
         if token.is_digits()
             && text[..found.start()].ends_with(is_cyrillic)
             && text[found.end()..].starts_with(is_cyrillic)
@@ -69,21 +72,25 @@ pub fn read(text: &str, language: Language) -> Vec<Token> {
             token.symbol = digits(&token.folded, language);
         } else if token.folded.ends_with(|last: char| last.is_ascii_digit()) {
             token.symbol = Symbol::Code;
-        } else if let Some(symbol) = lexicon::symbol(&token.folded) {
+        } else if let Some(symbol) = words.symbol(&token.folded).or_else(|| values::sign(&token.folded)) {
             token.symbol = symbol;
         } else if let Some(symbol @ (Symbol::Ordinal(_) | Symbol::Unit(_))) =
-            token.folded.strip_prefix("пол").and_then(lexicon::symbol)
+            token.folded.strip_prefix("пол").and_then(|rest| words.symbol(rest))
         {
             // `полвторого` and `полчаса` are two words each.
             let middle = token.range.start + "пол".len();
-            tokens.push(Token { range: token.range.start..middle, folded: "пол".into(), symbol: Symbol::Half });
+            let (range, folded) = (token.range.start..middle, "пол".into());
+            tokens.push(Token { range, folded, symbol: Symbol::Half, ambiguous: false });
             (token.range.start, token.symbol) = (middle, symbol);
         } else if token.folded.starts_with(char::is_alphabetic) {
             token.symbol = Symbol::Word;
         }
         tokens.push(token);
     }
-    read_english_numerals(&mut tokens);
+    let numerals = language.of_words_in(Script::LATIN).values().numerals.as_deref();
+    if let Some(numerals) = numerals.and_then(text2num::get_interpreter_for) {
+        read_numerals(&mut tokens, &numerals);
+    }
     join_numbers(tokens)
 }
 
@@ -96,12 +103,13 @@ fn digits(written: &str, language: Language) -> Symbol {
         [first @ 1..=31, second @ 1..=31, year @ 0..=2999]
             if first.min(second) <= 12 && matches!(parts[2].len(), 2 | 4) =>
         {
-            let month_first = second > 12 || (first <= 12 && language == Language::En && !written.contains('.'));
+            let month_first = second > 12 || (first <= 12 && language.values().month_first && !written.contains('.'));
             let (month, day) = if month_first { (first, second) } else { (second, first) };
             Symbol::Date(if year < 100 { 2000 + year } else { year }, month, day)
         }
         _ => {
-            let grouped = language != Language::Ru && parts[0].rsplit_once(',').is_some_and(|(_, end)| end.len() == 3);
+            let grouped =
+                !language.values().decimal_comma && parts[0].rsplit_once(',').is_some_and(|(_, end)| end.len() == 3);
             let plain = written.replace(',', if grouped { "" } else { "." }).replace(char::is_whitespace, "");
             // A longer number would lose digits as a float.
             plain.parse().ok().filter(|_| plain.len() <= 15).map_or(Symbol::Code, Symbol::Number)
@@ -124,7 +132,7 @@ impl text2num::Token for &Token {
     }
 }
 
-fn read_english_numerals(tokens: &mut Vec<Token>) {
+fn read_numerals(tokens: &mut Vec<Token>, numerals: &text2num::Language) {
     for index in 1..tokens.len() {
         let before = &tokens[index - 1];
         let counted =
@@ -133,7 +141,7 @@ fn read_english_numerals(tokens: &mut Vec<Token>) {
             (tokens[index].symbol, tokens[index].folded) = (Symbol::Unit(Unit::Second), "seconds".into());
         }
     }
-    for number in text2num::find_numbers(tokens.iter(), &text2num::Language::english(), 0.0) {
+    for number in text2num::find_numbers(tokens.iter(), numerals, 0.0) {
         tokens[number.start].range.end = tokens[number.end - 1].range.end;
         tokens[number.start].symbol = match tokens[number.start].folded.as_str() {
             _ if number.is_ordinal => Symbol::Ordinal(number.value),

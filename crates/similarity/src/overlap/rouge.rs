@@ -90,7 +90,7 @@ impl Stems {
                 porter::stem(word);
             }
             self.letters.push_str(word);
-        } else if word.chars().nth(3).is_some() && word.starts_with(|first| Script::of(first) == Some(Script::Cyrillic))
+        } else if word.chars().nth(3).is_some() && word.starts_with(|first| Script::of(first) == Some(Script::CYRILLIC))
         {
             self.letters.push_str(&stem(word));
         } else {

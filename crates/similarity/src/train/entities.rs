@@ -58,12 +58,19 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let tagger =
         |models: &evenkeel_models::Settings, language| Models::new(models)?.job().model(Role::Entities, language);
 
-    let mut examples = label(&tagger(models, Language::En)?, &english, recipe.texts, None, &mut random)?;
+    let mut examples = label(&tagger(models, Language::english())?, &english, recipe.texts, None, &mut random)?;
     train(examples.clone())?;
     if !russian.is_empty() {
-        let adapted = models.clone().with_model(Language::Ru, Role::Entities, &recipe.options.output.to_string_lossy());
+        let adapted =
+            models.clone().with_model(Language::russian(), Role::Entities, &recipe.options.output.to_string_lossy());
         let capitals = Capitals::count(&russian);
-        examples.extend(label(&tagger(&adapted, Language::Ru)?, &russian, recipe.texts, Some(&capitals), &mut random)?);
+        examples.extend(label(
+            &tagger(&adapted, Language::russian())?,
+            &russian,
+            recipe.texts,
+            Some(&capitals),
+            &mut random,
+        )?);
         train(examples)?;
     }
     Ok(())

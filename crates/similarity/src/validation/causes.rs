@@ -167,7 +167,7 @@ mod tests {
             ("Is the shop open?", "The shop is open.", Cause::SentenceType, EntityHarm::Ok),
             ("Can you call a taxi?", "can u order a taxi", Cause::Other, EntityHarm::Ok),
         ] {
-            let diagnosis = diagnose(source, rewrite, &compare_by_rules(source, rewrite, Language::En));
+            let diagnosis = diagnose(source, rewrite, &compare_by_rules(source, rewrite, Language::english()));
             assert_eq!((diagnosis.cause, diagnosis.entity), (cause, harm), "{source}");
         }
     }

@@ -8,13 +8,11 @@ mod search;
 
 use evenkeel_common::Result;
 use evenkeel_common::text::by_group;
-use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use evenkeel_similarity::entities;
 use itertools::{Itertools, izip};
 use search::{Hole, Search};
 
-use super::editor::Editors;
 use super::generate::{self, Prompt};
 use super::mlm::closest_fillers;
 use super::outcome::Draft;
@@ -27,17 +25,11 @@ use crate::toxicity::fluency;
 /// How many times a piece is edited further after all its rewrites were still toxic.
 const RETRIES: usize = 2;
 
-pub(super) fn draft(
-    judge: Judge,
-    editors: &Editors,
-    prompt: &Prompt,
-    messages: &[Message],
-    pieces: &[Piece],
-) -> Result<Vec<Draft>> {
+pub(super) fn draft(judge: Judge, prompt: &Prompt, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
     let mut searches: Vec<Search> = Vec::with_capacity(pieces.len());
     for (piece, passage, entities) in izip!(pieces, advised(judge.job, pieces)?, find_entities(judge.job, pieces)?) {
         judge.job.check()?;
-        searches.push(Search::new(piece, passage, editors.of(piece.language)?, &entities));
+        searches.push(Search::new(piece, passage, judge.editors.of(piece.language)?, &entities));
     }
     let mut open = searches.iter_mut().filter(|search| !search.is_settled()).collect_vec();
 
@@ -62,7 +54,8 @@ pub(super) fn draft(
 fn advised<'a>(job: &Job, pieces: &'a [Piece]) -> Result<Vec<Passage<'a>>> {
     let languages = pieces.iter().map(|piece| piece.language).collect_vec();
     by_group(&languages, &pieces.iter().collect_vec(), |language, pieces| {
-        let passages = pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words, &|| job.check()));
+        let passages =
+            pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words, language, &|| job.check()));
         let mut passages: Vec<Passage> = passages.try_collect()?;
         advise(job, language, &mut passages).map(|()| passages)
     })
@@ -93,7 +86,7 @@ fn edit_further(judge: Judge, searches: &mut [&mut Search]) -> Result<()> {
 }
 
 fn score_quality(job: &Job, searches: &mut [&mut Search]) -> Result<()> {
-    for language in [Language::En, Language::Ru] {
+    for language in searches.iter().map(|search| search.piece.language).unique().collect_vec() {
         let mut waiting = searches.iter_mut().filter(|search| search.piece.language == language).collect_vec();
         waiting.retain(|search| !search.texts_to_measure().is_empty());
         if waiting.is_empty() {

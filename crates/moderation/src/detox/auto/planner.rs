@@ -9,7 +9,7 @@ use crate::detox::editor::{Editor, Plan, ScoredEdit};
 use crate::detox::fidelity::{keeps_script, main_script};
 use crate::detox::mend::Change;
 use crate::detox::passage::{Gap, Passage, Word};
-use crate::detox::{lexicon, tagger};
+use crate::detox::tagger;
 use crate::toxicity::Span;
 use crate::toxicity::thresholds::{CERTAIN, FAINT, LIKELY, SUSPECT};
 
@@ -133,12 +133,12 @@ impl<'a> Planner<'a> {
     /// What an edit is worth beyond the editor's score: abuse is better gone, and what the writer meant better kept.
     fn worth(&self, words: &Range<usize>, replacement: &str) -> f32 {
         let removed = self.passage.words[words.clone()].iter().map(|word| {
-            let innocent = word.suspicion() < FAINT && lexicon::carries_meaning(&word.form);
+            let innocent = word.suspicion() < FAINT && self.passage.classes.carries_meaning(&word.form);
             ABUSE_REMOVED * (2.0 * word.score - 1.0).max(0.0) - MEANING_LOST * f32::from(innocent)
         });
         let (left, right) = (self.passage.word_before(words.start), self.passage.word_after(words.end));
-        let noun_follows = !right.is_empty() && lexicon::carries_meaning(right);
-        let orphans = replacement.is_empty() && lexicon::is_modifier(left) && !noun_follows;
+        let noun_follows = !right.is_empty() && self.passage.classes.carries_meaning(right);
+        let orphans = replacement.is_empty() && self.passage.classes.is_modifier(left) && !noun_follows;
         // Abuse between commas can simply be deleted: `hello, person, sit down` sounds odd.
         let needless = !replacement.is_empty() && self.ties(words) == 0;
         let words = &self.passage.words[words.clone()];

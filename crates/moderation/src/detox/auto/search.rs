@@ -139,7 +139,7 @@ impl<'a> Search<'a> {
     }
 
     fn add_plan(&mut self, plan: Plan) {
-        self.add(mend(self.piece.text, &plan.changes, &self.piece.protected), plan);
+        self.add(mend(self.piece.text, &plan.changes, &self.piece.protected, self.piece.language.word_classes()), plan);
     }
 
     fn add(&mut self, edits: Vec<Edit>, plan: Plan) {
@@ -240,7 +240,7 @@ impl<'a> Search<'a> {
         let change = self.planner.likeliest_hole(&plan)?;
         let mut others = plan.changes.clone();
         let undone = others.remove(change).range;
-        let edits = mend(self.piece.text, &others, std::slice::from_ref(&undone));
+        let edits = mend(self.piece.text, &others, std::slice::from_ref(&undone), self.piece.language.word_classes());
         let before = edits.iter().take_while(|edit| edit.range.end <= undone.start);
         let start = before.fold(undone.start, |start, edit| start + edit.replacement.len() - edit.range.len());
         let (text, range) = (apply(self.piece.text, &edits), start..start + undone.len());

@@ -9,6 +9,7 @@ mod saved;
 mod table;
 mod usage;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use evenkeel_common::{Error, Result};
@@ -23,25 +24,32 @@ pub use usage::{Token, Usage};
 use super::mend::Change;
 use super::passage::Passage;
 
-/// The English and the Russian editor. A built-in one is unpacked when it is first needed.
-pub struct Editors([OnceLock<Result<Editor>>; 2]);
+/// The editor of each language that has one. A built-in one is unpacked when it is first needed.
+pub struct Editors(BTreeMap<Language, OnceLock<Result<Editor>>>);
 
 impl Editors {
     /// A language for which `folder` has files takes those.
     pub fn new(folder: Option<&std::path::Path>) -> Result<Self> {
-        let Some(folder) = folder else { return Ok(Self(Default::default())) };
-        let saved = [Saved::read(folder, Language::En)?, Saved::read(folder, Language::Ru)?];
-        if saved.iter().all(Option::is_none) {
+        let built_in = Language::all().filter(|&language| Saved::is_built_in(language));
+        let mut editors: BTreeMap<_, _> = built_in.map(|language| (language, OnceLock::new())).collect();
+        let Some(folder) = folder else { return Ok(Self(editors)) };
+        let saved = Language::all().map(|language| Ok(Saved::read(folder, language)?.map(|saved| (language, saved))));
+        let saved: Vec<_> = saved.filter_map(Result::transpose).collect::<Result<_>>()?;
+        if saved.is_empty() {
             let remedy = "give the --output of `evenkeel train replacements`";
             return Err(Error::Invalid(format!("--replacements: {} holds none; {remedy}", folder.display())));
         }
-        Ok(Self(saved.map(|saved| saved.map_or_else(OnceLock::new, |saved| Ok(Editor::new(saved)).into()))))
+        editors.extend(saved.into_iter().map(|(language, saved)| (language, Ok(Editor::new(saved)).into())));
+        Ok(Self(editors))
+    }
+
+    pub fn has(&self, language: Language) -> bool {
+        self.0.contains_key(&language)
     }
 
     pub fn of(&self, language: Language) -> Result<&Editor> {
-        let editor =
-            self.0[usize::from(language == Language::Ru)].get_or_init(|| Saved::built_in(language).map(Editor::new));
-        editor.as_ref().map_err(Error::clone)
+        let editor = self.0.get(&language).ok_or_else(|| Error::Internal(format!("{language} has no editor")))?;
+        editor.get_or_init(|| Saved::built_in(language).map(Editor::new)).as_ref().map_err(Error::clone)
     }
 }
 

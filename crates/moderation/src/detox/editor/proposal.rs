@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use evenkeel_language::WordClasses;
 use itertools::Itertools;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::ranker::{CUES, Features, MEASURES};
 use super::table::{DELETION, Entry, ReplacementId, Table, View, ending};
 use super::usage::{Token, Usage};
-use crate::detox::lexicon;
 use crate::detox::passage::{Gap, Passage, Word};
 use crate::toxicity::thresholds::{LIKELY, SUSPECT};
 
@@ -71,6 +71,7 @@ fn spans(passage: &Passage, suspects: &[bool]) -> Vec<Range<usize>> {
 /// A run of words with what is known of it.
 struct Site<'a> {
     table: &'a Table,
+    classes: WordClasses,
     /// Its most toxic word.
     head: &'a Word,
     last: &'a Word,
@@ -164,9 +165,23 @@ impl<'a> Site<'a> {
         let far_left = left.filter(|left| passage.gap(*left) == Gap::Space).map(|left| left - 1);
         let far_right = right.map(|right| right + 1).filter(|next| passage.gap(*next) == Gap::Space);
         let (before, after) = ([far_left, left].map(token), [right, far_right].map(token));
-        let needed = lexicon::leaves_hanging(form(left), form(right));
+        let needed = passage.classes.leaves_hanging(form(left), form(right));
         let (by_head, by_last) = (views(head), views(last));
-        Self { table, head, last, phrase, by_head, by_last, text, before, after, needed, measures, context }
+        Self {
+            table,
+            classes: passage.classes,
+            head,
+            last,
+            phrase,
+            by_head,
+            by_last,
+            text,
+            before,
+            after,
+            needed,
+            measures,
+            context,
+        }
     }
 
     fn replacements(&self, innocent_words: usize) -> Vec<ReplacementId> {
@@ -184,7 +199,8 @@ impl<'a> Site<'a> {
         found.extend(advised.filter_map(|text| self.table.find(text)));
         // A group's name, such as `украинцы`, may replace only the slurs for which people wrote it.
         let known = [self.phrase, self.by_head[View::Stem as usize]];
-        let names_group = |id: &ReplacementId| self.table.replacements[*id].text.split(' ').any(lexicon::is_group);
+        let names_group =
+            |id: &ReplacementId| self.table.replacements[*id].text.split(' ').any(|word| self.classes.is_group(word));
         found.retain(|id| {
             !names_group(id) || known.iter().flatten().any(|entry| entry.best.iter().take(3).contains(id))
         });

@@ -35,6 +35,10 @@ impl Saved {
         [("hidden", hidden), ("output", output), ("cues", cues), ("usage", &mut self.usage.cells)]
     }
 
+    pub fn is_built_in(language: Language) -> bool {
+        builtin::file(&format!("replacements/{}", file_names(language)[0])).is_some()
+    }
+
     pub fn built_in(language: Language) -> Result<Self> {
         let [counts, ranker] = file_names(language).map(|name| {
             builtin::file(&format!("replacements/{name}"))
@@ -118,12 +122,12 @@ mod tests {
         let mut saved = Saved { counts: Counts::default(), usage: Usage::empty(), ranker: Ranker::zeros() };
         saved.counts.words.entry("crap".into()).or_default().seen = 3;
         saved.ranker.output[1] = 0.5;
-        saved.clone().write(folder.path(), Language::En).unwrap();
-        assert_eq!(Saved::read(folder.path(), Language::En).unwrap(), Some(saved));
-        assert_eq!(Saved::read(folder.path(), Language::Ru).unwrap(), None);
+        saved.clone().write(folder.path(), Language::english()).unwrap();
+        assert_eq!(Saved::read(folder.path(), Language::english()).unwrap(), Some(saved));
+        assert_eq!(Saved::read(folder.path(), Language::russian()).unwrap(), None);
 
         fs::write(folder.path().join("en.safetensors.gz"), "cut").unwrap();
-        let error = Saved::read(folder.path(), Language::En).unwrap_err();
+        let error = Saved::read(folder.path(), Language::english()).unwrap_err();
         assert!(error.to_string().contains("evenkeel train replacements"), "{error}");
     }
 }

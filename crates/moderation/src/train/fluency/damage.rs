@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use evenkeel_language::stem;
+use evenkeel_language::{WordClasses, stem};
 use itertools::Itertools;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -13,7 +13,6 @@ use regex::Regex;
 
 use super::Labelled;
 use crate::detox::edit::{Edit, apply};
-use crate::detox::lexicon;
 use crate::detox::mend::{Change, mend};
 use crate::detox::passage::{Gap, Passage};
 
@@ -118,37 +117,38 @@ impl Damager {
             Damage::WrongWord if random.random_bool(0.3) => self.misplaced_replacement(form, random)?.to_owned(),
             Damage::WrongWord => any_word(random)?.clone(),
             Damage::StrayWord => {
-                let link = std::iter::from_fn(|| any_word(random)).take(20).find(|word| lexicon::needs_next(word));
+                let link =
+                    std::iter::from_fn(|| any_word(random)).take(20).find(|word| passage.classes.needs_next(word));
                 format!("{form} {}", link.filter(|_| random.random_bool(0.7)).map_or(form, String::as_str))
             }
             Damage::Swap => format!("{} {form}", passage.words[words.start + 1].form),
         };
-        Some(mend(passage.text, &[Change::new(bytes, &replacement)], &[]))
+        Some(mend(passage.text, &[Change::new(bytes, &replacement)], &[], passage.classes))
     }
 }
 
 /// The words to which the damage could be done, starting at `word`.
 fn place(damage: Damage, passage: &Passage, word: usize) -> Option<Range<usize>> {
-    let form = passage.words[word].form.as_str();
+    let (form, classes) = (passage.words[word].form.as_str(), passage.classes);
     let (left, right) = (passage.word_before(word), passage.word_after(word + 1));
     if !form.chars().all(char::is_alphabetic) || passage.splits_word(word) || passage.splits_word(word + 1) {
         return None;
     }
-    let meaningful = lexicon::carries_meaning(form) && form.chars().count() > 2;
+    let meaningful = classes.carries_meaning(form) && form.chars().count() > 2;
     let fits = match damage {
         Damage::CutObject => {
             let mut ends = (word + 1..=word + 2).take_while(|end| *end == word + 1 || !right.is_empty());
-            return ends.find(|end| lexicon::leaves_hanging(left, passage.word_after(*end))).map(|end| word..end);
+            return ends.find(|end| classes.leaves_hanging(left, passage.word_after(*end))).map(|end| word..end);
         }
-        Damage::Swap => return (lexicon::needs_next(form) && !right.is_empty()).then_some(word..word + 2),
+        Damage::Swap => return (classes.needs_next(form) && !right.is_empty()).then_some(word..word + 2),
         Damage::CutLink => {
-            (lexicon::is_preposition(form) || lexicon::is_auxiliary(form)) && !right.is_empty() && !left.is_empty()
+            (classes.is_preposition(form) || classes.is_auxiliary(form)) && !right.is_empty() && !left.is_empty()
         }
         Damage::CutVerb if form.is_ascii() => {
-            meaningful && lexicon::precedes_verb(left) && !form.ends_with("ly") && !lexicon::carries_meaning(right)
+            meaningful && classes.precedes_verb(left) && !form.ends_with("ly") && !classes.carries_meaning(right)
         }
         Damage::CutVerb => RUSSIAN_VERB.is_match(form) && !left.is_empty() && !RUSSIAN_VERB.is_match(right),
-        Damage::CutAny => meaningful && !left.is_empty() && !is_attribute(form, right),
+        Damage::CutAny => meaningful && !left.is_empty() && !is_attribute(form, right, classes),
         Damage::WrongForm => meaningful && !left.is_empty(),
         Damage::WrongWord | Damage::StrayWord => !left.is_empty() || !right.is_empty(),
         Damage::HangingComma => {
@@ -161,8 +161,8 @@ fn place(damage: Damage, passage: &Passage, word: usize) -> Option<Range<usize>>
 }
 
 /// Whether the word seems only to describe the next one, so that the sentence stands without it.
-pub fn is_attribute(form: &str, right: &str) -> bool {
-    !right.is_empty() && if form.is_ascii() { lexicon::carries_meaning(right) } else { lexicon::is_modifier(form) }
+pub fn is_attribute(form: &str, right: &str, classes: WordClasses) -> bool {
+    !right.is_empty() && if form.is_ascii() { classes.carries_meaning(right) } else { classes.is_modifier(form) }
 }
 
 #[cfg(test)]

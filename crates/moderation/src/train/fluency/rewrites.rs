@@ -1,5 +1,6 @@
 //! Good and bad edits of toxic texts. People's own edits are the good ones, and near misses of them the bad.
 
+use evenkeel_language::LanguageChoice;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -8,7 +9,6 @@ use rand::seq::IndexedRandom;
 use super::Labelled;
 use super::damage::{Damager, is_attribute};
 use crate::detox::edit::apply;
-use crate::detox::lexicon;
 use crate::detox::mend::{Change, mend};
 use crate::detox::passage::Passage;
 use crate::train::align::local_changes;
@@ -19,18 +19,20 @@ const BY_PERSON: f32 = 0.92;
 const NEAR_MISS: f32 = 0.12;
 
 pub fn learn(damager: &mut Damager, pair: &Pair) {
+    let classes = LanguageChoice::Auto.resolve(&pair.toxic).word_classes();
     for rewrite in &pair.neutral {
         damager.learn(rewrite);
         let replacements = local_changes(&pair.toxic, rewrite).into_iter().flatten().map(|change| change.replacement);
         replacements
-            .filter(|text| lexicon::carries_meaning(text) && !text.is_empty())
+            .filter(|text| classes.carries_meaning(text) && !text.is_empty())
             .for_each(|text| damager.learn_replacement(text));
     }
 }
 
 /// A natural text and, where one can be made, a damaged one.
 pub fn examples(damager: &Damager, pair: &Pair, random: &mut StdRng) -> Vec<Labelled> {
-    let edited = |changes: &[Change]| apply(&pair.toxic, &mend(&pair.toxic, changes, &[]));
+    let classes = LanguageChoice::Auto.resolve(&pair.toxic).word_classes();
+    let edited = |changes: &[Change]| apply(&pair.toxic, &mend(&pair.toxic, changes, &[], classes));
     let all = pair.neutral.iter().filter_map(|rewrite| local_changes(&pair.toxic, rewrite));
     let all = all.filter(|changes| !changes.is_empty()).collect_vec();
     let chosen = all.choose(random);
@@ -60,14 +62,16 @@ fn near_miss(
 
     let missed = if replacement.is_empty() {
         // `what the hell is it` as `what the is it`.
-        (words.len() > 1 && lexicon::needs_next(&first.form))
+        (words.len() > 1 && passage.classes.needs_next(&first.form))
             .then(|| Change::new(passage.bytes(&(words.start + 1..words.end)), ""))?
     } else {
         let someone_deleted =
             all.iter().flatten().any(|other| other.replacement.is_empty() && other.range.contains(&last.range.start));
         let (left, right) = (passage.word_before(words.start), passage.word_after(words.end));
-        let needed =
-            !someone_deleted && !left.is_empty() && !lexicon::is_impersonal(left) && !is_attribute(&last.form, right);
+        let needed = !someone_deleted
+            && !left.is_empty()
+            && !passage.classes.is_impersonal(left)
+            && !is_attribute(&last.form, right, passage.classes);
         let (start, end) = replacement.rsplit_once(' ').unwrap_or(("", replacement));
         let wrong = match random.random_range(0..10) {
             0..6 if needed => String::new(),

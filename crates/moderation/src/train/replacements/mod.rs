@@ -57,7 +57,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
 
     let verdicts = score_words(&pairs, models)?;
     let rows = pairs.iter().zip(&verdicts).map(|(pair, verdict)| {
-        let mut passage = Passage::new(&pair.toxic, &verdict.words, NO_DEADLINE)?;
+        let mut passage = Passage::new(&pair.toxic, &verdict.words, language, NO_DEADLINE)?;
         protected(&pair.toxic, Vec::new()).iter().for_each(|range| passage.lock(range));
         Ok(Row { passage, rewrites: &pair.neutral, group: xxh3_64(pair.toxic.as_bytes()) })
     });
@@ -92,9 +92,9 @@ fn language_of(pairs: &[Pair]) -> Result<Language> {
     }
     let counts = pairs.iter().counts_by(|pair| LanguageChoice::Auto.resolve(&pair.toxic));
     let most =
-        counts.into_iter().find(|(language, count)| *language != Language::Other && 5 * count >= 4 * pairs.len());
+        counts.into_iter().find(|(language, count)| *language != Language::other() && 5 * count >= 4 * pairs.len());
     most.map(|(language, _)| language).ok_or_else(|| {
-        Error::Invalid("the texts are neither mostly Russian nor mostly English; train one language at a time".into())
+        Error::Invalid("the texts are not mostly in one language that has a pack; train one language at a time".into())
     })
 }
 
@@ -117,7 +117,8 @@ fn chrf(editor: &Editor, rows: &[&Row]) -> [f64; 2] {
         let changes = editor.options(passage).best(passage, 1, |_| 0.0).swap_remove(0).changes;
         let references = crate::detox::as_strs(rewrites);
         sums[0] += ChrfCounts::new(passage.text, references.iter().copied());
-        sums[1] += ChrfCounts::new(&apply(passage.text, &mend(passage.text, &changes, &[])), references);
+        sums[1] +=
+            ChrfCounts::new(&apply(passage.text, &mend(passage.text, &changes, &[], passage.classes)), references);
     }
     sums.map(|sum| 100.0 * sum.score())
 }

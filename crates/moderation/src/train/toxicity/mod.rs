@@ -66,7 +66,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let mut random = StdRng::seed_from_u64(recipe.options.seed);
     let mut parts = read_parts(&recipe, &mut random)?;
     let language = recipe.language.resolve(&parts[0].texts.iter().take(200).map(|text| &text.text).join(" "));
-    let is_english = language == Language::En;
+    let is_english = language == Language::english();
     let ngram_weight = recipe.ngram_weight.unwrap_or(if is_english || recipe.teacher.is_some() { 0.0 } else { 0.5 });
     let calibration = if recipe.teacher.is_none() { set_aside(&mut parts) } else { Vec::new() };
 
@@ -184,16 +184,16 @@ fn choose_texts(
 }
 
 fn job_with(models: &evenkeel_models::Settings, role: Role, name: &str) -> Result<Job> {
-    Ok(Models::new(&models.clone().with_model(Language::En, role, name))?.job())
+    Ok(Models::new(&models.clone().with_model(Language::english(), role, name))?.job())
 }
 
 fn classifier(models: &evenkeel_models::Settings, name: &str) -> Result<Classifier> {
-    Classifier::new(&job_with(models, Role::Toxicity, name)?, Role::Toxicity, Language::En, None)
+    Classifier::new(&job_with(models, Role::Toxicity, name)?, Role::Toxicity, Language::english(), None)
 }
 
 /// A base that already scores toxicity passes on its n-grams, and its labels, so that it keeps its head.
 fn inherit(models: &evenkeel_models::Settings, base: &str) -> Result<(Vec<String>, Option<Ngrams>)> {
-    let base = job_with(models, Role::Embedding, base)?.model(Role::Embedding, Language::En)?;
+    let base = job_with(models, Role::Embedding, base)?.model(Role::Embedding, Language::english())?;
     let fits =
         base.labels().iter().any(|label| label == TOXIC) && !base.labels().iter().any(|label| labels::is_clean(label));
     let labels = if fits { base.labels().to_vec() } else { vec![TOXIC.to_owned()] };

@@ -38,7 +38,7 @@ pub struct Recipe {
 
 const ENGLISH: Defaults =
     Defaults { base: "cross-encoder/stsb-roberta-base", epochs: 1.0, learning_rate: 6e-4, rank: 8 };
-const RUSSIAN: Defaults = Defaults {
+const MULTILINGUAL: Defaults = Defaults {
     base: "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
     epochs: 1.0,
     learning_rate: 8e-4,
@@ -57,14 +57,15 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
         all.extend(examples::parallel(path, recipe.parallel_rows, &mut random)?);
     }
     let language = recipe.language.resolve(&all.iter().map(|example| &example.text).join(" "));
-    let (language, defaults) = if language == Language::En { (language, ENGLISH) } else { (Language::Ru, RUSSIAN) };
+    let multilingual = language != Language::english();
+    let defaults = if multilingual { MULTILINGUAL } else { ENGLISH };
     let with_model = |model: &str| Models::new(&models.clone().with_model(language, Role::Preservation, model));
     if let Some(path) = &recipe.rehearse {
         let base = with_model(recipe.options.base.as_deref().unwrap_or(defaults.base))?;
         all.extend(rehearsal::examples(path, recipe.rehearse_rows, &base.job(), language, &mut random)?);
     }
     // The English base is a cross-encoder already. The other has yet to learn to look across at the second text.
-    let tags = if language == Language::Ru { examples::tag_missing_words(&mut all) } else { Vec::new() };
+    let tags = if multilingual { examples::tag_missing_words(&mut all) } else { Vec::new() };
     let task = Task { labels: vec!["preserved".into()], tags, tag_weight: 1.0, examples: all, defaults };
 
     let folder = &recipe.options.output;
@@ -92,7 +93,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let scores = if recipe.no_blend {
         cross_encoder::preservation(&job, &pairs, language)?
     } else {
-        let signals = Blend::signals(&job, &pairs, language, language == Language::Ru)?;
+        let signals = Blend::signals(&job, &pairs, language, multilingual)?;
         // Each table of judgements has an equal say, however many rows it has.
         let largest = held_out.iter().map(Vec::len).max().unwrap_or(0);
         let weighted = held_out.iter().flat_map(|table| table.iter().map(|it| (texts(it), largest / table.len())));
