@@ -82,7 +82,7 @@ impl Job {
         let Some(generation) = generator.start(prompt)? else { return Ok(None) };
         let generation = Arc::new(Mutex::new(generation));
         let stepping = generation.clone();
-        let lane = Lane::new(&generator.checkpoint.source.to_string(), move |_, _, _| {
+        let lane = Lane::new(&generator.checkpoint.source.to_string(), move |_, _, _, _| {
             stepping.lock().unwrap_or_else(PoisonError::into_inner).step().map(|()| vec![Vec::new()])
         });
         for _ in 0..max_tokens {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak, mpsc};
 use std::time::{Duration, Instant};
 
-use evenkeel_common::Result;
+use evenkeel_common::{Check, Result};
 
 use super::admission::{Rank, Ticket};
 use crate::model::{Readout, Sequence};
@@ -13,12 +13,12 @@ use crate::model::{Readout, Sequence};
 /// More than this many waiting sequences are simply plenty.
 const SEQUENCES_COUNTED: usize = 4096;
 
-type Run = dyn Fn(usize, &[Sequence], Readout) -> Result<Vec<Vec<f32>>> + Send + Sync;
+type Run = dyn Fn(usize, &[Sequence], Readout, Check) -> Result<Vec<Vec<f32>>> + Send + Sync;
 
 /// One model's work, which can share a batch.
 pub struct Lane {
     pub name: Arc<str>,
-    /// Takes the index of a device.
+    /// Takes the index of a device, and a check that fails once nobody waits for the batch.
     pub run: Box<Run>,
     nanos_a_token: AtomicU64,
 }
@@ -26,7 +26,7 @@ pub struct Lane {
 impl Lane {
     pub fn new(
         name: &str,
-        run: impl Fn(usize, &[Sequence], Readout) -> Result<Vec<Vec<f32>>> + Send + Sync + 'static,
+        run: impl Fn(usize, &[Sequence], Readout, Check) -> Result<Vec<Vec<f32>>> + Send + Sync + 'static,
     ) -> Arc<Self> {
         Arc::new(Self { name: name.into(), run: Box::new(run), nanos_a_token: AtomicU64::new(0) })
     }
@@ -212,7 +212,7 @@ mod tests {
     }
 
     fn lane() -> Arc<Lane> {
-        Lane::new("model", |_, _, _| unreachable!("the queue runs nothing"))
+        Lane::new("model", |_, _, _, _| unreachable!("the queue runs nothing"))
     }
 
     #[test]

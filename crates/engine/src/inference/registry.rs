@@ -169,8 +169,8 @@ impl Registry {
             (Kind::Encoder, source) => {
                 let encoder = Arc::new(LoadedEncoder::load(Checkpoint::open(source, hub)?, &self.options)?);
                 let running = encoder.clone();
-                let lane = Lane::new(&source.to_string(), move |device, sequences, readout| {
-                    running.run(device, sequences, readout)
+                let lane = Lane::new(&source.to_string(), move |device, sequences, readout, check| {
+                    running.run(device, sequences, readout, check)
                 });
                 Loaded::Encoder(Arc::new(Resident { encoder, lane, attachments: Mutex::default() }))
             }

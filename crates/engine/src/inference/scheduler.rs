@@ -12,7 +12,7 @@ use evenkeel_common::{Error, Result};
 use itertools::Itertools;
 
 use super::admission::Ticket;
-use super::queue::{Batch, Caller, Entry, Lane, Queue};
+use super::queue::{Batch, Caller, Entry, Lane, Part, Queue};
 use crate::model::{Readout, Sequence};
 
 /// The longest that one batch should hold others back.
@@ -174,17 +174,22 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f
     let span = tracing::debug_span!(parent: None, "batch", number, model = &*lane.name, device).entered();
     parts.iter().for_each(|part| _ = span.follows_from(&part.caller.span));
     let started = Instant::now();
-    let outputs = catch_unwind(AssertUnwindSafe(|| (lane.run)(device, &sequences, readout)));
+    // One long text can take a slow CPU most of a second, so the model asks between layers whether anyone still waits.
+    let wanted_by = |part: &Part| part.caller.ticket.upgrade().ok_or(Error::Cancelled)?.check();
+    let check = || if parts.iter().any(|part| wanted_by(part).is_ok()) { Ok(()) } else { Err(Error::Cancelled) };
+    let outputs = catch_unwind(AssertUnwindSafe(|| (lane.run)(device, &sequences, readout, &check)));
     let outputs =
         outputs.unwrap_or_else(|_| Err(Error::Internal("the model's worker panicked; the log has the cause".into())));
     let time = started.elapsed();
     let tokens_of = |sequences: &[Sequence]| sequences.iter().map(|sequence| sequence.ids.len()).sum::<usize>();
     let tokens = tokens_of(&sequences);
-    lane.measured(tokens, time.mul_f64(share));
+    if outputs.is_ok() {
+        lane.measured(tokens, time.mul_f64(share));
+    }
 
     let (mut outputs, mut rest) =
         (outputs.map(Vec::into_iter).map_err(|cause| cause.prefixed(&lane.name)), &sequences[..]);
-    for part in parts {
+    for part in &parts {
         let own = rest.split_off(..part.count).unwrap_or_default();
         if let Some(ticket) = part.caller.ticket.upgrade() {
             ticket.spend(time.mul_f64(share * tokens_of(own) as f64 / tokens.max(1) as f64));
@@ -194,7 +199,7 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f
         let reply = outputs
             .as_mut()
             .map(|outputs| (part.first, outputs.take(part.count).collect()))
-            .map_err(|cause| cause.clone());
+            .map_err(|cause| wanted_by(part).err().unwrap_or_else(|| cause.clone()));
         if let Some(replies) = part.caller.replies.upgrade() {
             // The caller may leave at any moment.
             let _ = replies.send(reply);
@@ -217,11 +222,24 @@ mod tests {
     fn echo() -> Arc<Lane> {
         let first_id =
             |sequence: &Sequence| if sequence.ids[0] == 13 { panic!("unlucky") } else { vec![sequence.ids[0] as f32] };
-        Lane::new("echo", move |_, sequences, _| Ok(sequences.iter().map(first_id).collect()))
+        Lane::new("echo", move |_, sequences, _, _| Ok(sequences.iter().map(first_id).collect()))
     }
 
     fn admission() -> Arc<AdmissionControl> {
         Arc::new(AdmissionControl::new(Duration::MAX, Duration::MAX, 1))
+    }
+
+    #[test]
+    fn a_running_batch_learns_that_its_caller_has_left() {
+        let ticket = Arc::new(admission().unlimited());
+        let cancelled = ticket.request.cancelled.clone();
+        let lane = Lane::new("model", move |_, _, _, check| {
+            check()?;
+            cancelled.store(true, Ordering::Relaxed);
+            check().map(|()| vec![Vec::new()])
+        });
+        let outcome = Scheduler::start(1, Some(1)).unwrap().run(&ticket, &lane, Readout::Labels, numbered(0..1));
+        assert!(matches!(outcome, Err(Error::Cancelled)));
     }
 
     #[test]
@@ -251,7 +269,7 @@ mod tests {
     fn a_caller_stops_waiting_at_its_deadline() {
         let (release, held) = mpsc::channel::<()>();
         let held = Mutex::new(held);
-        let stuck = Lane::new("stuck", move |_, _, _| {
+        let stuck = Lane::new("stuck", move |_, _, _, _| {
             held.lock().unwrap().recv().map(|()| Vec::new()).map_err(Error::internal)
         });
         let ticket = Arc::new(admission().admit("route", Priority::Interactive, Duration::from_millis(20), 0).unwrap());

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use candle_core::Tensor;
-use evenkeel_common::Result;
+use evenkeel_common::{NO_DEADLINE, Result};
 
 use super::{Config, Encoder, Network, Readout, Sequence, Tokenizer, Weights, softmax};
 use crate::kernels::tuned::InputProfile;
@@ -47,7 +47,12 @@ pub fn profile_inputs(
         let (name, linear) = (projection.name().to_owned(), projection.in_floats(&Backend::Tuned)?);
         Ok(Box::new(Observed { name, linear, profiles: profiles.clone() }))
     })?;
-    encoder.forward(&samples(tokenizer, config, Purpose::Profile)?.iter().collect(), config.layers, None)?;
+    encoder.forward(
+        &samples(tokenizer, config, Purpose::Profile)?.iter().collect(),
+        config.layers,
+        None,
+        NO_DEADLINE,
+    )?;
     Ok(std::mem::take(&mut profiles.lock().expect("no panic holds this lock")))
 }
 
@@ -84,8 +89,11 @@ impl Agreement {
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let mut errors = Vec::new();
         for sequences in sequences.chunks(64) {
-            for ((ours, exact), sequence) in
-                network.run(sequences, readout)?.iter().zip(reference.run(sequences, readout)?).zip(sequences)
+            for ((ours, exact), sequence) in network
+                .run(sequences, readout, NO_DEADLINE)?
+                .iter()
+                .zip(reference.run(sequences, readout, NO_DEADLINE)?)
+                .zip(sequences)
             {
                 let width = if readout == Readout::Labels { exact.len() } else { exact.len() / sequence.ids.len() };
                 errors.extend(ours.chunks(width).zip(exact.chunks(width)).map(|(ours, exact)| match readout {

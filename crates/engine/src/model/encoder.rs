@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use candle_core::Tensor;
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Error, Result};
 
 use super::stored::StoredTensor;
 use super::{Architecture, Config, Sequence, Weights};
@@ -157,7 +157,7 @@ impl Encoder {
     }
 
     /// The states after the first `layers` layers, of every token or only of `rows`.
-    pub fn forward(&self, batch: &Batch, layers: usize, rows: Option<&[u32]>) -> Result<Tensor> {
+    pub fn forward(&self, batch: &Batch, layers: usize, rows: Option<&[u32]>, check: Check) -> Result<Tensor> {
         let used = self.layers.get(..layers);
         let used =
             used.ok_or_else(|| Error::Invalid(format!("the model has {} layers, not {layers}", self.layers.len())))?;
@@ -168,6 +168,7 @@ impl Encoder {
         let attention = plain.as_ref().unwrap_or(&self.backend).attention(&batch.texts)?;
         let distances = self.distances.as_ref().map(|table| distances_within(table, batch)).transpose()?;
         for (at, layer) in used.iter().enumerate() {
+            check()?;
             let qkv = layer.qkv.apply(&states, Activation::None)?;
             let mut attended = match (&attention, &layer.distances, &distances) {
                 (Attention::Plain(groups), Some([queries, keys]), Some(table)) => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use evenkeel_common::text::Script;
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Error, Result};
 
 use super::calibration::{Purpose, samples};
 use super::packed::{CacheFile, Packed};
@@ -111,8 +111,8 @@ impl LoadedEncoder {
         Ok(cache.read().unwrap_or(packed))
     }
 
-    pub fn run(&self, device: usize, sequences: &[Sequence], readout: Readout) -> Result<Vec<Vec<f32>>> {
-        self.networks[device].run(sequences, readout)
+    pub fn run(&self, device: usize, sequences: &[Sequence], readout: Readout, check: Check) -> Result<Vec<Vec<f32>>> {
+        self.networks[device].run(sequences, readout, check)
     }
 
     /// The texts' windows, or the built-in samples if there are no texts.

@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock};
 
 use candle_core::{DType, Device, Tensor};
 use evenkeel_common::text::Script;
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Check, Error, NO_DEADLINE, Result};
 
 use super::config::Pooling;
 use super::heads::{MaskedHead, missing};
@@ -70,7 +70,7 @@ impl Network {
         let decoder: Arc<dyn Linear> = match samples {
             None => self.encoder.backend.linear(&weight, &bias)?.into(),
             Some(samples) => {
-                let states = self.encoder.forward(&samples.iter().collect(), self.layers, None)?;
+                let states = self.encoder.forward(&samples.iter().collect(), self.layers, None, NO_DEADLINE)?;
                 let profile = InputProfile::of(&head.transform(&states, &self.encoder.backend)?)?;
                 Arc::new(Int8Linear::new(Quantized::new(&weight, &bias, Some(&profile))?))
             }
@@ -79,12 +79,12 @@ impl Network {
         Ok(())
     }
 
-    pub fn run(&self, sequences: &[Sequence], readout: Readout) -> Result<Vec<Vec<f32>>> {
+    pub fn run(&self, sequences: &[Sequence], readout: Readout, check: Check) -> Result<Vec<Vec<f32>>> {
         let batch: Batch = sequences.iter().collect();
         let focus: Vec<u32> =
             batch.texts.iter().zip(sequences).map(|(text, sequence)| (text.start + sequence.focus) as u32).collect();
-        let in_focus = || self.encoder.forward(&batch, self.layers, Some(&focus));
-        let every_token = || self.encoder.forward(&batch, self.layers, None);
+        let in_focus = || self.encoder.forward(&batch, self.layers, Some(&focus), check);
+        let every_token = || self.encoder.forward(&batch, self.layers, None, check);
         let by_sequence = |rows: Tensor| Ok::<_, Error>(to_host(&rows)?.to_vec2::<f32>()?);
         let by_text = |rows: Tensor| {
             let (width, values) = (rows.dim(1)?, to_host(&rows)?.flatten_all()?.to_vec1::<f32>()?);
@@ -105,7 +105,7 @@ impl Network {
                     .map(|(labels, tags)| [labels, tags].concat())
                     .collect())
             }
-            (Readout::States(layers), _) => by_text(self.encoder.forward(&batch, layers, None)?),
+            (Readout::States(layers), _) => by_text(self.encoder.forward(&batch, layers, None, check)?),
             (Readout::Pooled, Pooling::FirstToken) => by_sequence(in_focus()?),
             (Readout::Pooled, Pooling::Mean) => by_sequence(mean_by_text(&every_token()?, &batch)?),
             (Readout::Pooled, Pooling::Unsupported) => Err(Error::Invalid(

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use candle_core::{D, DType, Device, Tensor, Var};
-use evenkeel_common::{Error, Result};
+use evenkeel_common::{Error, NO_DEADLINE, Result};
 use itertools::Itertools;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -197,7 +197,7 @@ impl Student {
             tags.extend(example.tags.iter().map(|&(_, tag)| tag as u32));
             tag_shares.extend(example.tags.iter().map(|_| self.tag_weight / example.tags.len() as f32));
         }
-        let states = self.encoder.forward(&batch, self.base.config.layers, Some(&rows))?;
+        let states = self.encoder.forward(&batch, self.base.config.layers, Some(&rows), NO_DEADLINE)?;
         let (mut loss, mut label_logits) = (zeros(())?, None);
         if !self.base.config.labels.is_empty() {
             let logits = self.heads.sequence_logits(&states.narrow(0, 0, examples.len())?)?;
