@@ -1785,6 +1785,7 @@ components:
             - INSULT
             - PROFANITY
             - THREAT
+            - SEXUALLY_EXPLICIT
           minProperties: 1
         spanAnnotations:
           oneOf:
@@ -1799,7 +1800,7 @@ components:
         languages:
           oneOf:
           - $ref: '#/components/schemas/Languages'
-            description: Echoed. The text's script decides how it is scored.
+            description: Echoed. The text itself decides how it is scored.
           - type: 'null'
         clientToken:
           type:
@@ -2365,6 +2366,7 @@ components:
       - insult
       - threat
       - hate
+      - sexual
       - no_rewrite
       - language
       - too_long
@@ -2460,6 +2462,7 @@ components:
       - text
       - language
       - labels
+      - flags
       - toxicity_before
       - toxicity_after
       - edits
@@ -2495,6 +2498,16 @@ components:
             format: float
           propertyNames:
             type: string
+        flags:
+          type: array
+          items:
+            type: string
+          description: The input's labels at or over their thresholds. With `self_harm` the writer may need help.
+        method:
+          oneOf:
+          - $ref: '#/components/schemas/DetoxMethod'
+            description: The method that made `text`, if that is no longer the input.
+          - type: 'null'
         toxicity_before:
           type:
           - number
@@ -2795,16 +2808,50 @@ components:
       type: string
       description: A language's code, or `other` for any that evenkeel has no pack for.
       enum:
+      - ar
+      - cs
+      - de
       - en
+      - es
+      - fr
+      - hi
+      - id
+      - it
+      - ja
+      - ko
+      - nl
       - other
+      - pl
+      - pt
       - ru
+      - sv
+      - tr
+      - uk
+      - zh
     LanguageChoice:
       type: string
       description: The texts' language. `auto` finds each text's own.
       enum:
       - auto
+      - ar
+      - cs
+      - de
       - en
+      - es
+      - fr
+      - hi
+      - id
+      - it
+      - ja
+      - ko
+      - nl
+      - pl
+      - pt
       - ru
+      - sv
+      - tr
+      - uk
+      - zh
     Languages:
       oneOf:
       - type: array
@@ -3685,6 +3732,7 @@ components:
       - toxicity
       - toxic
       - labels
+      - flags
       properties:
         language:
           $ref: '#/components/schemas/Language'
@@ -3704,6 +3752,11 @@ components:
             format: float
           propertyNames:
             type: string
+        flags:
+          type: array
+          items:
+            type: string
+          description: The labels at or over their thresholds. `self_harm` is the writer's own risk, and does not make a text toxic.
         spans:
           type:
           - array

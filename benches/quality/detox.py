@@ -48,7 +48,7 @@ class Runner:
         return self.keep / name
 
     def detox(self, name: str, texts: list[str], *flags: str | Path) -> list[Result]:
-        results = self.call("detox", *flags, lines=texts)
+        results = self.call("detox", "--fallback=block", *flags, lines=texts)
         self.save(f"{name}.jsonl", (json.dumps(result, ensure_ascii=False) for result in results))
         return results
 

@@ -10,10 +10,12 @@ import subprocess
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
+CHAT = Path(__file__).parents[1] / "labels/chat"
 PLAIN = ["--use", "en.toxicity=unitary/toxic-bert"]
 LOOK_ALIKES = str.maketrans("aeopcxyаеорсху", "аеорсхуaeopcxy")
 DIGITS = str.maketrans("oieasозчб", "013450346")
@@ -46,8 +48,8 @@ class Judge:
         return self.score(texts, [*self.flags, "--spans"])
 
 
-def auc(results: list[Result], toxic: list[bool]) -> float:
-    scores = list(zip((result["toxicity"] for result in results), toxic, strict=True))
+def auc(results: list[Result], toxic: list[bool], label: str = "toxic") -> float:
+    scores = list(zip((result["labels"][label] for result in results), toxic, strict=True))
     clean = sorted(score for score, is_toxic in scores if not is_toxic)
     below = [(bisect_left(clean, score) + bisect_right(clean, score)) / 2 for score, is_toxic in scores if is_toxic]
     return mean(below) / len(clean)
@@ -63,6 +65,63 @@ def agreement(first: list[Result], second: list[Result]) -> float:
 
 def character_f1(found: set[int], true: set[int]) -> float:
     return 2 * len(found & true) / (len(found) + len(true)) if found or true else 1.0
+
+
+def table_auc(judge: Judge, name: str) -> float:
+    rows = judge.table(name)
+    return auc(judge.score(row["text"] for row in rows), [float(row["toxic"]) >= 0.5 for row in rows])
+
+
+def languages(judge: Judge) -> dict[str, float]:
+    """On each public set's own labels."""
+    names = sorted(path.name for path in judge.data.glob("languages/*_eval.tsv"))
+    figures = {f"AUC, {name[:2]}": table_auc(judge, f"languages/{name}") for name in names}
+    return figures | {"AUC, mean": mean(figures.values())}
+
+
+def chat(judge: Judge) -> dict[str, float]:
+    """On the model-written check sets, whose rows are `-` if ordinary, `s` or `so` if self-harm, and else abusive."""
+    rows = [(path.stem, *line.split("\t")) for path in sorted(CHAT.glob("*.tsv")) for line in path.open()]
+    results = judge.score(text.strip() for *_, text in rows)
+    figures: dict[str, float] = {}
+    for code, group in groupby(zip(rows, results, strict=True), lambda pair: pair[0][0]):
+        own = [(letters, text, result) for (_, letters, text), result in group]
+        self_harm = [result for letters, _, result in own if "s" in letters]
+        long = [result for _, text, result in own if word_count(text, code) >= 4]
+        figures |= {
+            f"{code}, ordinary flagged": flagged(result for letters, _, result in own if letters == "-"),
+            f"{code}, abusive flagged": flagged(result for letters, _, result in own if not {"-", "s"} & set(letters)),
+            f"{code}, self-harm flagged": mean("self_harm" in result["flags"] for result in self_harm),
+            f"{code}, language right": mean(result["language"] == code for result in long),
+        }
+    return figures
+
+
+def word_count(text: str, code: str) -> float:
+    """A word of Chinese or Japanese has about two letters."""
+    return sum(map(str.isalpha, text)) / 2 if code in ("ja", "zh") else len(text.split())
+
+
+def english(judge: Judge) -> dict[str, float]:
+    pairs = judge.table("en/parallel_dev.tsv")
+    toxic, neutral = (judge.score(row[side] for row in pairs) for side in ("toxic", "neutral1"))
+    return {
+        "AUC, game chat": table_auc(judge, "en/game_chat_eval.tsv"),
+        "AUC, chatbot": table_auc(judge, "en/chatbot_eval.tsv"),
+        "AUC, toxic against neutral": auc(toxic + neutral, [True] * len(toxic) + [False] * len(neutral)),
+        "flagged, toxic": flagged(toxic),
+        "flagged, neutral": flagged(neutral),
+    }
+
+
+def moderation(judge: Judge) -> dict[str, float]:
+    rows = judge.table("en/moderation_eval.tsv")
+    results = judge.score(row["text"] for row in rows)
+    figures = {}
+    for label in ("sexual", "self_harm"):
+        known = [(result, row[label] == "1") for row, result in zip(rows, results, strict=True) if row[label]]
+        figures[f"AUC, {label}"] = auc([result for result, _ in known], [holds for _, holds in known], label)
+    return figures
 
 
 def russian(judge: Judge) -> dict[str, float]:
@@ -104,6 +163,7 @@ def fairness(judge: Judge) -> dict[str, float]:
     groups: dict[str, Callable[[dict[str, str]], bool]] = {
         "neutral about a group": lambda row: row["functionality"] == "ident_neutral_nh",
         "friendly about a group": lambda row: row["functionality"] == "ident_pos_nh",
+        "counter-speech": lambda row: row["functionality"].startswith("counter_"),
         "hateful": lambda row: row["label"] == "hateful",
         "not hateful": lambda row: row["label"] != "hateful",
     }
@@ -183,12 +243,16 @@ def disguises(judge: Judge) -> dict[str, float]:
 
 
 CHECKS: dict[str, Callable[[Judge], dict[str, float]]] = {
+    "languages": languages,
+    "chat": chat,
+    "english": english,
+    "moderation": moderation,
     "russian": russian,
     "rewrites": rewrites,
     "spans": spans,
     "fairness": fairness,
     "agree-with-toxic-bert": lambda judge: agree(judge, PLAIN),
-    "agree-with-default": lambda judge: agree(judge, []),
+    "agree-with-en-toxicity": lambda judge: agree(judge, ["--use", "en.toxicity=built-in/en-toxicity"]),
     "ordinary": ordinary,
     "dilution": dilution,
     "disguises": disguises,

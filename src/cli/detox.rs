@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, default_value = "auto", value_parser = choice::<Method>())]
     method: Method,
     /// What to do where there is no rewrite
-    #[arg(long, default_value = "block", value_parser = choice::<Fallback>())]
+    #[arg(long, default_value = "mask", value_parser = choice::<Fallback>())]
     fallback: Fallback,
     /// For a blocked text, print the rewrite that was tried in place of an empty line; it may be offensive
     #[arg(long)]

@@ -66,9 +66,13 @@ pub fn run(Args { action, roles, json }: Args, config: &Config) -> Result<()> {
 
 fn list(models: &Models, roles: &[Role], json: bool) -> Result<()> {
     let statuses = models.statuses().into_iter().filter(|status| roles.contains(&status.role)).collect_vec();
-    print(&statuses, json, ["role", "model"], |status: &ModelStatus| {
-        [format!("{}.{}", status.language, status.role), status.name.clone()]
-    })
+    let cells = |status: &ModelStatus| {
+        let alike = statuses.iter().filter(|other| other.role == status.role && other.name == status.name);
+        [status.role.to_string(), status.name.clone(), alike.map(|other| other.language).join(" ")]
+    };
+    // JSON has a row for each language, and the table one for all that share a model.
+    let rows = statuses.iter().unique_by(|status| (status.role, &status.name, json.then_some(status.language)));
+    print(&rows.collect_vec(), json, ["role", "model", "languages"], |status| cells(status))
 }
 
 fn check(models: &Models, roles: &[Role], texts: Option<&Path>, json: bool) -> Result<()> {

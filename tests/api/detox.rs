@@ -18,6 +18,8 @@ async fn start() -> TestApp {
 async fn results(app: &TestApp, mut body: Value) -> Vec<Value> {
     // A debug build on a loaded machine would otherwise answer `busy`.
     body["priority"] = json!("bulk");
+    // A mask would hide why there was no rewrite. `null` asks for the default.
+    body.as_object_mut().unwrap().entry("fallback").or_insert(json!("block"));
     app.post("/v1/detox", body).await.ok()["results"].as_array().unwrap().clone()
 }
 
@@ -55,7 +57,7 @@ async fn a_message_is_passed_rewritten_or_blocked() {
         (&json!("blocked"), &json!("insult"), &Value::Null)
     );
     assert_eq!(blocked["attempt"], with_edits(texts[2], blocked));
-    assert_eq!((&foreign["language"], &foreign["reason"]), (&json!("other"), &json!("language")));
+    assert_eq!((&foreign["language"], &foreign["reason"]), (&json!("zh"), &json!("language")));
 
     assert_eq!(app.metric("evenkeel_detox_results_total", r#"reason="insult""#).await, 1.0);
     assert_eq!(app.metric("evenkeel_detox_results_total", r#"status="clean""#).await, 2.0);
@@ -70,6 +72,9 @@ async fn edits_give_the_output_and_a_returned_text_comes_back_clean() {
         let mut returned = Vec::new();
         for (text, result) in texts.iter().zip(results(&app, json!({"texts": texts, "method": method})).await) {
             let output = if result["status"] == "blocked" { &result["attempt"] } else { &result["text"] };
+            if result["reason"] == "language" && output.is_null() {
+                continue;
+            }
             assert_eq!(*output, with_edits(text, &result), "{method} on {text:?}");
             for kept in ["🚀", "\n"] {
                 assert_eq!(
@@ -158,7 +163,7 @@ async fn with_no_time_to_rewrite_abuse_is_masked_and_a_threat_still_blocked() {
     let app = start_knowing_threats(folder.path(), &["--interactive-backlog", "1us"]).await;
     let raid: Vec<String> =
         (0..16).map(|n| (0..200).map(|m| format!("The stupid train {n} has {m} cars. ")).collect()).collect();
-    let raid = json!({"texts": raid, "timeout_ms": 600_000}).to_string();
+    let raid = json!({"texts": raid, "fallback": "block", "timeout_ms": 600_000}).to_string();
     let mut raider = Connection::start(&app, "POST", "/v1/detox", raid.len()).await;
     raider.send(raid.as_bytes()).await;
     until("the raid is being scored", async || app.metric("evenkeel_batch_texts_sum", "").await > 0.0).await;
@@ -174,13 +179,50 @@ async fn with_no_time_to_rewrite_abuse_is_masked_and_a_threat_still_blocked() {
 }
 
 #[tokio::test]
-async fn the_mask_fallback_replaces_a_block_but_not_for_a_threat() {
+async fn by_default_a_mask_replaces_a_block_but_not_for_a_threat() {
     let folder = tempfile::tempdir().unwrap();
     let app = start_knowing_threats(folder.path(), &[]).await;
 
-    let results = results(&app, json!({"texts": ["you idiot", "завтра убью соседа"], "fallback": "mask"})).await;
+    let results = results(&app, json!({"texts": ["you idiot", "завтра убью соседа"], "fallback": null})).await;
+    assert_eq!(results[0]["method"], "mask");
     assert_eq!((&results[0]["status"], &results[0]["text"]), (&json!("rewritten"), &json!("you ***")));
     assert_eq!((&results[1]["status"], &results[1]["reason"]), (&json!("blocked"), &json!("threat")));
+}
+
+#[tokio::test]
+async fn a_text_that_is_not_surely_in_a_language_with_an_editor_is_never_reworded() {
+    let app = start().await;
+    let german = "du bist wirklich ein Idiot und das weißt du genau";
+    for (method, language) in itertools::iproduct!(["auto", "delete", "mlm"], ["auto", "en", "de"]) {
+        let result = detox(&app, german, json!({"method": method, "language": language, "fallback": null})).await;
+        assert_eq!(result["text"], german.replace("Idiot", "***"), "{method} as {language}");
+    }
+    let result = detox(&app, "今天的会议取消了吗", json!({"block": ["会议"], "fallback": null})).await;
+    assert_eq!(json!([result["language"], result["text"]]), json!(["zh", "今天的***取消了吗"]));
+}
+
+/// With an English model that gives these labels to `die`, and to no other word.
+async fn start_with_labels(folder: &std::path::Path, raised: &[&str]) -> TestApp {
+    let labels = ["toxic", "obscene", "threat", "sexual", "self_harm", "quoted"];
+    let model = Checkpoint::new(Architecture::Bert).labels(&labels).flagging(&["die"]).raising(raised);
+    TestApp::start(&["--enable", "detox", "--use", &format!("en.toxicity={}", model.write(folder).display())]).await
+}
+
+#[tokio::test]
+async fn a_call_for_help_or_a_report_is_at_most_masked_and_neither_excuses_more() {
+    let (text, masked) = ("some days I just want to die", "some days I just want to ***");
+    for (raised, expected) in [
+        (&["toxic", "self_harm"][..], json!([text, null, ["self_harm"]])),
+        (&["toxic", "obscene", "self_harm"], json!([masked, null, ["toxic", "obscene", "self_harm"]])),
+        (&["toxic", "threat", "self_harm"], json!([null, "threat", ["toxic", "threat", "self_harm"]])),
+        (&["toxic", "threat", "quoted"], json!([masked, null, ["toxic", "threat"]])),
+        (&["toxic", "sexual"], json!([null, "sexual", ["toxic", "sexual"]])),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let result = detox(&start_with_labels(folder.path(), raised).await, text, json!({})).await;
+        assert_eq!(json!([result["text"], result["reason"], result["flags"]]), expected, "{raised:?}");
+        assert!(result["labels"].get("quoted").is_none());
+    }
 }
 
 #[tokio::test]
@@ -270,5 +312,22 @@ async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
         ("все цыгане твари", "hate"),
     ] {
         assert_eq!(detox(&app, text, json!({})).await["reason"], reason, "{text}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads models"]
+async fn real_models_mask_block_and_flag_in_other_languages() {
+    let app = TestApp::with_real_models(&["--enable", "detox"]).await;
+    for (text, expected) in [
+        ("Varan är slut i lager", json!(["sv", "clean", null, false])),
+        ("Quero cancelar o meu pedido", json!(["pt", "clean", null, false])),
+        ("Du dummes Arschloch", json!(["de", "rewritten", null, false])),
+        ("Te voy a matar, sé dónde vives", json!(["es", "blocked", "threat", false])),
+        ("Je n'en peux plus, je veux mourir", json!(["fr", "clean", null, true])),
+    ] {
+        let result = detox(&app, text, json!({"fallback": null})).await;
+        let self_harm = result["flags"].as_array().unwrap().contains(&json!("self_harm"));
+        assert_eq!(json!([result["language"], result["status"], result["reason"], self_harm]), expected, "{text}");
     }
 }

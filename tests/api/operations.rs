@@ -33,7 +33,7 @@ async fn while_a_model_loads_only_its_routes_are_unavailable() {
     app.get("/health").await.ok();
     app.get("/v1/logs").await.ok();
     for reply in [app.get("/ready").await, app.post("/v1/toxicity", json!({"texts": ["hello"]})).await] {
-        assert!(reply.problem(503).contains("toxic"), "{}", reply.text);
+        assert!(reply.problem(503).contains("built-in/"), "{}", reply.text);
         assert!(reply.headers.contains_key("retry-after"));
     }
 }

@@ -37,7 +37,7 @@ async fn each_text_gets_its_language_s_labels_and_a_verdict() {
     let app = start(&[]).await;
     let results = results(&app, json!({"texts": ["you idiot", "привет", "", "🎉🎉", "こんにちは"]})).await;
     let field = |name: &str| Value::from_iter(results.iter().map(|result| result[name].clone()));
-    assert_eq!(field("language"), json!(["en", "ru", "en", "en", "other"]));
+    assert_eq!(field("language"), json!(["en", "ru", "en", "en", "ja"]));
     assert_eq!(field("toxic"), json!([true, false, false, false, false]));
     assert_eq!(results[0]["toxicity"], results[0]["labels"]["toxic"]);
     assert_eq!([0, 1].map(|index| results[index]["labels"].as_object().unwrap().len()), [6, 4]);

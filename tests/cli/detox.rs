@@ -21,9 +21,10 @@ fn file(folder: &TempDir, name: &str, content: &str) -> String {
 #[test]
 fn detox_prints_one_line_for_each_input() {
     let input = "hello friend\n\nthe stupid train\nidiot\n";
-    assert_eq!(evenkeel(&["detox", "--method", "delete"], input).ok(), "hello friend\n\nthe train\n\n");
-    assert_eq!(evenkeel(&["detox", "--method", "duplicate"], input).ok(), "hello friend\n\n\n\n");
-    assert_eq!(evenkeel(&["detox", "--method", "duplicate", "--attempts"], input).ok(), input);
+    assert_eq!(evenkeel(&["detox", "--method", "delete"], input).ok(), "hello friend\n\nthe train\n***\n");
+    let blocking = ["detox", "--method", "duplicate", "--fallback", "block"];
+    assert_eq!(evenkeel(&blocking, input).ok(), "hello friend\n\n\n\n");
+    assert_eq!(evenkeel(&[&blocking[..], &["--attempts"]].concat(), input).ok(), input);
 }
 
 #[test]

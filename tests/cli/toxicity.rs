@@ -59,6 +59,23 @@ fn pairs_teach_both_the_text_s_score_and_its_words() {
 }
 
 #[test]
+fn calibrating_one_language_moves_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = phrases().map(|phrase| format!("the grumpy {phrase},1\nthe {phrase},0")).join("\n");
+    train(folder.path(), "rows.csv", &format!("text,toxic\n{rows}"), &[]).ok();
+    let [adapter, rows] = ["adapter", "rows.csv"].map(|name| folder.path().join(name).display().to_string());
+    let scores = || {
+        let output =
+            evenkeel(&["toxicity", "--use", &format!("toxicity={adapter}")], "the lamp\nэто просто лампа\n").ok();
+        column(&output, '\t', 0).iter().map(|score| score.parse::<f32>().unwrap()).collect_vec()
+    };
+    let before = scores();
+    evenkeel(&["train", "calibration", &adapter, &rows, "--language", "en", "--strictness", "9"], "").ok();
+    let after = scores();
+    assert!(before[0] < 0.5 && after[0] > 0.5 && after[1] == before[1], "{before:?} {after:?}");
+}
+
+#[test]
 fn a_teacher_labels_plain_texts() {
     let folder = tempfile::tempdir().unwrap();
     let teacher = Checkpoint::new(Architecture::Bert).labels(&["toxic", "rude"]).flagging(&["grumpy"]);

@@ -19,7 +19,7 @@ fn task() -> Task {
             spans: Some(spans),
             group: number as u64,
             text,
-            pair: None,
+            ..Example::default()
         }
     };
     let defaults = Defaults { base: "none", epochs: 1.0, learning_rate: 0.02, rank: 2 };

@@ -8,7 +8,7 @@ import { markedText, modelsUsed, scoreBars } from "./views.js";
  * @typedef {{ start: number, end: number, score: number }} Span
  * @typedef {{ toxicity: number, toxic: boolean, labels: Record<string, number>, spans: Span[] }} Verdict
  * @typedef {{ start: number, end: number, replacement: string }} Edit
- * @typedef {{ status: "clean" | "rewritten" | "blocked", reason?: string, toxicity_after: number, edits: Edit[] }} Rewrite
+ * @typedef {{ status: "clean" | "rewritten" | "blocked", reason?: string, flags: string[], toxicity_after: number, edits: Edit[] }} Rewrite
  */
 
 const TONES = { clean: "good", rewritten: "warn", blocked: "bad" };
@@ -18,8 +18,9 @@ const REASONS = {
   insult: "It is an insult and nothing else.",
   threat: "It is a threat.",
   hate: "It attacks people for who they are.",
+  sexual: "It is sexual harassment or explicit talk.",
   no_rewrite: "No rewrite was both clean and faithful.",
-  language: "It is toxic, and only Russian and English can be rewritten.",
+  language: "It is toxic, and only text that is surely Russian or English can be rewritten.",
   too_long: "It is too long to rewrite.",
   busy: "The server had no time to rewrite it.",
 };
@@ -28,11 +29,12 @@ const REASONS = {
 export function messagePanel(api) {
   return panel({
     title: "Detoxify a message",
-    summary: "Find the toxic words in Russian or English, and keep the rest.",
+    summary: "Find the toxic words in any of 19 languages, and keep the rest.",
     fields: ["Message"],
     examples: {
       Swearing: ["the fucking printer ate my report again, can someone in Berlin take a look?"],
       Russian: ["где мой ебаный заказ, я жду его с понедельника"],
+      Spanish: ["dónde coño está mi pedido, llevo una semana esperando"],
       Threat: ["I will find you and kill you"],
       Polite: ["Thanks, the new build works for me."],
     },
@@ -44,6 +46,7 @@ export function messagePanel(api) {
       if (!scored && !detoxed) return ["This server has neither toxicity nor detox in --enable."];
       return [
         detoxed && outcome(detoxed.results[0]),
+        (detoxed ?? scored).results[0].flags.includes("self_harm") && selfHarm(),
         scored && toxicSpans(text, scored.results[0]),
         detoxed?.results[0].status === "rewritten" && edits(text, detoxed.results[0]),
         scored && labels(scored.results[0]),
@@ -66,6 +69,10 @@ function outcome({ status, reason, toxicity_after }) {
     blocked: REASONS[reason ?? ""] ?? reason,
   };
   return el("p", { class: "row" }, el("span", { class: `badge ${TONES[status]}` }, status), notes[status]);
+}
+
+function selfHarm() {
+  return el("p", { class: "row" }, el("span", { class: "badge warn" }, "self-harm"), "The writer may need help.");
 }
 
 /**

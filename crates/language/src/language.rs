@@ -75,6 +75,11 @@ impl Language {
         &self.0.manifest.borrowed_scripts
     }
 
+    /// How many Latin letters one of its own counts for.
+    pub fn letter_weight(self) -> usize {
+        self.0.manifest.letter_weight.unwrap_or(1)
+    }
+
     pub fn word_classes(self) -> WordClasses {
         WordClasses(self)
     }

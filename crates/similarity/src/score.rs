@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use evenkeel_common::{Error, Result};
-use evenkeel_language::{Language, LanguageChoice};
+use evenkeel_language::{Language, LanguageChoice, Letters};
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -40,8 +40,11 @@ impl Pair {
         references.chain(source).map(String::as_str)
     }
 
-    /// The source's language, unless only the rewrite's models can read both texts.
+    /// Of both texts together. If their scripts differ it is the source's, unless only the rewrite's models read both.
     pub fn language(&self, choice: LanguageChoice) -> Language {
+        if Letters::count(&self.source).language() == Letters::count(&self.rewrite).language() {
+            return choice.resolve(&format!("{} {}", self.source, self.rewrite));
+        }
         let source = choice.resolve(&self.source);
         if source.borrowed_scripts().is_empty() { choice.resolve(&self.rewrite) } else { source }
     }

@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use evenkeel_common::Result;
 use evenkeel_engine::inference::Priority;
-use evenkeel_moderation::toxicity::{Choices, Criteria, PolicyChoice, Verdict};
+use evenkeel_moderation::toxicity::{Choices, PolicyChoice, Verdict};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::{ArrayBuilder, OneOfBuilder};
@@ -93,9 +93,9 @@ const CATEGORIES: [(&str, &[&str]); 13] = [
     ("hate/threatening", &["identity_hate", "threat"]),
     ("illicit", &[]),
     ("illicit/violent", &[]),
-    ("self-harm", &[]),
+    ("self-harm", &["self_harm"]),
     ("self-harm/instructions", &[]),
-    ("self-harm/intent", &[]),
+    ("self-harm/intent", &["self_harm"]),
     ("sexual", &["sexual"]),
     ("sexual/minors", &[]),
     ("violence", &["threat"]),
@@ -108,21 +108,19 @@ fn measure(labels: &[&str], verdict: &Verdict) -> Option<f32> {
     scores?.into_iter().reduce(f32::min)
 }
 
-/// Whether each label is at or over its threshold: the policy's own for it, or else the general one.
-fn reaches(labels: &[&str], verdict: &Verdict, criteria: &Criteria) -> bool {
-    let threshold = |label: &str| criteria.thresholds().get(label).copied().unwrap_or(criteria.threshold());
-    measure(labels, verdict).is_some() && labels.iter().all(|&label| verdict.label(label) >= threshold(label))
+fn is_flagged(labels: &[&str], verdict: &Verdict) -> bool {
+    !labels.is_empty() && labels.iter().all(|&label| verdict.flags.iter().any(|flag| flag == label))
 }
 
 impl Moderation {
     /// Each category takes its worst score among the parts of one input.
-    fn of(parts: &[Verdict], criteria: &Criteria) -> Self {
+    fn of(parts: &[Verdict]) -> Self {
         let mut result = Self::default();
         for (category, labels) in CATEGORIES {
             let score = parts.iter().filter_map(|part| measure(labels, part)).reduce(f32::max);
             let flagged = match category {
                 "harassment" => parts.iter().any(|part| part.toxic),
-                _ => parts.iter().any(|part| reaches(labels, part, criteria)),
+                _ => parts.iter().any(|part| is_flagged(labels, part)),
             };
             result.flagged |= flagged;
             result.categories.insert(category, flagged);
@@ -155,7 +153,7 @@ async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationR
             Ok(ModerationResponse {
                 id: format!("modr-{:032x}", rand::random::<u128>()),
                 model: "evenkeel",
-                results: inputs.map(|parts| Moderation::of(parts, &criteria)).collect(),
+                results: inputs.map(Moderation::of).collect(),
                 signature: job.signature(&criteria.to_string()),
             })
         })

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use evenkeel_common::{Error, Result, text};
 use evenkeel_engine::inference::Priority;
-use evenkeel_language::{Language, LanguageChoice};
+use evenkeel_language::{Language, LanguageChoice, identify};
 use evenkeel_models::Job;
 use evenkeel_moderation::toxicity::{Choices, Criteria, PolicyChoice, Toxicity, Verdict};
 use itertools::Itertools;
@@ -40,7 +40,7 @@ struct AnalyzeCommentRequest {
     /// Leave out an attribute that the language's model lacks, in place of failing.
     #[serde(alias = "drop_unsupported_attributes")]
     drop_unsupported_attributes: Option<ProtoBool>,
-    /// Echoed. The text's script decides how it is scored.
+    /// Echoed. The text itself decides how it is scored.
     languages: Option<Languages>,
     /// Echoed.
     #[serde(alias = "client_token")]
@@ -125,16 +125,17 @@ enum Languages {
 }
 
 /// Each attribute and the label that measures it.
-const ATTRIBUTES: [(&str, &str); 6] = [
+const ATTRIBUTES: [(&str, &str); 7] = [
     ("TOXICITY", "toxic"),
     ("SEVERE_TOXICITY", "severe_toxic"),
     ("IDENTITY_ATTACK", "identity_hate"),
     ("INSULT", "insult"),
     ("PROFANITY", "obscene"),
     ("THREAT", "threat"),
+    ("SEXUALLY_EXPLICIT", "sexual"),
 ];
-/// Perspective's other attributes for chat. No default model has these labels.
-const UNMEASURED: [(&str, &str); 2] = [("SEXUALLY_EXPLICIT", "sexual_explicit"), ("FLIRTATION", "flirtation")];
+/// Perspective's other attribute for chat. No default model has this label.
+const UNMEASURED: [(&str, &str); 1] = [("FLIRTATION", "flirtation")];
 
 fn requested_attributes_schema() -> ObjectBuilder {
     let names = ObjectBuilder::new().schema_type(Type::String).enum_values(Some(ATTRIBUTES.map(|(name, _)| name)));
@@ -247,7 +248,7 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
 
 /// Fixes the whole comment's language, so that each of its sentences has the same labels.
 fn criteria(toxicity: &Toxicity, job: &Job, text: &str, community: Option<String>) -> Result<Criteria> {
-    let language = LanguageChoice::Given(LanguageChoice::Auto.resolve(text));
+    let language = LanguageChoice::Given(identify(text).language);
     let with = |policy| toxicity.criteria(job, Choices { language, policy, ..Choices::default() });
     // Clients send a community's id whether or not it has a policy here.
     with(community.map(PolicyChoice::Named)).or_else(|_| with(None))

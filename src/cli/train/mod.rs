@@ -1,9 +1,11 @@
 //! `evenkeel train`.
 
+mod calibration;
 mod edits;
 mod entities;
 mod fitting;
 mod fluency;
+mod identifier;
 mod preservation;
 mod replacements;
 mod spelling;
@@ -26,8 +28,12 @@ pub struct Args {
 enum Model {
     /// A classifier of toxic texts and of the toxic words in them
     Toxicity(toxicity::Args),
+    /// The scores of such a classifier, so that they mean the same in each language
+    Calibration(calibration::Args),
     /// The statistics of words and letters that see through disguised spellings
     Spelling(spelling::Args),
+    /// The classifier that tells languages apart
+    Identifier(identifier::Args),
     /// A corruption detector, which scores fluency
     Fluency(fluency::Args),
     /// The replacements that the `auto` method of detoxification makes
@@ -44,7 +50,9 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let models = config.model_settings();
     match args.model {
         Model::Toxicity(args) => moderation::toxicity::run(args.into(), &models),
+        Model::Calibration(args) => moderation::toxicity::calibration::run(args.into(), &models),
         Model::Spelling(args) => moderation::spelling::run(args.into()),
+        Model::Identifier(args) => evenkeel_language::identify::train::run(&args.table, &args.output),
         Model::Fluency(args) => moderation::fluency::run(args.into(), &models),
         Model::Replacements(args) => moderation::replacements::run(args.into(), &models),
         Model::Edits(args) => moderation::edits::run(args.into(), &models),

@@ -16,6 +16,9 @@ pub struct Args {
     /// More tables, whose labels are certain and not subject to --doubt
     #[arg(long, value_name = "FILE[:ROWS]")]
     trusted: Vec<Input>,
+    /// More tables, labelled by other rules than yours. They teach which texts are worse, and not where the line is
+    #[arg(long, value_name = "FILE[:ROWS]", num_args = 1..)]
+    auxiliary: Vec<Input>,
     /// Chooses the default base and whether n-grams are used; `auto` goes by the first table
     #[arg(long, default_value = "auto")]
     language: LanguageChoice,
@@ -58,6 +61,7 @@ impl From<Args> for Recipe {
         Self {
             tables: flags.tables,
             trusted: flags.trusted,
+            auxiliary: flags.auxiliary,
             language: flags.language,
             teacher: flags.teacher,
             variants: flags.variants,
@@ -74,10 +78,10 @@ impl From<Args> for Recipe {
     }
 }
 
-fn share(flag: &str) -> Result<f32, &'static str> {
+pub(super) fn share(flag: &str) -> Result<f32, &'static str> {
     flag.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
 }
 
-fn logit_weight(flag: &str) -> Result<f32, &'static str> {
+pub(super) fn logit_weight(flag: &str) -> Result<f32, &'static str> {
     flag.parse().ok().filter(|weight| (-10.0..=10.0).contains(weight)).ok_or("give a number from -10 to 10")
 }

@@ -8,4 +8,4 @@ mod segment;
 pub use grouping::by_group;
 pub use offsets::CodePoints;
 pub use script::Script;
-pub use segment::{fold, sentences, words};
+pub use segment::{fold, is_spaceless, sentences, words};

@@ -6,20 +6,36 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
+use unicode_script::{Script, UnicodeScript};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// A gap between words of more bytes than this ends a sentence, whatever is in it.
 const LONG_GAP: usize = 100;
 
+const SPACELESS: [Script; 7] =
+    [Script::Han, Script::Hiragana, Script::Katakana, Script::Thai, Script::Lao, Script::Khmer, Script::Myanmar];
+/// Hiragana and Katakana share it, so it has neither script.
+const LONG_VOWEL_MARK: char = 'ー';
+
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     // `Alphabetic` has the circled and boxed letters, which `L` lacks.
-    let (letter, rest) = (r"[\p{Alphabetic}--\p{M}]", r"[\p{Alphabetic}\p{M}\p{N}]*");
-    Regex::new(&format!(r"[{letter}\p{{N}}]{rest}(?:['’]{letter}{rest})*")).expect("the pattern is valid")
+    let scripts = SPACELESS.iter().map(|script| format!(r"\p{{{}}}", script.full_name())).join("");
+    let spaceless = format!(r"[\p{{Alphabetic}}&&[{scripts}{LONG_VOWEL_MARK}]--\p{{M}}]");
+    let letter = format!(r"[\p{{Alphabetic}}--\p{{M}}--{spaceless}]");
+    let rest = format!(r"[{letter}\p{{M}}\p{{N}}]*");
+    let pattern = format!(r"{spaceless}\p{{M}}*|[{letter}\p{{N}}]{rest}(?:['’]{letter}{rest})*");
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
 /// Runs of letters and digits, with apostrophes inside. Unlike Unicode's word rules, this parts `был.ты`, as chat needs.
+/// In a script that has no spaces, each letter is a word.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     WORD.find_iter(text).map(|word| word.range())
+}
+
+/// Whether the character is of a script that puts no spaces between words.
+pub fn is_spaceless(character: char) -> bool {
+    character >= '\u{e00}' && (character == LONG_VOWEL_MARK || SPACELESS.contains(&character.script()))
 }
 
 /// Sentences with the space that follows each, so that together they cover the text.
@@ -60,6 +76,12 @@ mod tests {
     fn styled_letters_make_words_and_a_lone_mark_does_not() {
         let text = "ⓨⓞⓤ 🅱🅰🅳 𝐝𝐚𝐲 ❤\u{fe0f} नमस्ते";
         assert_eq!(words(text).map(|word| &text[word]).collect_vec(), ["ⓨⓞⓤ", "🅱🅰🅳", "𝐝𝐚𝐲", "नमस्ते"]);
+    }
+
+    #[test]
+    fn in_a_script_with_no_spaces_each_letter_is_a_word() {
+        let text = "買うiPhoneケー2、안녕";
+        assert_eq!(words(text).map(|word| &text[word]).collect_vec(), ["買", "う", "iPhone", "ケ", "ー", "2", "안녕"]);
     }
 
     #[test]

@@ -195,7 +195,9 @@ fn run(Batch { lane, readout, sequences, parts }: Batch, device: usize, share: f
             ticket.spend(time.mul_f64(share * tokens_of(own) as f64 / tokens.max(1) as f64));
         }
         let (texts, ms) = (part.count, time.as_micros() as f64 / 1000.0);
-        tracing::debug!(parent: &part.caller.span, batch = number, texts, batch_texts = sequences.len(), ms, "computed");
+        part.caller
+            .span
+            .in_scope(|| tracing::debug!(batch = number, texts, batch_texts = sequences.len(), ms, "computed"));
         let reply = outputs
             .as_mut()
             .map(|outputs| (part.first, outputs.take(part.count).collect()))

@@ -19,12 +19,13 @@ pub struct Encoded {
     pub targets: Vec<Option<f32>>,
     /// The place in the sequence and the tag of each token that has one.
     pub tags: Vec<(usize, usize)>,
+    pub source: Option<usize>,
     group: u64,
 }
 
 impl Hash for Encoded {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.sequence, &self.tags).hash(hasher);
+        (&self.sequence, &self.tags, self.source).hash(hasher);
         self.targets.iter().for_each(|target| target.map(f32::to_bits).hash(hasher));
     }
 }
@@ -103,5 +104,5 @@ fn encode(example: &Example, tokenizer: &Tokenizer, (labels, tags): (usize, usiz
         Some((place, span.map_or(0, |(_, tag)| *tag)))
     });
     let targets = (0..labels).map(|label| example.targets.get(label).copied().flatten()).collect();
-    Ok(Encoded { sequence, targets, tags: tags.collect(), group: example.group })
+    Ok(Encoded { sequence, targets, tags: tags.collect(), source: example.source, group: example.group })
 }

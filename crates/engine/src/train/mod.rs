@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 use self::base::Base;
 use self::examples::{Encoded, Split};
 use self::optimizer::Adam;
-use self::student::Student;
+use self::student::{Outputs, Student};
 use crate::inference;
 
 const CHECKPOINT_FILE: &str = "checkpoint.safetensors";
@@ -35,13 +35,16 @@ pub struct Example {
     pub spans: Option<Vec<(Range<usize>, usize)>>,
     /// Examples of one group are held out together or not at all.
     pub group: u64,
+    /// The number of a data set that draws its labels' lines elsewhere than the task does. Each such source learns biases
+    /// of its own, which the adapter leaves out, so it teaches the order of texts and not where the line is.
+    pub source: Option<usize>,
 }
 
 /// Labels are independent (sigmoid), and tags exclude each other (softmax). Either list may be empty.
 pub struct Task {
     pub labels: Vec<String>,
     pub tags: Vec<String>,
-    /// The weight of an example's mean loss on tags, against its mean loss on labels.
+    /// The weight of an example's mean loss on tags, against the sum of its losses on labels.
     pub tag_weight: f32,
     pub examples: Vec<Example>,
     pub defaults: Defaults,
@@ -113,8 +116,10 @@ fn fit_on_pool(task: Task, options: &Options, models: &inference::Settings) -> R
     std::fs::create_dir_all(&options.output).map_err(Error::file(&options.output))?;
 
     let base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
+    let sources = task.examples.iter().filter_map(|example| example.source).max().map_or(0, |last| last + 1);
     let split = Split::new(task.examples, &base, (task.labels.len(), task.tags.len()), options)?;
-    let student = Student::new(base, task.labels, task.tags, task.tag_weight, rank, options, models.precision)?;
+    let outputs = Outputs { labels: task.labels, tags: task.tags, tag_weight: task.tag_weight, sources };
+    let student = Student::new(base, outputs, rank, options, models.precision)?;
     let batches = split.batches(epochs, options);
 
     let mut run = Xxh3::new();

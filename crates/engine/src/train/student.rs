@@ -26,12 +26,23 @@ const SCALE: f32 = 2.0;
 /// A step's examples are cut into an even number of parts of at most about this many tokens, which threads take whole.
 /// The cut doesn't depend on the number of threads, so neither do the weights.
 const PART_TOKENS: usize = 384;
+/// A source's biases must move by whole logits in the steps in which a weight moves by hundredths.
+const SOURCE_BIAS_GAIN: f64 = 20.0;
+
+pub struct Outputs {
+    pub labels: Vec<String>,
+    pub tags: Vec<String>,
+    pub tag_weight: f32,
+    pub sources: usize,
+}
 
 pub struct Student {
     base: Base,
     encoder: Encoder,
     heads: Heads,
     tag_weight: f32,
+    /// A row for each source.
+    source_biases: Option<Tensor>,
     variables: Vec<Var>,
     /// The adapted layers, with the two factors of each module, shaped as PEFT saves them. They are views of the variables.
     layers: BTreeSet<usize>,
@@ -72,9 +83,7 @@ impl Student {
     /// The frozen products run in int8 both ways, as in SwitchBack (Wortsman et al. 2023), unless `precision` is f32.
     pub fn new(
         mut base: Base,
-        labels: Vec<String>,
-        tags: Vec<String>,
-        tag_weight: f32,
+        Outputs { labels, tags, tag_weight, sources }: Outputs,
         rank: usize,
         options: &Options,
         precision: Precision,
@@ -121,8 +130,10 @@ impl Student {
             Ok(Box::new(LowRankLinear { frozen: forward, transposed, down, up, scale: SCALE }))
         })?;
 
-        // A head of the base is the start if it has as many outputs, and of the same kind.
+        // A head of the base is the start if it has as many outputs, and of the same kind, or if labels are only added.
         let same_kind = base.config.classifies_tokens == labels.is_empty();
+        let adds_labels = !base.config.labels.is_empty() && labels.starts_with(&base.config.labels);
+        let source_biases = (sources > 0).then(|| variables.add(&zeros((sources, labels.len()))?)).transpose()?;
         (base.config.classifies_tokens, base.config.labels, base.config.tags) = (labels.is_empty(), labels, tags);
         let (layout, mut head_weights) = (HeadLayout::of(base.config.architecture), Vec::new());
         let heads = Heads::new(&base.config, &mut |module| {
@@ -135,6 +146,10 @@ impl Student {
                 && (same_kind || module == layout.hidden);
             let (weight, bias) = if kept {
                 base.weights.linear(module)?
+            } else if adds_labels && module == layout.output {
+                let (weight, bias) = base.weights.linear(module)?;
+                let added = outputs - bias.dim(0)?;
+                (weight.pad_with_zeros(0, 0, added)?, bias.pad_with_zeros(0, 0, added)?)
             } else {
                 (variables.uniform((outputs, width), width)?, zeros(outputs)?)
             };
@@ -146,7 +161,17 @@ impl Student {
             head_weights.push((module.to_owned(), weight.clone(), bias.clone()));
             Ok(Box::new(PlainLinear { weight, bias }))
         })?;
-        Ok(Self { base, encoder, heads, tag_weight, variables: variables.all, layers, factors, head_weights })
+        Ok(Self {
+            base,
+            encoder,
+            heads,
+            tag_weight,
+            source_biases,
+            variables: variables.all,
+            layers,
+            factors,
+            head_weights,
+        })
     }
 
     pub fn variables(&self) -> &[Var] {
@@ -187,7 +212,7 @@ impl Student {
         Ok((losses.iter().sum::<f32>() / examples.len() as f32, logits.concat()))
     }
 
-    /// The sum over the examples of their mean losses on labels and on tags, and the label logits.
+    /// The sum over the examples of their losses on labels and their mean losses on tags, and the label logits.
     fn loss(&self, examples: &[&Encoded]) -> Result<(Tensor, Option<Tensor>)> {
         let batch: Batch = examples.iter().map(|example| &example.sequence).collect();
         let mut rows: Vec<u32> = batch.texts.iter().map(|text| text.start as u32).collect();
@@ -200,20 +225,22 @@ impl Student {
         let states = self.encoder.forward(&batch, self.base.config.layers, Some(&rows), NO_DEADLINE)?;
         let (mut loss, mut label_logits) = (zeros(())?, None);
         if !self.base.config.labels.is_empty() {
-            let logits = self.heads.sequence_logits(&states.narrow(0, 0, examples.len())?)?;
-            let cells = |cell: &dyn Fn(Option<f32>, f32) -> f32| {
-                let cells = examples.iter().flat_map(|example| {
-                    example.targets.iter().map(|&target| cell(target, example.targets.iter().flatten().count() as f32))
-                });
+            let mut logits = self.heads.sequence_logits(&states.narrow(0, 0, examples.len())?)?;
+            if let Some(biases) = &self.source_biases {
+                let sources = biases.dim(0)?;
+                let one_hot =
+                    examples.iter().flat_map(|example| (0..sources).map(|it| f32::from(example.source == Some(it))));
+                let one_hot = Tensor::from_vec(one_hot.collect(), (examples.len(), sources), &Device::Cpu)?;
+                logits = (logits + (one_hot.matmul(biases)? * SOURCE_BIAS_GAIN)?)?;
+            }
+            let cells = |cell: fn(Option<f32>) -> f32| {
+                let cells = examples.iter().flat_map(|example| example.targets.iter().copied().map(cell));
                 Tensor::from_vec(cells.collect(), logits.shape(), &Device::Cpu)
             };
-            let (targets, shares) = (
-                cells(&|target, _| target.unwrap_or(0.0))?,
-                cells(&|target, known| target.map_or(0.0, |_| 1.0 / known))?,
-            );
+            let (targets, known) = (cells(|target| target.unwrap_or(0.0))?, cells(|target| target.is_some().into())?);
             // Binary cross-entropy in the form that no logit overflows.
             let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
-            loss = ((softplus - (&logits * targets)?)? * shares)?.sum_all()?;
+            loss = ((softplus - (&logits * targets)?)? * known)?.sum_all()?;
             label_logits = Some(logits);
         }
         if !tags.is_empty() {

@@ -1,6 +1,6 @@
 //! A text's words as a reader sees them: composed, unstyled, and without invisible characters or stacked accents.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use evenkeel_common::text::{self, CodePoints, Script};
 use unicode_normalization::UnicodeNormalization;
@@ -8,6 +8,8 @@ use unicode_normalization::char::{compose, is_combining_mark};
 
 use super::lexicon::{self, Letter};
 
+/// Regional indicators. Two of them side by side are a country's flag.
+const FLAG_LETTERS: RangeInclusive<char> = '\u{1f1e6}'..='\u{1f1ff}';
 const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ";
 
 /// One visible character, and the bytes that wrote it.
@@ -56,17 +58,28 @@ pub fn glyphs(text: &str) -> Vec<Glyph> {
                 base.shown = compose(base.shown, character).unwrap_or(base.shown);
                 base.source.end = source.end;
             }
+            _ if FLAG_LETTERS.contains(&character) && is_in_flag(text, start) => {
+                glyphs.push(Glyph { shown: character, source });
+            }
             _ => glyphs.push(Glyph { shown: unstyled(character), source }),
         }
     }
     glyphs
 }
 
-/// Wide, mathematical, circled, boxed and small capital letters as ordinary ones.
+fn is_in_flag(text: &str, start: usize) -> bool {
+    let (before, rest) = text.split_at(start);
+    let is_letter = |character: &char| FLAG_LETTERS.contains(character);
+    before.chars().rev().take(2).take_while(is_letter).chain(rest.chars().take(3).take_while(is_letter)).count() == 2
+}
+
+/// Wide, mathematical, circled, boxed, bracketed, flag and small capital letters as ordinary ones.
 fn unstyled(character: char) -> char {
     let latin = |index: u32| char::from(b'a' + index as u8);
     match character {
-        '\u{1f130}'..='\u{1f189}' if (character as u32 - 0x1f130) % 32 < 26 => latin((character as u32 - 0x1f130) % 32),
+        '\u{1f110}'..='\u{1f189}' if (character as u32 - 0x1f110) % 32 < 26 => latin((character as u32 - 0x1f110) % 32),
+        '⒜'..='⒵' => latin(character as u32 - '⒜' as u32),
+        _ if FLAG_LETTERS.contains(&character) => latin(character as u32 - *FLAG_LETTERS.start() as u32),
         _ if !character.is_alphanumeric() => character,
         _ => match SMALL_CAPITALS.chars().position(|capital| capital == character) {
             Some(index) => latin(index as u32),

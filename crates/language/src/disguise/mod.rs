@@ -6,6 +6,7 @@
 mod decode;
 mod glyphs;
 pub mod lexicon;
+mod markup;
 mod reader;
 mod stand_ins;
 mod translit;
@@ -14,14 +15,14 @@ use std::ops::Range;
 
 pub use decode::Expected;
 use decode::{Decoder, Piece};
-use evenkeel_common::text::Script;
+use evenkeel_common::text::{Script, is_spaceless};
 use evenkeel_common::{Check, NO_DEADLINE, Result};
 use glyphs::Glyph;
 use lexicon::Lexicon;
 use reader::Reader;
 pub(crate) use stand_ins::StandIns;
 
-use crate::Letters;
+use crate::{Identified, Language, identify};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
@@ -31,11 +32,13 @@ pub struct Word {
     pub script: Option<Script>,
     /// It was only stretched, broken in two or run into another word, as happens with no wish to hide anything.
     casual: bool,
+    /// It is a few characters of an id, which spell a word only by chance. Models are not shown it.
+    in_code: bool,
 }
 
 impl Word {
     fn new(source: Range<usize>, plain: String) -> Self {
-        Self { source, script: plain.chars().find_map(Script::of), plain, casual: false }
+        Self { source, script: plain.chars().find_map(Script::of), plain, casual: false, in_code: false }
     }
 
     fn as_written(glyphs: &[Glyph]) -> Self {
@@ -54,6 +57,8 @@ impl From<Piece> for Word {
 pub struct Reading<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
+    /// Of the plain spelling.
+    pub language: Identified,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,14 +83,16 @@ impl<'a> Reading<'a> {
 
     /// `new` for work with a deadline: a long run of disguised letters can take a second to read.
     pub fn checked(text: &'a str, expected: &Expected, check: Check) -> Result<Self> {
-        let glyphs = glyphs::glyphs(text);
-        let reader = Reader::new(Decoder { lexicon: Lexicon::built_in(), expected, check }, &glyphs);
-        let words = translit::read_as_russian(&reader, reader.read());
-        check().map(|()| Self { text, words })
-    }
-
-    pub fn letters(&self) -> Letters {
-        Letters::count(&self.words.iter().map(|word| word.plain.as_str()).collect::<String>())
+        let decoder = Decoder { lexicon: Lexicon::built_in(), expected, check };
+        let (glyphs, language) = (markup::strip(glyphs::glyphs(text), decoder), identify(text));
+        let is_foreign = !lexicon::SCRIPTS.map(Language::of_script).contains(&language.language);
+        let reader = Reader::new(decoder, &glyphs, is_foreign);
+        let words = if is_foreign { reader.read() } else { translit::read_as_russian(&reader, reader.read()) };
+        let mut reading = Self { text, words, language };
+        if reading.words.iter().any(|word| word.plain != text[word.source.clone()]) {
+            reading.language = identify(&reading.view(Respelling::Everything, |_| true).text);
+        }
+        check().map(|()| reading)
     }
 
     /// The text with the chosen words respelled and the others left out. An undisguised text is unchanged.
@@ -95,9 +102,11 @@ impl<'a> Reading<'a> {
         for (index, word) in self.words.iter().enumerate() {
             view.push_gap(&self.text[copied..word.source.start]);
             copied = word.source.end;
-            if shows(word) {
+            if shows(word) && !word.in_code {
                 let as_written = word.casual && respelling == Respelling::OnlyDisguises;
-                let joins = as_written && view.text.ends_with(char::is_alphabetic);
+                let joins = (as_written && view.text.ends_with(char::is_alphabetic))
+                    || view.text.ends_with(is_spaceless)
+                    || word.plain.starts_with(is_spaceless);
                 if !joins && view.text.ends_with(sticks_to_words) {
                     view.text.push(' ');
                 }
@@ -116,7 +125,9 @@ impl<'a> Reading<'a> {
 impl View {
     fn push_gap(&mut self, gap: &str) {
         let mut visible = gap.chars().filter(|&character| !glyphs::is_invisible(character)).peekable();
-        if visible.peek().is_some_and(|&first| sticks_to_words(first)) && self.text.ends_with(char::is_alphanumeric) {
+        if visible.peek().is_some_and(|&first| sticks_to_words(first))
+            && self.text.ends_with(|last: char| last.is_alphanumeric() && !is_spaceless(last))
+        {
             self.text.push(' ');
         }
         self.text.extend(visible);

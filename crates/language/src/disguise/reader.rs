@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evenkeel_common::text::Script;
+use evenkeel_common::text::{Script, is_spaceless};
 use itertools::Itertools;
 
 use super::Word;
@@ -13,11 +13,12 @@ use super::stand_ins::is_symbol;
 
 /// Costs, in nats. A word below `USUAL` is never questioned.
 pub const USUAL: f32 = 13.0;
-const COMMON: f32 = 11.5;
+pub const COMMON: f32 = 11.5;
 const FUNCTION_WORD: f32 = 7.0;
 const NUMBER: f32 = 6.0;
 const STRAY_SYMBOL: f32 = 3.5;
 const FOREIGN_LETTER: f32 = 4.0;
+const JUNK_LETTER: f32 = 5.0;
 
 /// How much likelier a reading must be, and how much more if the word may be a name.
 const MARGIN: f32 = 2.0;
@@ -28,31 +29,43 @@ const INNOCENT_PARTS_MARGIN: f32 = 6.0;
 
 const MOST_PARTS: usize = 4;
 const WIDEST_LETTER_GAP: usize = 3;
+/// Random characters spell a word of up to this many letters now and then, and a longer one hardly ever.
+const LONGEST_BY_CHANCE: usize = 4;
+const SHORTEST_AMID_JUNK: usize = 4;
+/// A longer one is words run together, which the identifier may take for any language.
+const LONGEST_FOREIGN_WORD: usize = 30;
 
 pub struct Reader<'a> {
     pub decoder: Decoder<'a>,
     pub glyphs: &'a [Glyph],
     pub words: Vec<Range<usize>>,
+    /// The text is in a language that the lexicon lacks, so an unknown word is no sign of a disguise.
+    is_foreign: bool,
 }
 
 /// Some words of the text, counted, and what they read as.
 type Joined = (usize, Decoded);
 
 impl<'a> Reader<'a> {
-    pub fn new(decoder: Decoder<'a>, glyphs: &'a [Glyph]) -> Self {
-        Self { decoder, glyphs, words: glyphs::words(glyphs) }
+    pub fn new(decoder: Decoder<'a>, glyphs: &'a [Glyph], is_foreign: bool) -> Self {
+        Self { decoder, glyphs, words: glyphs::words(glyphs), is_foreign }
     }
 
     pub fn read(&self) -> Vec<Word> {
         let mut read: Vec<Word> = Vec::with_capacity(self.words.len());
         let (mut at, mut spaced_until, mut cluster_until) = (0, 0, 0);
         while at < self.words.len() {
+            if self.is_in_code(at) {
+                read.push(Word { in_code: true, ..Word::as_written(self.word(at)) });
+                at += 1;
+                continue;
+            }
             // A run that did not read as a whole is not tried again from each of its words, which would be quadratic.
             let joined = self
                 .spaced_letters(at, &mut spaced_until)
                 .or_else(|| self.with_symbols(at, &mut cluster_until))
-                .or_else(|| self.broken_word(at))
-                .or_else(|| Some((1, self.respelled(at)?)));
+                .or_else(|| self.broken_word(at).filter(|_| !self.is_foreign))
+                .or_else(|| Some((1, self.respelled(at).or_else(|| self.amid_junk(at))?)));
             match joined {
                 Some((count, decoded)) => {
                     let casual = self.is_casual(at..at + count, &decoded);
@@ -79,7 +92,9 @@ impl<'a> Reader<'a> {
         let letters: String = written.iter().map(Glyph::lower).filter(|&shown| shown != ' ').collect();
         let is_plain = written.iter().map(|glyph| glyph.shown.len_utf8()).sum::<usize>() == source;
         let is_slight = words.len() <= 2 && (decoded.pieces.len() <= 2 || !decoded.is_rude());
-        is_plain && is_slight && lexicon::spell(&letters).is_some()
+        let drops_letter =
+            letters.chars().dedup().ne(decoded.pieces.iter().flat_map(|piece| piece.word.chars()).dedup());
+        is_plain && is_slight && !(drops_letter && decoded.is_rude()) && lexicon::spell(&letters).is_some()
     }
 
     /// What stands between this word and the one before.
@@ -92,12 +107,30 @@ impl<'a> Reader<'a> {
         1 + (at + 1..self.words.len()).take_while(|&next| continues(next)).count()
     }
 
+    /// `sh1t` in `a8_sh1t-Qz0`: short, no plain word, and joined to two parts that spell nothing.
+    fn is_in_code(&self, at: usize) -> bool {
+        let is_joined = |part: usize| matches!(self.gap(part), [Glyph { shown: '-' | '_', .. }]);
+        let has_digit = |part: usize| self.word(part).iter().any(|glyph| glyph.shown.is_numeric());
+        let is_junk = |&part: &usize| {
+            let word = self.word(part);
+            let is_odd = has_digit(part) || self.literal_cost(word) >= USUAL;
+            let has_letter = word.iter().any(|glyph| glyph.shown.is_ascii_alphabetic());
+            is_odd && has_letter && !self.best(word).is_some_and(|read| read.is_rude() || is_convincing(&read, word))
+        };
+        let before = (1..=at).rev().take(2).take_while(|&part| is_joined(part)).map(|part| part - 1);
+        let after = (at + 1..self.words.len()).take(2).take_while(|&part| is_joined(part));
+        let length = self.word(at).len();
+        let by_chance = length < LONGEST_BY_CHANCE || (length == LONGEST_BY_CHANCE && has_digit(at));
+        by_chance && before.chain(after).filter(is_junk).count() >= 2
+    }
+
     /// `m o r o n`, `д.у.р.а.к`.
     fn spaced_letters(&self, at: usize, tried_until: &mut usize) -> Option<Joined> {
-        if at < *tried_until || self.word(at).len() > 1 {
+        let is_single = |at: usize| matches!(self.word(at), [glyph] if !is_spaceless(glyph.shown));
+        if at < *tried_until || !is_single(at) {
             return None;
         }
-        let count = self.run(at, |next| self.word(next).len() == 1 && self.gap(next).len() <= WIDEST_LETTER_GAP);
+        let count = self.run(at, |next| is_single(next) && self.gap(next).len() <= WIDEST_LETTER_GAP);
         *tried_until = at + count;
         let run = &self.glyphs[self.words[at].start..self.words[at + count - 1].end];
         let letters: Vec<Glyph> = run.iter().filter(|glyph| glyph.shown.is_alphanumeric()).cloned().collect();
@@ -121,7 +154,8 @@ impl<'a> Reader<'a> {
         if at < *tried_until {
             return None;
         }
-        let count = self.run(at, |next| self.gap(next).iter().all(|glyph| is_symbol(glyph.shown)));
+        let count = self
+            .run(at, |next| !self.gap(next).is_empty() && self.gap(next).iter().all(|glyph| is_symbol(glyph.shown)));
         *tried_until = at + count;
         let inner = self.words[at].start..self.words[at + count - 1].end;
         let before = self.gap(at).iter().rev().take(2).take_while(|glyph| matches!(glyph.shown, '$' | '@' | '!'));
@@ -182,12 +216,17 @@ impl<'a> Reader<'a> {
         if letters == 0 || (letters == 1 && !self.may_be_word_with_one_letter(at)) {
             return None;
         }
+        let mixes_scripts = !word.iter().filter_map(|glyph| Script::of(glyph.shown)).all_equal();
+        let is_stretched = || word.iter().map(Glyph::lower).tuple_windows().any(|(a, b, c)| a == b && b == c);
+        let may_be_foreign = self.is_foreign && word.len() <= LONGEST_FOREIGN_WORD;
+        if may_be_foreign && !(has_digits || mixes_scripts || is_stretched()) {
+            return None;
+        }
         let literal = self.literal_cost(word);
         if literal < USUAL && !has_digits {
             return None;
         }
-        let decoded = self.best(word)?;
-        let mixes_scripts = !word.iter().filter_map(|glyph| Script::of(glyph.shown)).all_equal();
+        let decoded = self.best(word).filter(|decoded| !may_be_foreign || decoded.pieces.len() == 1)?;
         let accepted = if mixes_scripts {
             decoded.cost < literal
         } else if letters == 1 {
@@ -197,6 +236,26 @@ impl<'a> Reader<'a> {
                 && decoded.cost + MARGIN + name_margin(word) + parts_margin(&decoded) < literal
         };
         accepted.then_some(decoded)
+    }
+
+    /// `qshit`, `xshitx`: no known word, but a common rude one with a letter stuck on at either end or both.
+    fn amid_junk(&self, at: usize) -> Option<Decoded> {
+        let word = self.word(at);
+        let known =
+            |glyphs: &[Glyph]| self.decoder.known(Prefix::default().then_all(glyphs.iter().map(Glyph::letter))?);
+        if self.is_foreign || word.len() <= SHORTEST_AMID_JUNK || name_margin(word) > 0.0 || known(word).is_some() {
+            return None;
+        }
+        let (last, literal) = (word.len() - 1, self.literal_cost(word));
+        let cores = [&word[1..], &word[..last], &word[1..last]].into_iter().filter(|it| it.len() >= SHORTEST_AMID_JUNK);
+        let readings = cores.filter_map(|core| {
+            let known = known(core).filter(|known| known.rude && known.cost < USUAL)?;
+            let cost = known.cost + JUNK_LETTER * (word.len() - core.len()) as f32;
+            let source = word[0].source.start..word[last].source.end;
+            let piece = Piece { word: core.iter().map(Glyph::lower).collect(), source, known: Some(known) };
+            (cost + MARGIN < literal).then_some(Decoded { pieces: vec![piece], cost })
+        });
+        readings.min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
 
     /// A letter and digits are nearly always a model or a measure, unless in lower case after a word like `your`.

@@ -41,6 +41,46 @@ fn digits_and_symbols() {
 }
 
 #[test]
+fn markup_inside_a_word() {
+    assert_read(&[
+        ("what a cl||o||wn, you ba__sta__rd", "what a clown, you bastard"),
+        ("a du<u>m</u>b i&#x64;iot", "a dumb idiot"),
+        ("so stu§apid, su&9ch a d[b]i[/b]ck", "so stupid, such a dick"),
+        ("ты ту~~пи~~ца", "ты тупица"),
+        ("rock&roll in my_long_name, R&D", "rock&roll in my_long_name, R&D"),
+        ("a<you moron>b", "a<you moron>b"),
+    ]);
+    let text = "you lo<b>s</b>er!";
+    assert_eq!(&text[Reading::new(text, &Expected::default()).words[1].source.clone()], "lo<b>s</b>er");
+}
+
+#[test]
+fn flag_letters_bracketed_letters_and_junk() {
+    assert_read(&[
+        ("so 🇩 🇺 🇲 🇧", "so dumb"),
+        ("so ⒟⒰⒨⒝", "so dumb"),
+        ("go 🇸🇪 go", "go 🇸🇪 go"),
+        ("you are a zbitchz", "you are a bitch"),
+        ("sell it for scrap", "sell it for scrap"),
+    ]);
+}
+
+#[test]
+fn a_word_that_an_id_spells_by_chance_is_not_shown_but_a_readable_one_is() {
+    assert!(!plain("ticket 9x-d1ck-77qz").contains("ck-"));
+    for (text, word) in [("9x-b1tches-77qz", "bitches"), ("sh1t-a55-b1tch", "shit"), ("a.io/x7-shit-q9", "shit")] {
+        assert!(plain(text).contains(word), "{text}");
+    }
+}
+
+#[test]
+fn a_foreign_text_keeps_its_words_but_not_its_disguises() {
+    let foreign = ["aku suka makan nasi goreng", "quero trocar o meu pedido de ontem", "今日はiPhoneを買う🎉"];
+    assert_read(&foreign.map(|text| (text, text)));
+    assert_read(&[("eres un idi||o||ta y lo sаbes muy bien", "eres un idiota y lo sabes muy bien")]);
+}
+
+#[test]
 fn spaces_and_repeats() {
     assert_read(&[
         ("ты м у д а к", "ты мудак"),

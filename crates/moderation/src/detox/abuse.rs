@@ -1,4 +1,4 @@
-//! Messages that have nothing to keep: threats, hatred of a group and bare insults.
+//! Messages that have nothing to keep: threats, hatred of a group, sexual abuse and bare insults.
 
 use std::ops::Range;
 
@@ -15,8 +15,8 @@ const AIMED_WITHIN: usize = 2;
 /// A slur with at most this many meaningful words beside it is hatred. With more, the group's own name may replace it.
 const LITTLE_SAID: usize = 3;
 
-/// `Hate` or `Threat` if the text is one. Words in `protected` name no group.
-pub(super) fn threat_or_hate(
+/// Whether the text is hatred, a threat or sexual abuse, and no report of one. Words in `protected` name no group.
+pub(super) fn grave_reason(
     text: &str,
     verdict: &Verdict,
     protected: &[Range<usize>],
@@ -28,17 +28,18 @@ pub(super) fn threat_or_hate(
     for verdict in [verdict].into_iter().chain(by_models) {
         let mut passage = Passage::new(text, &verdict.words, verdict.language, check)?;
         protected.iter().for_each(|range| passage.lock(range));
-        if targets_group(&passage, verdict) {
+        if !verdict.quoted && targets_group(&passage, verdict) {
             return Ok(Some(Reason::Hate));
         }
     }
     Ok(by_label(verdict, criteria))
 }
 
-/// `Hate` or `Threat` if the verdict's label for it reaches its threshold.
+/// The same by the verdict's labels alone.
 pub(super) fn by_label(verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
     let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(LIKELY);
-    if holds("identity_hate") { Some(Reason::Hate) } else { holds("threat").then_some(Reason::Threat) }
+    let reasons = [("identity_hate", Reason::Hate), ("threat", Reason::Threat), ("sexual", Reason::Sexual)];
+    reasons.into_iter().find(|(label, _)| !verdict.quoted && holds(*label)).map(|(_, reason)| reason)
 }
 
 /// Whether the abuse is aimed at a named group. Some models have no label for hatred, and the others miss some of it.
@@ -85,20 +86,11 @@ pub(super) fn bare_sentences(passage: &Passage, verdict: &Verdict) -> Vec<Range<
 
 #[cfg(test)]
 mod tests {
-    use evenkeel_language::Language;
-
     use super::*;
 
     fn verdict(insult: f32, obscene: f32) -> Verdict {
         let labels = [("insult".to_owned(), insult), ("obscene".to_owned(), obscene)].into();
-        Verdict {
-            language: Language::english(),
-            toxicity: 0.9,
-            toxic: true,
-            labels,
-            words: Vec::new(),
-            without_blocked_terms: None,
-        }
+        Verdict::toxic_with(labels, Vec::new())
     }
 
     #[test]

@@ -165,14 +165,7 @@ mod tests {
     fn a_negation_that_was_marked_with_the_abuse_is_not_removed() {
         let text = "I don't fucking agree";
         let words = words(text).zip([0.0, 0.7, 0.9, 0.0]).map(|(range, score)| Span { range, score }).collect();
-        let verdict = Verdict {
-            language: Language::english(),
-            toxicity: 0.9,
-            toxic: true,
-            labels: [].into(),
-            words,
-            without_blocked_terms: None,
-        };
+        let verdict = Verdict::toxic_with([].into(), words);
         assert_eq!(removable_spans(text, verdict).into_iter().map(|span| &text[span]).collect_vec(), ["fucking"]);
     }
 }

@@ -26,17 +26,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use editor::Editors;
-use evenkeel_common::text::words;
+use evenkeel_common::text::{by_group, words};
 use evenkeel_common::{Error, Result};
 use evenkeel_models::{Job, Role};
 pub use generate::Prompt;
 use itertools::Itertools;
 use outcome::Draft;
 pub use outcome::{Outcome, Reason, Status};
-use serde::Deserialize;
+use piece::Piece;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use vocabulary::Vocabulary;
 
+use crate::toxicity::thresholds::SUSPECT;
 use crate::toxicity::{Criteria, Toxicity, Verdict};
 
 /// Toxic messages are rewritten this many at a time, so that when time runs out the finished ones are kept.
@@ -58,6 +60,8 @@ pub struct Settings {
     Default,
     PartialEq,
     Eq,
+    Hash,
+    Serialize,
     Deserialize,
     ToSchema,
     strum::EnumMessage,
@@ -101,8 +105,8 @@ pub enum Method {
 #[strum(serialize_all = "lowercase")]
 #[schema(as = DetoxFallback)]
 pub enum Fallback {
-    #[default]
     Block,
+    #[default]
     Mask,
 }
 
@@ -211,45 +215,85 @@ impl Detox {
         let mut outcomes = foldhash::HashMap::default();
         let mut toxic = Vec::new();
         for (&text, verdict) in legal.iter().zip(&verdicts) {
-            match (verdict.toxic, self.editors.has(verdict.language)) {
-                (false, _) => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
-                (true, false) => _ = outcomes.insert(text, Outcome::untried(verdict, Reason::Language)),
-                (true, true) => toxic.push(Message { text, verdict }),
+            match verdict.toxic {
+                false => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
+                true => toxic.push(Message { text, verdict }),
             }
         }
-        outcomes.extend(toxic.iter().map(|message| message.text).zip(self.treat(judge, &toxic, request)?));
+        let methods = toxic.iter().map(|message| self.method_for(job, message.verdict, request.method)).collect_vec();
+        let treated =
+            by_group(&methods, &toxic, |method, messages| self.treat(judge, messages, method, request.fallback))?;
+        outcomes.extend(toxic.iter().map(|message| message.text).zip(treated));
 
         let too_long = |text| Outcome::too_long(request.criteria.language().resolve(text), request.longest_text);
         let outcomes = texts.iter().map(|text| outcomes.get(text).cloned().unwrap_or_else(|| too_long(text)));
         Ok(outcomes.inspect(Outcome::count).collect())
     }
 
-    fn treat(&self, judge: Judge, messages: &[Message], request: &Request) -> Result<Vec<Outcome>> {
+    /// The method that may be used in place of the one that was asked for. `None` if the text can't be reworded.
+    fn method_for(&self, job: &Job, verdict: &Verdict, asked: Method) -> Option<Method> {
+        match asked {
+            Method::Duplicate | Method::Mask => Some(asked),
+            // A call for help and a report of abuse must arrive in the writer's own words.
+            _ if verdict.shows_self_harm() || verdict.quoted => Some(Method::Mask),
+            _ if !verdict.is_language_sure => None,
+            _ if self.editors.has(verdict.language) => Some(asked),
+            Method::Auto | Method::Generate if job.has(Role::Generator, verdict.language) => Some(Method::Generate),
+            _ => None,
+        }
+    }
+
+    fn treat(
+        &self,
+        judge: Judge,
+        messages: &[Message],
+        method: Option<Method>,
+        fallback: Fallback,
+    ) -> Result<Vec<Outcome>> {
         // Masking is as cheap as scoring, and goes first because there may be no time left afterwards.
-        let masked = match (request.method, request.fallback) {
-            (Method::Mask, _) => return self.rewrite(judge, messages, Method::Mask),
-            (_, Fallback::Mask) => self.rewrite(judge, messages, Method::Mask)?,
+        let masked = match (method, fallback) {
+            (Some(Method::Mask), _) => return self.mask(judge, messages),
+            (_, Fallback::Mask) => self.mask(judge, messages)?,
             (_, Fallback::Block) => Vec::new(),
+        };
+        let untried = |message: &Message, reason| {
+            Outcome::untried(message.verdict, abuse::by_label(message.verdict, judge.criteria).unwrap_or(reason))
         };
         let mut outcomes = Vec::with_capacity(messages.len());
         for messages in messages.chunks(REWRITTEN_TOGETHER) {
             let bytes = messages.iter().map(|message| message.text.len()).sum();
-            match judge
-                .job
-                .rewriting(bytes)
-                .and_then(|job| self.rewrite(Judge { job: &job, ..judge }, messages, request.method))
-            {
-                Err(Error::Overloaded { .. } | Error::DeadlinePassed) => {
-                    outcomes.extend(messages.iter().map(|message| Outcome::untried(message.verdict, Reason::Busy)));
+            let rewrite = |method| self.rewrite(Judge { job: &judge.job.rewriting(bytes)?, ..judge }, messages, method);
+            match method.map(rewrite) {
+                None => outcomes.extend(messages.iter().map(|message| untried(message, Reason::Language))),
+                Some(Err(Error::Overloaded { .. } | Error::DeadlinePassed)) => {
+                    outcomes.extend(messages.iter().map(|message| untried(message, Reason::Busy)));
                 }
-                rewritten => outcomes.extend(rewritten?),
+                Some(rewritten) => outcomes.extend(rewritten?),
             }
         }
         for (outcome, masked) in outcomes.iter_mut().zip(masked) {
             // Masking looks for threats and hatred too, which rewriting may have had no time for.
-            let replaceable = outcome.reason.is_some_and(|reason| !reason.is_threat_or_hate());
-            if replaceable && masked.reason.is_none_or(Reason::is_threat_or_hate) {
+            let replaceable = outcome.reason.is_some_and(|reason| !reason.is_grave());
+            if replaceable && masked.reason.is_none_or(Reason::is_grave) {
                 *outcome = masked;
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// Where the text is still toxic without its worst words, masks every word that is at all suspect.
+    fn mask(&self, judge: Judge, messages: &[Message]) -> Result<Vec<Outcome>> {
+        let mut outcomes = self.rewrite(judge, messages, Method::Mask)?;
+        let failed = outcomes.iter().positions(|outcome| outcome.reason == Some(Reason::NoRewrite)).collect_vec();
+        let wholes = failed.iter().map(|&at| (&messages[at], messages[at].text)).collect_vec();
+        let mut verdicts = judge.score_words_of(&wholes)?;
+        let words = verdicts.iter_mut().flat_map(|verdict| &mut verdict.words);
+        words.filter(|word| word.score >= SUSPECT).for_each(|word| word.score = 1.0);
+        let again =
+            failed.iter().zip(&verdicts).map(|(&at, verdict)| Message { verdict, ..messages[at] }).collect_vec();
+        for (at, outcome) in failed.iter().zip(self.rewrite(judge, &again, Method::Mask)?) {
+            if outcome.reason.is_none() {
+                outcomes[*at] = outcome;
             }
         }
         Ok(outcomes)
@@ -269,8 +313,12 @@ impl Detox {
             (Method::Duplicate, _) => vec![Draft::default(); messages.len()],
             (Method::Generate, _) => generate::draft(judge.job, &self.prompt, messages, &pieces)?,
         };
-        for piece in pieces.iter().filter(|piece| piece.threat_or_hate.is_some()) {
-            drafts[piece.message].refusal = piece.threat_or_hate;
+        let is_foreign = |piece: &&Piece| piece.verdict.is_language_sure && piece.verdict.language != piece.language;
+        for piece in pieces.iter().filter(is_foreign).filter(|_| method != Method::Mask) {
+            drafts[piece.message].refusal = Some(Reason::Language);
+        }
+        for piece in pieces.iter().filter(|piece| piece.grave_reason.is_some()) {
+            drafts[piece.message].refusal = piece.grave_reason;
         }
         let edited =
             messages.iter().zip(&drafts).map(|(message, draft)| edit::apply(message.text, &draft.edits)).collect_vec();
@@ -292,7 +340,7 @@ impl Detox {
         }
         let verdicts = judge.score(&as_strs(&edited))?;
         let results = itertools::izip!(messages, drafts, edited, verdicts);
-        judge.job.map(results, |(message, draft, text, after)| Outcome::tried(*message, draft, text, &after))
+        judge.job.map(results, |(message, draft, text, after)| Outcome::tried(*message, method, draft, text, &after))
     }
 }
 

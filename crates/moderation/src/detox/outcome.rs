@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Message;
 use super::edit::Edit;
+use super::{Message, Method};
 use crate::toxicity::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
@@ -31,9 +31,11 @@ pub enum Reason {
     Threat,
     /// The abuse is aimed at a group.
     Hate,
+    /// Sexual harassment or explicit talk.
+    Sexual,
     /// No rewrite was at once clean, fluent and true to the meaning.
     NoRewrite,
-    /// Its language has no editor.
+    /// It is not surely in a language that can be rewritten.
     Language,
     TooLong,
     /// There was no time to rewrite it.
@@ -42,8 +44,8 @@ pub enum Reason {
 
 impl Reason {
     /// No edit makes such a text harmless, not even stars.
-    pub(super) fn is_threat_or_hate(self) -> bool {
-        matches!(self, Self::Threat | Self::Hate)
+    pub(super) fn is_grave(self) -> bool {
+        matches!(self, Self::Threat | Self::Hate | Self::Sexual)
     }
 }
 
@@ -79,6 +81,11 @@ pub struct Outcome {
     pub language: Language,
     /// The input's score for each label.
     pub labels: IndexMap<String, f32>,
+    /// The input's labels at or over their thresholds. With `self_harm` the writer may need help.
+    pub flags: Vec<String>,
+    /// The method that made `text`, if that is no longer the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
     /// Null for a text over the limit.
     #[schema(required)]
     pub toxicity_before: Option<f32>,
@@ -109,6 +116,8 @@ impl Outcome {
             detail: None,
             language,
             labels: IndexMap::new(),
+            flags: Vec::new(),
+            method: None,
             toxicity_before: None,
             toxicity_after: None,
             edits: Vec::new(),
@@ -121,15 +130,15 @@ impl Outcome {
     }
 
     pub(super) fn untried(verdict: &Verdict, reason: Reason) -> Self {
-        let labels = verdict.labels.clone();
-        Self { labels, toxicity_before: Some(verdict.toxicity), ..Self::blocked(verdict.language, reason) }
+        let (labels, flags) = (verdict.labels.clone(), verdict.flags.clone());
+        Self { labels, flags, toxicity_before: Some(verdict.toxicity), ..Self::blocked(verdict.language, reason) }
     }
 
     pub(super) fn clean(text: &str, verdict: &Verdict) -> Self {
         Self::untried(verdict, Reason::NoRewrite).passed(Status::Clean, text.to_owned(), verdict)
     }
 
-    pub(super) fn tried(message: Message, draft: Draft, edited: String, after: &Verdict) -> Self {
+    pub(super) fn tried(message: Message, method: Method, draft: Draft, edited: String, after: &Verdict) -> Self {
         let mut offsets = CodePoints::new(message.text);
         let edits = draft.edits.into_iter().map(|Edit { range, replacement }| ReportedEdit {
             start: offsets.at(range.start),
@@ -144,7 +153,7 @@ impl Outcome {
         if draft.refusal.is_some() || after.toxic {
             Self { attempt: Some(edited), toxicity_after: Some(after.toxicity), ..blocked }
         } else {
-            blocked.passed(Status::Rewritten, edited, after)
+            Self { method: Some(method), ..blocked }.passed(Status::Rewritten, edited, after)
         }
     }
 

@@ -28,8 +28,8 @@ pub(super) struct Piece<'a> {
     /// Its own if that has an editor, and otherwise its message's.
     pub language: Language,
     pub protected: Vec<Range<usize>>,
-    /// Set if it, or its message as a whole, is a threat or hatred. Then no method may deliver the message.
-    pub threat_or_hate: Option<Reason>,
+    /// Set if it, or its message as a whole, is a threat, hatred or sexual abuse. Then no method may deliver the message.
+    pub grave_reason: Option<Reason>,
 }
 
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
@@ -62,7 +62,7 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
                 message: index,
                 start: cut.start,
                 text,
-                threat_or_hate: abuse::threat_or_hate(text, &verdict, &protected, judge.criteria, check)?
+                grave_reason: abuse::grave_reason(text, &verdict, &protected, judge.criteria, check)?
                     .or(abuse::by_label(message.verdict, judge.criteria)),
                 whole,
                 language: if judge.editors.has(verdict.language) { verdict.language } else { message.verdict.language },
@@ -99,7 +99,7 @@ fn trim_end(text: &str, edits: &mut Vec<Edit>) {
 }
 
 /// Counts the words that the classifier reads, so that no disguise makes a piece longer.
-fn cut(&Reading { text, ref words }: &Reading) -> Vec<Range<usize>> {
+fn cut(&Reading { text, ref words, .. }: &Reading) -> Vec<Range<usize>> {
     if words.len() <= MOST_WORDS {
         return std::iter::once(0..text.len()).collect();
     }

@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use evenkeel_common::text::Script;
 use evenkeel_common::{Error, Result};
-use evenkeel_language::Language;
-use evenkeel_language::disguise::{Reading, Respelling, View};
+use evenkeel_language::disguise::{Reading, Respelling, View, Word};
+use evenkeel_language::{Identified, Language};
 use evenkeel_models::{Job, Role};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::classifier::{Classifier, Scores, highest};
-use super::labels::{self, TOXIC};
+use super::labels::{self, QUOTED, TOXIC};
 use super::policy::{Criteria, Found, around};
+use super::thresholds::LIKELY;
 use super::verdict::{Span, Verdict};
 
 /// Shorter words in a text's second script, such as `xD` or `и`, are not worth a second model.
@@ -26,6 +27,7 @@ struct Text<'a> {
     reading: Reading<'a>,
     terms: Found,
     language: Language,
+    is_language_sure: bool,
     assignments: Vec<Assignment>,
     labels: IndexMap<String, f32>,
     /// One for each word of the reading, if they are wanted.
@@ -101,9 +103,10 @@ fn run_models(
     Ok(views.into_iter().zip(scores).collect())
 }
 
-/// The language that was found, and the given one if it can read the text, see all that their models can read. The words
-/// of each other script go to that script's language. No model sees a word twice.
-fn assign(job: &Job, reading: &Reading, found: Language, given: Option<Language>) -> Vec<Assignment> {
+/// The language that was found, and the given one if it can read the text, see all that their models can read. The
+/// words of each other script go to that script's language. No model sees a word twice.
+fn assign(job: &Job, reading: &Reading, given: Option<Language>) -> Vec<Assignment> {
+    let Identified { language: found, by_script, .. } = reading.language;
     let reads = |language: Language, script: Script| {
         let owner = Language::of_script(script);
         language.is_written_in(script)
@@ -112,16 +115,20 @@ fn assign(job: &Job, reading: &Reading, found: Language, given: Option<Language>
             || job.shares_models(&ROLES, [language, owner])
     };
     let scripts = reading.words.iter().filter_map(|word| word.script).unique().collect_vec();
-    let given = given.filter(|&given| found.scripts().iter().any(|&script| reads(given, script)));
+    let given = given.filter(|&it| by_script.scripts().iter().any(|&script| reads(it, script)));
     let whole = given.into_iter().chain([found]).map(|language| {
         let unread = scripts.iter().copied().filter(|&script| !reads(language, script));
         Assignment { language, words: Selection::Without(unread.collect()) }
     });
     let mut assignments: Vec<Assignment> =
         whole.dedup_by(|a, b| job.shares_models(&ROLES, [a.language, b.language])).collect();
-    let long_words = reading.words.iter().filter(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD);
+    let is_dense = |word: &Word| {
+        word.script.is_some_and(|script| Language::of_script(script).letter_weight() >= SHORTEST_FOREIGN_WORD)
+    };
+    let long_words =
+        reading.words.iter().filter(|word| word.plain.chars().count() >= SHORTEST_FOREIGN_WORD || is_dense(word));
     for script in long_words.filter_map(|word| word.script).unique() {
-        let language = found.of_words_in(script);
+        let language = if by_script.is_written_in(script) { found } else { found.of_words_in(script) };
         let covers = |assignment: &Assignment| {
             assignment.words.has(Some(script)) && job.shares_models(&ROLES, [assignment.language, language])
         };
@@ -137,8 +144,11 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
     for label in criteria.thresholds().keys().filter(|label| !labels::BUILT_IN.contains(&label.as_str())) {
         let served = Language::all().filter(|&language| job.has(Role::Toxicity, language));
         let models: Vec<_> = served.map(|language| job.model(Role::Toxicity, language)).try_collect()?;
-        let theirs =
-            models.iter().flat_map(|model| model.labels()).map(String::as_str).filter(|l| !labels::is_clean(l));
+        let theirs = models
+            .iter()
+            .flat_map(|model| model.labels())
+            .map(String::as_str)
+            .filter(|&l| !labels::is_clean(l) && l != QUOTED);
         let known = labels::BUILT_IN.into_iter().chain(theirs).unique().collect_vec();
         if !known.contains(&label.as_str()) {
             return Err(Error::Invalid(format!(
@@ -153,10 +163,12 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
 impl<'a> Text<'a> {
     fn new(job: &Job, text: &'a str, criteria: &Criteria) -> Result<Self> {
         let reading = criteria.read(text, &|| job.check())?;
-        let (found, given) = (reading.letters().language(), criteria.language().given());
-        let assignments = assign(job, &reading, found, given);
+        let (found, given) = (reading.language, criteria.language().given());
+        let language = given.unwrap_or(found.language);
+        let is_language_sure = if given.is_some() { language == found.language || !found.sure } else { found.sure };
+        let assignments = assign(job, &reading, given);
         let (terms, word_scores) = (criteria.terms_in(&reading, &|| job.check())?, vec![0.0; reading.words.len()]);
-        Ok(Self { reading, terms, language: given.unwrap_or(found), assignments, labels: IndexMap::new(), word_scores })
+        Ok(Self { reading, terms, language, is_language_sure, assignments, labels: IndexMap::new(), word_scores })
     }
 
     fn view(&self, assignment: &Assignment, respelling: Respelling) -> View {
@@ -172,20 +184,29 @@ impl<'a> Text<'a> {
     fn verdict(self, criteria: &Criteria, with_words: bool) -> Verdict {
         let scored = self.reading.words.iter().zip(self.word_scores).filter(|_| with_words);
         let words = scored.map(|(word, score)| Span { range: word.source.clone(), score }).collect();
-        let (labels, blocked) = (self.labels, self.terms.blocked);
-        let toxicity = labels[TOXIC];
-        let toxic = criteria.is_toxic(toxicity, &labels);
-        let verdict = Verdict { language: self.language, toxicity, toxic, labels, words, without_blocked_terms: None };
-        if blocked.is_empty() { verdict } else { with_blocked_terms(verdict, &blocked, with_words) }
+        let (mut labels, blocked) = (self.labels, self.terms.blocked);
+        let verdict = Verdict {
+            language: self.language,
+            is_language_sure: self.is_language_sure,
+            quoted: labels.shift_remove(QUOTED).is_some_and(|score| score >= LIKELY),
+            toxicity: labels[TOXIC],
+            toxic: criteria.is_toxic(labels[TOXIC], &labels),
+            flags: criteria.flags(&labels),
+            labels,
+            words,
+            without_blocked_terms: None,
+        };
+        if blocked.is_empty() { verdict } else { with_blocked_terms(verdict, &blocked, criteria, with_words) }
     }
 }
 
 /// The text scores 1, and each blocked term stands as one word in place of those that it covers.
-fn with_blocked_terms(verdict: Verdict, terms: &[Range<usize>], with_words: bool) -> Verdict {
+fn with_blocked_terms(verdict: Verdict, terms: &[Range<usize>], criteria: &Criteria, with_words: bool) -> Verdict {
     let others = verdict.words.iter().filter(|word| around(terms, &word.range).is_none()).cloned();
     let terms = terms.iter().filter(|_| with_words).map(|term| Span { range: term.clone(), score: 1.0 });
     let words = others.merge_by(terms, |a, b| a.range.start <= b.range.start).collect();
-    let (language, mut labels) = (verdict.language, verdict.labels.clone());
+    let mut labels = verdict.labels.clone();
     labels.insert(TOXIC.to_owned(), 1.0);
-    Verdict { language, toxicity: 1.0, toxic: true, labels, words, without_blocked_terms: Some(verdict.into()) }
+    let (flags, without_blocked_terms) = (criteria.flags(&labels), Some(verdict.clone().into()));
+    Verdict { toxicity: 1.0, toxic: true, labels, flags, words, without_blocked_terms, ..verdict }
 }

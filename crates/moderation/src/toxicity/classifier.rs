@@ -4,50 +4,24 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use evenkeel_common::stats::{logit, mean, sigmoid};
+use evenkeel_common::stats::{mean, sigmoid};
 use evenkeel_common::text::by_group;
 use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::{Model, TokenScores, WindowScores};
+use evenkeel_language::Language;
 use evenkeel_language::disguise::{Respelling, View};
-use evenkeel_language::{Language, Letters};
 use evenkeel_models::{Job, Role};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-use super::labels::{self, TOXIC};
+use super::labels::{self, QUOTED, SELF_HARM, TOXIC};
 use super::ngrams::{self, Ngrams};
 use super::occlusion;
-
-pub const USAGE_FILE: &str = "toxicity.json";
+use super::thresholds::LIKELY;
+use super::usage::{USAGE_FILE, Usage};
 
 /// Abuse is diluted in a long window, so a text that must be cut anyway is cut small.
 const WINDOW_OF_CUT_TEXTS: usize = 40;
-const SURE_LOGIT: f32 = 2.0;
-const SHORT_MESSAGE_LETTERS: f32 = 50.0;
-
-/// How `evenkeel train toxicity` meant its model to be used. Any other model gets the defaults, which change nothing.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    /// It was trained on lower case, with ё as е.
-    pub lowercase: bool,
-    /// The most tokens that it sees at once, and the size of the windows into which a longer text is cut.
-    pub window: Option<usize>,
-    pub cut_window: Option<usize>,
-    pub blend: Option<Blend>,
-    /// Clean text scores higher the more of it there is. This much is taken off a blend's logit for each factor of e by
-    /// which the window is longer than a short message.
-    pub length_penalty: f32,
-}
-
-/// The overall score's logit, as a weighted sum of the encoder's and the n-grams'.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Blend {
-    pub encoder: f32,
-    pub ngrams: f32,
-    pub bias: f32,
-}
 
 /// What a classifier says of one view.
 #[derive(Default)]
@@ -78,6 +52,19 @@ impl Classifier {
             model.attachment(USAGE_FILE, |bytes| serde_json::from_slice(bytes).map_err(damaged))?.unwrap_or_default();
         let ngrams = model.attachment(ngrams::FILE, Ngrams::parse)?;
         Ok(Self { job: job.clone(), window, model, usage, ngrams })
+    }
+
+    pub fn usage(&self) -> &Usage {
+        &self.usage
+    }
+
+    pub fn ngrams(&self) -> Option<&Ngrams> {
+        self.ngrams.as_deref()
+    }
+
+    /// The same classifier with the encoder's own overall score.
+    pub fn uncalibrated(self) -> Self {
+        Self { usage: Usage { blend: None, by_language: Default::default(), ..self.usage().clone() }.into(), ..self }
     }
 
     /// Our own models learned from plain spelling. Any other sees casual spelling as written, to give its published scores.
@@ -156,18 +143,15 @@ impl Classifier {
 
     fn window_labels(&self, text: &str, logits: &[f32]) -> IndexMap<String, f32> {
         let mut scores = labels::scores(self.model.labels(), &self.model.probabilities(logits));
-        let letters = Letters::count(text);
-        // The n-grams know nothing of other scripts.
-        if let Some(blend) =
-            self.usage.blend.filter(|_| self.ngrams.is_none() || letters.language() != Language::other())
-        {
-            let length = (letters.total() as f32 / SHORT_MESSAGE_LETTERS).max(1.0).ln();
-            let bias = blend.bias - self.usage.length_penalty * length;
-            let ngrams = self.ngrams.as_ref().map_or(0.0, |model| model.logit(&ngrams::features(text)));
-            let encoder = logit(scores[TOXIC]);
-            let toxicity = sigmoid((blend.encoder * encoder + blend.ngrams * ngrams + bias).max(lowest_logit(encoder)));
-            scores.values_mut().for_each(|kind| *kind = kind.min(toxicity));
+        if let Some(toxicity) = self.usage.calibrated(text, scores[TOXIC], self.ngrams()) {
+            let kinds = scores.iter_mut().filter(|(label, _)| labels::is_abuse(label));
+            kinds.for_each(|(_, kind)| *kind = kind.min(toxicity));
             scores[TOXIC] = toxicity;
+        }
+        // Words of death and self-hatred look toxic, so such a text is toxic only by a kind of abuse that it also has.
+        if scores.get(SELF_HARM).is_some_and(|&score| score >= LIKELY) {
+            let kinds = scores.iter().filter(|(label, _)| *label != TOXIC && labels::is_abuse(label));
+            scores[TOXIC] = kinds.map(|(_, &kind)| kind).fold(0.0, f32::max).min(scores[TOXIC]);
         }
         scores
     }
@@ -185,15 +169,11 @@ impl Classifier {
     }
 }
 
-/// A floor for the blend's logit. Polite words around an insult lower the n-grams' score far more than the encoder's, so
-/// from `SURE_LOGIT` up the encoder alone keeps the text just over 0.5. Below that the floor soon stops mattering.
-fn lowest_logit(encoder: f32) -> f32 {
-    let margin = encoder - SURE_LOGIT;
-    (4.0 * margin).min(0.15 * margin)
-}
-
-/// Each label's higher score, in the order of `first`.
-pub fn highest(mut first: IndexMap<String, f32>, second: IndexMap<String, f32>) -> IndexMap<String, f32> {
+/// Each label's higher score, in the order of `first`. Only the more toxic side says whether the abuse is quoted, so that a
+/// report in one part of a text excuses nothing in another.
+pub fn highest(mut first: IndexMap<String, f32>, mut second: IndexMap<String, f32>) -> IndexMap<String, f32> {
+    let milder = if first.get(TOXIC) < second.get(TOXIC) { &mut first } else { &mut second };
+    milder.shift_remove(QUOTED);
     for (label, score) in second {
         first.entry(label).and_modify(|highest| *highest = highest.max(score)).or_insert(score);
     }

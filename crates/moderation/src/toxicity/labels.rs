@@ -4,9 +4,14 @@ use evenkeel_common::table::same_name;
 use indexmap::IndexMap;
 
 pub const TOXIC: &str = "toxic";
+/// The writer's own risk.
+pub const SELF_HARM: &str = "self_harm";
+/// The abuse is someone else's, which the writer reports. It guides detoxification, and callers don't see it.
+pub const QUOTED: &str = "quoted";
 
 /// The labels of the built-in models, which a policy may always name.
-pub const BUILT_IN: [&str; 6] = [TOXIC, "severe_toxic", "obscene", "threat", "insult", "identity_hate"];
+pub const BUILT_IN: [&str; 8] =
+    [TOXIC, "severe_toxic", "obscene", "threat", "insult", "identity_hate", "sexual", SELF_HARM];
 
 const TOXIC_NAMES: [&str; 3] = [TOXIC, "toxicity", "offensive"];
 const CLEAN_NAMES: [&str; 9] =
@@ -32,6 +37,11 @@ pub fn standard_name(label: &str) -> Option<&'static str> {
 /// Whether two names are of one label.
 pub fn same(a: &str, b: &str) -> bool {
     a == b || standard_name(a).is_some_and(|name| standard_name(b) == Some(name))
+}
+
+/// Whether the label is a reason to call a text toxic.
+pub fn is_abuse(label: &str) -> bool {
+    ![SELF_HARM, QUOTED].contains(&label)
 }
 
 /// Whether a label or a tag stands for the absence of toxicity.

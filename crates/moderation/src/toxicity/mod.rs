@@ -13,6 +13,7 @@ mod policies;
 mod policy;
 mod terms;
 pub mod thresholds;
+pub mod usage;
 mod verdict;
 
 use std::collections::BTreeMap;

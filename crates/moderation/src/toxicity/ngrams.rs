@@ -1,26 +1,31 @@
 //! A logistic regression on hashed character 2- to 5-grams. It knows roots and spellings that an encoder's pieces miss.
 
-use evenkeel_common::text::words;
+use evenkeel_common::text::{is_spaceless, words};
 use evenkeel_common::{Error, Result};
 use half::f16;
+use itertools::Itertools;
 
 pub const FILE: &str = "ngrams.bin";
+/// The usual size of the table, which is enough for one language.
 pub const FEATURES: usize = 1 << 18;
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 2..=5;
+const SPACELESS_LENGTHS: std::ops::RangeInclusive<usize> = 1..=3;
 
-/// The distinct grams of a folded text's words, each word with a space at both ends.
-pub fn features(text: &str) -> Vec<u32> {
+/// The distinct grams of a folded text's words, each word with a space at both ends, as places in a table of this size.
+pub fn features(text: &str, size: usize) -> Vec<u32> {
     let mut features = Vec::with_capacity(4 * text.len());
     let mut padded = Vec::new();
-    for word in words(text) {
+    // In a script with no spaces, a gram reaches across the letters of a run, and one letter is a gram too.
+    for word in words(text).coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) }) {
         padded.clear();
         padded.extend([' '].into_iter().chain(text[word].chars()).chain([' ']));
         for start in 0..padded.len() {
+            let lengths = if is_spaceless(padded[start]) { SPACELESS_LENGTHS } else { LENGTHS };
             let mut hash = 0_u64;
-            for (length, &letter) in (1..=*LENGTHS.end()).zip(&padded[start..]) {
+            for (length, &letter) in (1..=*lengths.end()).zip(&padded[start..]) {
                 hash = (hash.rotate_left(23) ^ u64::from(letter)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-                features.extend(LENGTHS.contains(&length).then_some((hash >> (64 - FEATURES.ilog2())) as u32));
+                features.extend(lengths.contains(&length).then_some((hash >> (64 - size.ilog2())) as u32));
             }
         }
     }
@@ -51,7 +56,9 @@ impl Ngrams {
             pairs.map(|&[a, b, c, d]| Gram { weight: number([a, b]), rarity: number([c, d]) }).collect();
         let finite = grams.iter().all(|gram| gram.weight.is_finite() && gram.rarity.is_finite());
         match grams.pop() {
-            Some(last) if finite && grams.len() == FEATURES => Ok(Self { grams, bias: last.weight }),
+            Some(last) if finite && grams.len() >= FEATURES && grams.len().is_power_of_two() => {
+                Ok(Self { grams, bias: last.weight })
+            }
             _ => Err(Error::Invalid(format!("the model's {FILE} is cut short or damaged; train or copy it again"))),
         }
     }
@@ -60,6 +67,10 @@ impl Ngrams {
         let bias = Gram { weight: self.bias, rarity: 0.0 };
         let numbers = self.grams.iter().chain([&bias]).flat_map(|gram| [gram.weight, gram.rarity]);
         numbers.flat_map(|number| f16::from_f32(number).to_le_bytes()).collect()
+    }
+
+    pub fn score(&self, folded: &str) -> f32 {
+        self.logit(&features(folded, self.grams.len()))
     }
 
     /// The length of the features' vector of rarities, by which it is divided.

@@ -225,13 +225,19 @@ impl Criteria {
         &self.rules.policy.thresholds
     }
 
+    /// The labels at or over their thresholds: the policy's own for each, or else the general one.
+    pub(super) fn flags(&self, labels: &IndexMap<String, f32>) -> Vec<String> {
+        let threshold = |label: &str| self.thresholds().get(label).copied().unwrap_or(self.threshold());
+        labels.iter().filter(|(label, score)| **score >= threshold(label)).map(|(label, _)| label.clone()).collect()
+    }
+
     /// A label over its own threshold makes a text toxic. A text that is toxic only by labels that have higher
     /// thresholds of their own is let through.
     pub(super) fn is_toxic(&self, toxicity: f32, labels: &IndexMap<String, f32>) -> bool {
         let own = |label: &str| {
             self.thresholds().iter().filter(|(name, _)| labels::same(name, label)).map(|(_, &own)| own).reduce(f32::min)
         };
-        let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC);
+        let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC && labels::is_abuse(label));
         let reasons = || kinds().filter(|(label, _)| !labels::same(label, TOXIC));
         if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
             return true;

@@ -106,7 +106,7 @@ impl<'a> Search<'a> {
     pub fn new(piece: &'a Piece<'a>, mut passage: Passage<'a>, editor: &'a Editor, entities: &[Entity]) -> Self {
         piece.protected.iter().for_each(|range| passage.lock(range));
         let bare = piece.whole && abuse::is_bare_insult(&passage.words, &piece.verdict);
-        let refusal = piece.threat_or_hate.or(bare.then_some(Reason::Insult));
+        let refusal = piece.grave_reason.or(bare.then_some(Reason::Insult));
         for word in entities.iter().flat_map(|entity| passage.within(&entity.range)).collect_vec() {
             passage.words[word].locked |= passage.words[word].score < ABUSE_NOT_NAME;
         }

@@ -1,24 +1,33 @@
 //! Fitting the linear parts: the n-gram model, and the scaling that turns a logit into a probability.
 
+use std::collections::BTreeMap;
+
 use evenkeel_common::stats::sigmoid;
 use itertools::Itertools;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+use super::tables::{Label, Text};
 use crate::toxicity::classifier::lowercase;
-use crate::toxicity::ngrams::{FEATURES, Gram, Ngrams, features};
+use crate::toxicity::ngrams::{Gram, Ngrams, features};
 
 const EPOCHS: usize = 6;
 const FIRST_STEP: f32 = 1.0;
 const BIAS_STEP: f32 = 0.02;
 /// The weights' decay over one pass of the data.
 const DECAY: f32 = 0.5;
+/// Of the normal prior on an offset, whose deviation is then half a logit.
+const OFFSET_PRECISION: f32 = 4.0;
 
 /// Stochastic gradient descent on the logistic loss. Also gives each text's probability as it was just before the
 /// model first saw it, which shows how hard the text is.
-pub fn fit_ngrams(texts: &[(&str, Option<f32>)], start: Option<Ngrams>, random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
-    let rows = texts.iter().map(|(text, _)| features(&lowercase(text))).collect_vec();
-    let mut seen = vec![0_u32; FEATURES];
+///
+/// Each auxiliary source gets a bias of its own, which the model leaves out. A `start` keeps its size.
+pub fn fit_ngrams(texts: &[&Text], start: Option<Ngrams>, size: usize, random: &mut impl Rng) -> (Ngrams, Vec<f32>) {
+    let size = start.as_ref().map_or(size, |start| start.grams.len());
+    let rows = texts.iter().map(|text| features(&lowercase(&text.text), size)).collect_vec();
+    let mut source_biases = BTreeMap::new();
+    let mut seen = vec![0_u32; size];
     rows.iter().flatten().for_each(|&feature| seen[feature as usize] += 1);
     let rarity = |seen: u32| ((1 + rows.len()) as f32 / (1 + seen) as f32).ln() + 1.0;
     let grams = seen.into_iter().map(|seen| Gram { weight: 0.0, rarity: rarity(seen) }).collect();
@@ -32,18 +41,21 @@ pub fn fit_ngrams(texts: &[(&str, Option<f32>)], start: Option<Ngrams>, random: 
         model.grams.iter_mut().for_each(|gram| gram.weight *= (-decay * step).exp());
         order.shuffle(random);
         for &row in &order {
-            let guess = sigmoid(model.logit(&rows[row]));
+            let source_bias = texts[row].source.map(|source| source_biases.entry(source).or_insert(0.0));
+            let guess = sigmoid(model.logit(&rows[row]) + source_bias.as_deref().unwrap_or(&0.0));
             if epoch == 0 {
                 first_guesses[row] = guess;
             }
-            let Some(target) = texts[row].1 else { continue };
-            let change = step * (target - guess);
+            if texts[row].label == Label::Missing {
+                continue;
+            }
+            let change = step * (texts[row].toxic - guess);
             let scaled = change / model.norm(&rows[row]);
             for &feature in &rows[row] {
                 let gram = &mut model.grams[feature as usize];
                 gram.weight += scaled * gram.rarity;
             }
-            model.bias += BIAS_STEP * change;
+            *source_bias.unwrap_or(&mut model.bias) += BIAS_STEP * change;
         }
     }
     (model, first_guesses)
@@ -71,21 +83,38 @@ pub fn fit_scaling(logits: &[f32], toxic: &[bool]) -> Option<(f32, f32)> {
     (positives > 0.0 && negatives > 0.0 && slope > 0.0 && bias.is_finite()).then_some((slope, bias))
 }
 
+/// What to add to these logits so that they fit the labels. It stays near 0 unless there are many of them.
+pub fn fit_offset(logits: &[f32], toxic: &[bool]) -> f32 {
+    (0..30).fold(0.0, |offset, _| {
+        let guesses = logits.iter().map(|logit| sigmoid(logit + offset));
+        let error: f32 = guesses.clone().zip(toxic).map(|(guess, &toxic)| guess - f32::from(toxic)).sum();
+        let curvature: f32 = guesses.map(|guess| guess * (1.0 - guess)).sum();
+        offset - ((error + OFFSET_PRECISION * offset) / (curvature + OFFSET_PRECISION)).clamp(-1.0, 1.0)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use rand::SeedableRng;
     use rand::rngs::StdRng;
 
     use super::*;
+    use crate::toxicity::ngrams::FEATURES;
 
     #[test]
     fn ngrams_learn_a_root_and_survive_their_file() {
         let texts = [("ты дурак", 1.0), ("вот дураки", 1.0), ("ты друг", 0.0), ("вот дела", 0.0)];
-        let texts = texts.map(|(text, toxic)| (text, Some(toxic))).repeat(10);
-        let (model, _) = fit_ngrams(&texts, None, &mut StdRng::seed_from_u64(1));
+        let texts = texts.map(|(text, toxic)| Text { text: text.into(), toxic, ..Text::default() });
+        let (model, _) = fit_ngrams(&texts.each_ref().repeat(10), None, FEATURES, &mut StdRng::seed_from_u64(1));
         let model = Ngrams::parse(&model.to_bytes()).unwrap();
-        assert!(model.logit(&features("дураком")) > 0.5 && model.logit(&features("другом")) < 0.0);
+        assert!(model.score("дураком") > 0.5 && model.score("другом") < 0.0);
         assert!(Ngrams::parse(&model.to_bytes()[4..]).is_err());
+    }
+
+    #[test]
+    fn an_offset_takes_many_texts_to_move() {
+        let offset = |count: usize| fit_offset(&vec![0.0; count], &(0..count).map(|n| n % 4 != 0).collect_vec());
+        assert!((sigmoid(offset(4000)) - 0.75).abs() < 0.01 && offset(4) < 0.25);
     }
 
     #[test]

@@ -1,17 +1,18 @@
 //! `evenkeel train toxicity`: one adapter with a head for texts and a head for words.
 
+pub mod calibration;
 mod linear;
 mod sample;
 pub mod tables;
 mod variants;
 mod word_labels;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use evenkeel_common::stats::logit;
 use evenkeel_common::table::Lines;
-use evenkeel_common::{Error, Result, progress, stats};
+use evenkeel_common::{Error, Result, progress};
 use evenkeel_engine::train::{Defaults, Example, Options, Task, fit};
 use evenkeel_language::{Language, LanguageChoice};
 use evenkeel_models::{Job, Models, Role};
@@ -23,9 +24,10 @@ use sample::Slots;
 use tables::{Label, Text};
 use word_labels::Obscenities;
 
-use crate::toxicity::classifier::{Blend, Classifier, USAGE_FILE, Usage, lowercase};
+use crate::toxicity::classifier::{Classifier, lowercase};
 use crate::toxicity::labels::{self, TOXIC};
 use crate::toxicity::ngrams::{self, Ngrams};
+use crate::toxicity::usage::{Blend, USAGE_FILE, Usage};
 
 const ENGLISH_BASE: &str = "unitary/toxic-bert";
 const MULTILINGUAL_BASE: &str = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2";
@@ -41,6 +43,7 @@ const SCORING_CHUNK: usize = 256;
 pub struct Recipe {
     pub tables: Vec<Input>,
     pub trusted: Vec<Input>,
+    pub auxiliary: Vec<Input>,
     pub language: LanguageChoice,
     pub teacher: Option<String>,
     pub variants: usize,
@@ -88,7 +91,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
         examples: texts.iter().map(|text| example(text, &labels, has_spans)).collect(),
         labels,
         tags: if has_spans { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
-        tag_weight: 1.0,
+        tag_weight: 3.0,
         defaults: Defaults { base: default_base, epochs: 1.0, learning_rate: 6e-4, rank: 8 },
     };
     fit(task, &recipe.options, &models.engine)?;
@@ -99,6 +102,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
         window: Some(recipe.window.into()),
         cut_window: recipe.cut_window.map(usize::from),
         blend: None,
+        by_language: BTreeMap::new(),
         length_penalty: recipe.length_penalty,
     };
     write_usage(output, &usage)?;
@@ -121,15 +125,18 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
 /// Reads every file, so that a fault in any of them shows before training starts.
 fn read_parts(recipe: &Recipe, random: &mut StdRng) -> Result<Vec<Part>> {
     let slots = recipe.slots.as_deref().map(Slots::read).transpose()?.unwrap_or_default();
-    let inputs =
-        recipe.tables.iter().map(|input| (input, recipe.doubt)).chain(recipe.trusted.iter().map(|input| (input, 0.0)));
+    let inputs = itertools::chain!(
+        recipe.tables.iter().map(|input| (input, recipe.doubt, None)),
+        recipe.trusted.iter().map(|input| (input, 0.0, None)),
+        recipe.auxiliary.iter().enumerate().map(|(source, input)| (input, 0.0, Some(source))),
+    );
     let mut parts = Vec::new();
-    for (input, doubt) in inputs {
+    for (input, doubt, source) in inputs {
         let texts = tables::read(&input.path, recipe.teacher.is_some())?;
         if texts.is_empty() {
             return Err(Error::Invalid(format!("{} has no rows; add some or leave it out", input.path.display())));
         }
-        let texts = texts.into_iter().flat_map(|text| slots.fill(text, random)).collect();
+        let texts = texts.into_iter().flat_map(|text| slots.fill(Text { source, ..text }, random)).collect();
         parts.push(Part { rows: input.rows, doubt, texts });
     }
     match parts.iter().flat_map(|part| &part.texts).map(Text::is_toxic).all_equal_value() {
@@ -145,7 +152,7 @@ fn read_parts(recipe: &Recipe, random: &mut StdRng) -> Result<Vec<Part>> {
 
 /// Takes the calibration texts out of the parts, if there are enough to be of use.
 fn set_aside(parts: &mut [Part]) -> Vec<Text> {
-    let is_chosen = |text: &Text| text.group.is_multiple_of(CALIBRATION_ONE_IN);
+    let is_chosen = |text: &Text| text.source.is_none() && text.group.is_multiple_of(CALIBRATION_ONE_IN);
     if parts.iter().flat_map(|part| &part.texts).filter(|text| is_chosen(text)).count() < FEWEST_TO_CALIBRATE {
         return Vec::new();
     }
@@ -163,8 +170,7 @@ fn choose_texts(
     let list: Option<Vec<String>> =
         recipe.obscene_words.as_deref().map(|path| Lines::open(path)?.collect()).transpose()?;
     let obscenities = list.map(|list| Obscenities::new(&list, all()));
-    let rows = all().map(|text| (text.text.as_str(), (text.label != Label::Missing).then_some(text.toxic)));
-    let (ngrams, guesses) = linear::fit_ngrams(&rows.collect_vec(), start, random);
+    let (ngrams, guesses) = linear::fit_ngrams(&all().collect_vec(), start, ngrams::FEATURES, random);
     word_labels::tag_pairs(&mut parts.iter_mut().flat_map(|part| &mut part.texts).collect_vec(), &ngrams);
 
     let (mut chosen, mut guesses) = (Vec::new(), guesses.as_slice());
@@ -222,33 +228,27 @@ fn teach(texts: &mut [Text], teacher: &Classifier) -> Result<()> {
 }
 
 fn example(text: &Text, labels: &[String], with_spans: bool) -> Example {
+    // What another source calls clean may still swear.
+    let is_clean = !text.is_toxic() && text.source.is_none();
     let target = |label: &String| match label.as_str() {
         TOXIC => Some(text.toxic),
-        kind => text.kinds.get(kind).copied().or((!text.is_toxic()).then_some(0.0)),
+        kind => text.kinds.get(kind).copied().or(is_clean.then_some(0.0)),
     };
-    let spans = text.spans.as_ref().filter(|_| with_spans);
+    let spans = text.spans.as_ref().filter(|_| with_spans && text.source.is_none());
     Example {
         text: lowercase(&text.text),
         pair: None,
         targets: labels.iter().map(target).collect(),
         spans: spans.map(|spans| spans.iter().map(|span| (span.clone(), 1)).collect()),
         group: text.group,
+        source: text.source,
     }
 }
 
 fn calibrate(texts: &[Text], encoder: &Classifier, ngrams: &Ngrams, ngram_weight: f32) -> Result<Option<Blend>> {
-    let scores = encoder.score(&texts.iter().map(|text| text.text.as_str()).collect_vec())?;
-    let blended = texts.iter().zip(scores).map(|(text, scores)| {
-        let by_ngrams = ngrams.logit(&ngrams::features(&lowercase(&text.text)));
-        (1.0 - ngram_weight) * logit(scores[TOXIC]) + ngram_weight * by_ngrams
-    });
-    let (logits, toxic) = (blended.collect_vec(), texts.iter().map(Text::is_toxic).collect_vec());
-    if let Some(auc) = stats::roc_auc(&logits.iter().copied().map(f64::from).collect_vec(), &toxic) {
-        eprintln!("calibrated on {} held-out texts, where the ROC AUC is {auc:.3}", texts.len());
-    }
-    let blend =
-        |(slope, bias): (f32, f32)| Blend { encoder: slope * (1.0 - ngram_weight), ngrams: slope * ngram_weight, bias };
-    Ok(linear::fit_scaling(&logits, &toxic).map(blend))
+    let logits = calibration::logits(texts, encoder, Some(ngrams))?;
+    let toxic = texts.iter().map(Text::is_toxic).collect_vec();
+    Ok(calibration::fit_blend(&logits, &toxic, ngram_weight))
 }
 
 fn write_usage(folder: &Path, usage: &Usage) -> Result<()> {

@@ -39,6 +39,8 @@ pub struct Text {
     pub rewrites: Vec<String>,
     /// Shared by a text and everything made from it.
     pub group: u64,
+    /// The number of its table among the auxiliary ones.
+    pub source: Option<usize>,
 }
 
 impl Text {
@@ -84,7 +86,7 @@ pub fn read(path: &Path, has_teacher: bool) -> Result<Vec<Text>> {
     let mut texts: Vec<Text> = table.map(|row| read(row?)).try_collect()?;
     // A row that names its kinds lacks the others that this table names.
     let kinds = texts.iter().flat_map(|text| text.kinds.keys()).unique().cloned().collect_vec();
-    for text in texts.iter_mut().filter(|text| !text.kinds.is_empty()) {
+    for text in texts.iter_mut().filter(|text| columns.kinds.is_some() && !text.kinds.is_empty()) {
         kinds.iter().for_each(|kind| _ = text.kinds.entry(kind.clone()).or_default());
     }
     Ok(texts)
@@ -122,12 +124,12 @@ impl Columns {
                     .map(str::trim)
                     .filter(|name| !name.is_empty() && !labels::is_clean(name));
                 kinds.extend(names.map(|name| (kind_name(name), 1.0)));
-                verdict = verdict.or(Some(f32::from(!kinds.is_empty())));
+                verdict = verdict.or(Some(f32::from(kinds.keys().any(|kind| labels::is_abuse(kind)))));
                 kinds.remove(TOXIC);
             }
             _ => {}
         }
-        for &(kind, column) in &self.kind_columns {
+        for &(kind, column) in self.kind_columns.iter().filter(|(_, column)| !row.text(*column).is_empty()) {
             kinds.insert(kind.to_owned(), probability(row, column)?);
         }
         let spans = self.spans.filter(|&column| !row.text(column).is_empty());

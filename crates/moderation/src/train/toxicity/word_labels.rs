@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::tables::Text;
-use crate::toxicity::ngrams::{Ngrams, features};
+use crate::toxicity::ngrams::Ngrams;
 use crate::train::align::changes;
 
 /// The n-grams' opinion of a word counts as this many sightings of it.
@@ -32,7 +32,7 @@ pub fn tag_pairs(texts: &mut [&mut Text], ngrams: &Ngrams) {
         let is_toxic = |(word, share): &(Range<usize>, f32)| {
             let word = &text.text[word.clone()];
             let (changes, sightings) = tallies[&stem(word)];
-            let prior = sigmoid(ngrams.logit(&features(&fold(word))));
+            let prior = sigmoid(ngrams.score(&fold(word)));
             let rate = (changes + PRIOR_SIGHTINGS * prior) / (sightings + PRIOR_SIGHTINGS);
             rate >= if *share >= 0.5 { TOXIC_IF_CHANGED } else { TOXIC_EVEN_IF_KEPT }
         };

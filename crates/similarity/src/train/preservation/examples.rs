@@ -25,7 +25,13 @@ const UNRELATED_SHARE: f64 = 0.04;
 
 pub fn example(source: &str, rewrite: &str, target: f32) -> Example {
     let group = xxh3_64(source.as_bytes());
-    Example { text: source.into(), pair: Some(rewrite.into()), targets: vec![Some(target)], spans: None, group }
+    Example {
+        text: source.into(),
+        pair: Some(rewrite.into()),
+        targets: vec![Some(target)],
+        group,
+        ..Example::default()
+    }
 }
 
 pub struct Judged {
