@@ -68,6 +68,7 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
         scoring: Scoring::new(args.k, args.popular, args.ties)?,
         range: TimeRange::parse(args.from.as_deref(), args.to.as_deref())?,
         model: args.model.clone(),
+        ..Query::default()
     };
     let rows = |by| RowsQuery::parse(Some(by), args.metrics.as_deref(), args.interval.as_deref(), args.sort.as_deref());
     let rows = args.by.as_deref().map(rows).transpose()?;

@@ -8,6 +8,7 @@ mod catalog;
 mod chunk;
 pub mod export;
 pub mod input;
+mod segments;
 pub mod store;
 pub mod time;
 pub mod workers;

@@ -74,6 +74,7 @@ impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Selection<T> {
             scoring: Scoring::new(common.k, common.popular, common.ties)?,
             range: TimeRange::parse(common.from.as_deref(), common.to.as_deref())?,
             model: common.model,
+            ..analysis::Query::default()
         };
         Ok(Self(query, Query::from_request_parts(&mut own, state).await?.0))
     }

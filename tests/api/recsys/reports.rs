@@ -31,7 +31,7 @@ async fn a_log_follows_its_catalog(database: &str) {
     app.put("/v1/catalogs/films", r#"{"other": 1}"#).await.ok();
     let stale = report(&replica, "").await;
     assert_eq!(stale["unknown_items"], 2);
-    assert!(stale["warnings"][0].as_str().unwrap().contains("only 0.0% of the recommendations"));
+    assert!(stale["warnings"][0].as_str().unwrap().contains("100.00% of the recommendations match nothing"));
 
     assert!(app.delete("/v1/catalogs/films").await.problem(409).contains("chat"));
     app.delete("/v1/logs/chat").await.ok();

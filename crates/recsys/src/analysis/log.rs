@@ -3,9 +3,11 @@
 use indexmap::IndexSet;
 
 use crate::Chunk;
+use crate::chunk::list_scores;
 use crate::time::Micros;
 
 const NONE: u32 = u32::MAX;
+const NO_TIME: Micros = Micros::MIN;
 
 #[derive(Default)]
 pub struct Log {
@@ -14,6 +16,9 @@ pub struct Log {
     pub items: Interner,
     pub conversations: Interner,
     pub models: Interner,
+    pub users: Interner,
+    /// Each combination of segments that a turn has.
+    pub cohorts: Interner,
     /// For each conversation, the turn that arrived last.
     last_turns: Vec<u32>,
     segment_bytes: usize,
@@ -23,6 +28,7 @@ pub struct Log {
 pub struct Segment {
     /// Each turn's list and then its targets, as the chunk's item numbers.
     slots: Vec<u16>,
+    scores: Vec<f32>,
     /// Maps the chunk's item numbers to the log's.
     pub items: Vec<u32>,
     pub turns: std::ops::Range<usize>,
@@ -33,10 +39,11 @@ pub struct Segment {
 pub struct Entry {
     pub conversation: u32,
     pub model: u32,
+    pub user: u32,
+    pub cohort: u32,
     /// NaN for none.
     number: f64,
     time: Micros,
-    has_time: bool,
     segment: u32,
     start: u32,
     listed: u16,
@@ -51,7 +58,7 @@ impl Entry {
     }
 
     pub fn time(&self) -> Option<Micros> {
-        self.has_time.then_some(self.time)
+        (self.time != NO_TIME).then_some(self.time)
     }
 }
 
@@ -71,9 +78,10 @@ impl Log {
             self.turns.push(Entry {
                 conversation,
                 model: self.models.number(turn.details.model),
+                user: self.users.number(turn.details.user),
+                cohort: self.cohorts.number(turn.details.segments),
                 number: turn.details.number.unwrap_or(f64::NAN),
-                time: turn.details.time.unwrap_or_default(),
-                has_time: turn.details.time.is_some(),
+                time: turn.details.time.unwrap_or(NO_TIME),
                 segment: self.segments.len() as u32,
                 start: start as u32,
                 listed: turn.recommended.len() as u16,
@@ -81,9 +89,9 @@ impl Log {
                 earlier,
             });
         }
-        self.segment_bytes += size_of::<Segment>() + 2 * end + 4 * items.len();
-        let time_span = chunk.time_span();
-        self.segments.push(Segment { slots: chunk.into_slots(), items, turns: first..self.turns.len(), time_span });
+        let (time_span, (slots, scores)) = (chunk.time_span(), chunk.into_lists());
+        self.segment_bytes += size_of::<Segment>() + 2 * end + 4 * (items.len() + scores.len());
+        self.segments.push(Segment { slots, scores, items, turns: first..self.turns.len(), time_span });
     }
 
     /// Adds to `indexes` those of a conversation's turns among the log's first `length`: by turn number (0 for none),
@@ -109,6 +117,12 @@ impl Log {
         (listed, &rest[..entry.targets.into()], &segment.items)
     }
 
+    /// The recommender's score for each item of a turn's list, or none at all.
+    pub fn scores(&self, entry: &Entry) -> &[f32] {
+        let start = entry.start as usize;
+        list_scores(&self.segments[entry.segment as usize].scores, start..start + usize::from(entry.listed))
+    }
+
     pub fn earliest_from(&self, from: Micros) -> Option<Micros> {
         let earliest = |segment: &Segment| match segment.time_span? {
             (_, newest) if newest < from => None,
@@ -119,7 +133,8 @@ impl Log {
     }
 
     pub fn bytes(&self) -> usize {
-        let names = self.items.bytes + self.conversations.bytes + self.models.bytes;
+        let names =
+            self.items.bytes + self.conversations.bytes + self.models.bytes + self.users.bytes + self.cohorts.bytes;
         self.segment_bytes + self.turns.len() * size_of::<Entry>() + names
     }
 }
@@ -150,6 +165,10 @@ impl Interner {
 
     pub fn name(&self, number: u32) -> &str {
         &self.names[number as usize]
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(AsRef::as_ref)
     }
 
     pub fn len(&self) -> usize {

@@ -33,6 +33,10 @@ pub enum Metric {
     Hit,
     Mrr,
     Ndcg,
+    Recall,
+    Precision,
+    Map,
+    NdcgList,
     Coverage,
     Gini,
     Entropy,
@@ -67,6 +71,13 @@ impl Metric {
             Self::Hit => "1 for a target that is in the list, and otherwise 0.",
             Self::Mrr => "1 / position for a target that is in the list, and otherwise 0.",
             Self::Ndcg => "1 / log2(position + 1) for a target that is in the list, and otherwise 0.",
+            Self::Recall => "The share of a turn's targets that are in its list.",
+            Self::Precision => "The number of a turn's targets that are in its list, over k.",
+            Self::Map => {
+                "Average precision: the sum of the precision at each listed target's position, over the number of \
+                 the turn's targets."
+            }
+            Self::NdcgList => "The sum of ndcg over a turn's targets, as a share of the most that k places could give.",
             Self::Coverage => "The share of the catalog that is recommended at least once.",
             Self::Gini => "The Gini index of how often each catalog item is recommended: 0 is even, 1 is one item.",
             Self::Entropy => "The entropy, in nats, of how often each catalog item is recommended.",
@@ -88,6 +99,10 @@ impl Metric {
             Self::Hit => "targets that were recommended",
             Self::Mrr => "reciprocal rank of the target",
             Self::Ndcg => "discounted gain of the target",
+            Self::Recall => "share of a turn's targets listed",
+            Self::Precision => "share of the k places that are targets",
+            Self::Map => "mean average precision",
+            Self::NdcgList => "discounted gain of the whole list",
             Self::Coverage => "share of the catalog recommended",
             Self::Gini => "inequality of exposure",
             Self::Entropy => "spread of exposure, in nats",

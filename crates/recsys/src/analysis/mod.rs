@@ -4,6 +4,7 @@
 //! query, and follows an append or a moving time range by taking the conversations concerned out and putting them back.
 //! A query with too many groups for that is answered by a [`scan`].
 
+mod accuracy;
 mod bootstrap;
 mod compare;
 mod exposure;
@@ -18,13 +19,15 @@ mod score;
 mod sketch;
 mod tally;
 mod view;
+mod warnings;
 
 use std::sync::{Arc, Mutex};
 
 pub use compare::Comparison;
 use evenkeel_common::Result;
+use indexmap::IndexMap;
 pub use metric::Metric;
-pub use query::{Query, Scoring, TimeRange};
+pub use query::{Query, Scoring, SegmentFilter, TimeRange};
 pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
 
@@ -90,12 +93,18 @@ impl Analysis {
         self.log.earliest_from(from)
     }
 
+    /// Each segment's name and the first `limit` of its values, in alphabetical order.
+    pub fn segments(&self, limit: usize) -> IndexMap<String, Vec<String>> {
+        group::segment_values(&self.log, limit)
+    }
+
     fn report_with(&mut self, query: &Query, detail: Detail) -> Report {
         let (view, log) = self.view(ViewSpec::whole(query), query.range, usize::MAX).expect("the view has no limit");
         Report::new(view, log, query, detail)
     }
 
     pub fn rows(&mut self, query: &Query, rows: &RowsQuery) -> Result<Rows> {
+        rows.check(&self.log)?;
         let Some((view, log)) = self.view(rows.spec(query), query.range, MAX_GROUP_BYTES) else {
             return self.scan_rows(query, rows);
         };

@@ -4,13 +4,36 @@ use evenkeel_common::{Error, Result};
 use serde::Serialize;
 
 use crate::time::Micros;
-use crate::{Ties, time};
+use crate::{Ties, input, time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     pub scoring: Scoring,
     pub range: TimeRange,
     pub model: Option<String>,
+    pub user: Option<String>,
+    /// A turn must have one of the values given for each name.
+    pub segments: Vec<SegmentFilter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+#[schema(as = BiasSegmentFilter)]
+pub struct SegmentFilter {
+    pub name: String,
+    /// Empty for the turns that lack the segment.
+    pub value: String,
+}
+
+impl SegmentFilter {
+    /// `country=de` or `country:de`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let wrong = |cause| Error::Invalid(format!("segment: {cause}"));
+        let pair = text.split_once('=').or_else(|| text.split_once(':')).filter(|(name, _)| !name.trim().is_empty());
+        let (name, value) =
+            pair.ok_or_else(|| wrong(format!("{text:.40} is not a name and a value, like country=de")))?;
+        let name = name.trim().trim_start_matches("segments.").to_owned();
+        Ok(Self { name, value: input::id(value).map_err(wrong)?.into() })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, utoipa::ToSchema)]
@@ -54,6 +77,8 @@ pub enum Dimension {
     Turn,
     Time,
     Model,
+    #[strum(to_string = "user", serialize = "user_id")]
+    User,
     Conversation,
     Item,
 }

@@ -9,10 +9,11 @@ use super::exposure::Exposure;
 use super::group::Key;
 use super::log::Log;
 use super::metric::Metric;
-use super::query::{Query, Scoring};
+use super::query::{Query, Scoring, SegmentFilter};
 use super::score::ScoringTables;
 use super::tally::Tally;
 use super::view::View;
+use super::warnings::{self, Unknown, UnknownItem};
 use crate::time;
 
 const QUANTILES: [(&str, f64); 6] =
@@ -27,6 +28,8 @@ pub struct Report {
     pub conversations: i32,
     /// Distinct recommended items that the catalog lacks. They count as unpopular.
     pub unknown_items: usize,
+    /// The most recommended 20 of them.
+    pub unknown: Vec<UnknownItem>,
     /// The share of recommendations whose item is in the catalog.
     pub known_share: Option<f64>,
     /// Reasons not to take the figures at face value.
@@ -47,6 +50,8 @@ pub struct Settings {
     pub from: Option<String>,
     pub to: Option<String>,
     pub model: Option<String>,
+    pub user_id: Option<String>,
+    pub segments: Vec<SegmentFilter>,
 }
 
 /// The metrics that describe all turns together (`coverage`, `gini`, `entropy`, `iic`) have only a value.
@@ -105,38 +110,21 @@ impl Report {
         let (tables, empty) = (&view.tables, Tally::new(true, false));
         let tally = view.groups.get(&Key::default()).map_or(&empty, Box::as_ref);
         let exposure = tally.exposure.as_ref().expect("a whole view has exposure");
-        let unknown = exposure.iter().filter(|&(item, _)| tables.places[item as usize].is_none());
-        let (unknown_items, unknown_total) =
-            unknown.fold((0, 0.0), |(n, sum), (_, count)| (n + 1, sum + f64::from(count)));
-        let total = exposure.total();
-        let known_share = (total > 0.0).then(|| 1.0 - unknown_total / total);
-
-        let mut warnings = Vec::new();
-        if let Some(share) = known_share.filter(|&share| share < 0.5) {
-            let percent = 100.0 * share;
-            warnings.push(format!(
-                "only {percent:.1}% of the recommendations are catalog items, and the rest count as unpopular, so the \
-                 bias may be far higher than reported; check that log and catalog use the same ids"
-            ));
-        }
-        if let Some(model) = query.model.as_deref().filter(|model| log.models.find(model).is_none()) {
-            warnings.push(format!("no turn of this log has the model {model:?}"));
-        }
-        let has_range = query.range != Default::default();
-        if has_range && !log.turns.is_empty() && log.segments.iter().all(|segment| segment.time_span.is_none()) {
-            warnings.push("no turn of this log has a timestamp, so a time range selects nothing".into());
-        }
+        let unknown = Unknown::new(exposure, tables, log);
         Self {
             turns: tally.turns,
             conversations: tally.conversations,
-            unknown_items,
-            known_share,
-            warnings,
+            unknown_items: unknown.items,
+            known_share: unknown.known_share(),
+            warnings: unknown.warning().into_iter().chain(warnings::of_filters(log, query)).collect(),
+            unknown: unknown.commonest,
             settings: Settings {
                 scoring: query.scoring,
                 from: query.range.from.map(time::format),
                 to: query.range.to.map(time::format),
                 model: query.model.clone(),
+                user_id: query.user.clone(),
+                segments: query.segments.clone(),
             },
             metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, tables, detail))).collect(),
             popularity_bands: (detail == Detail::Distributions).then(|| bands(exposure, tables)),

@@ -1,8 +1,6 @@
-//! Flat rows by turn, time, model, conversation and item, for dashboards and spreadsheets.
+//! Flat rows by turn, time, model, user, segment, conversation and item, for dashboards and spreadsheets.
 
 use std::cmp::Ordering;
-use std::fmt::Display;
-use std::str::FromStr;
 use std::time::Duration;
 
 use evenkeel_common::table::Writer;
@@ -12,23 +10,28 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use strum::VariantArray;
 
-use super::group::{Key, ViewSpec};
+use super::group::{self, Key, ViewSpec};
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Dimension, Query};
 use super::score::ScoringTables;
 use super::tally::Tally;
-use crate::{export, time};
+use crate::{export, segments, time};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(3600);
+const SEGMENT_PREFIX: &str = "segments.";
 
 pub struct RowsQuery {
     by: Vec<Dimension>,
+    /// The segments to group by, as they were written.
+    segments: Vec<String>,
     columns: Vec<Column>,
     interval: time::Micros,
     /// The column's index, and whether the order is descending.
     sort: Option<(usize, bool)>,
     pub min_turns: i32,
+    /// Keeps only the rows of items that the catalog lacks.
+    unknown_only: bool,
     pub limit: Option<usize>,
     /// More rows than this are an error.
     pub max_rows: usize,
@@ -37,6 +40,8 @@ pub struct RowsQuery {
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
     By(Dimension),
+    /// An index into the query's segments.
+    Segment(usize),
     Metric(Metric),
     Figure(Figure),
 }
@@ -56,9 +61,10 @@ enum Figure {
 }
 
 impl Column {
-    fn name(self) -> &'static str {
+    fn name(self, segments: &[String]) -> &str {
         match self {
             Self::By(dimension) => dimension.into(),
+            Self::Segment(at) => &segments[at],
             Self::Metric(metric) => metric.into(),
             Self::Figure(figure) => figure.into(),
         }
@@ -68,9 +74,21 @@ impl Column {
 impl RowsQuery {
     /// `by` and `metrics` are names set apart by commas. `sort` is a column, after `-` for a falling order.
     pub fn parse(by: Option<&str>, metrics: Option<&str>, interval: Option<&str>, sort: Option<&str>) -> Result<Self> {
-        let by: Vec<Dimension> = names("by", by)?;
-        let mut metrics: Vec<Metric> = names("metrics", metrics)?;
-        let mut columns = by.iter().copied().map(Column::By).collect_vec();
+        let (names, mut by, mut segments, mut columns) = (split(by), Vec::new(), Vec::new(), Vec::new());
+        for name in names {
+            match name.parse() {
+                Ok(dimension) if by.contains(&dimension) => {}
+                Ok(dimension) => {
+                    columns.push(Column::By(dimension));
+                    by.push(dimension);
+                }
+                Err(_) => {
+                    columns.push(Column::Segment(segments.len()));
+                    segments.push(name.to_owned());
+                }
+            }
+        }
+        let mut metrics: Vec<Metric> = split(metrics).map(metric_named).try_collect()?;
         if by.contains(&Dimension::Item) {
             if !metrics.is_empty() {
                 return Err(Error::Invalid("metrics describe lists, not items; leave them out with by=item".into()));
@@ -78,23 +96,60 @@ impl RowsQuery {
             columns.extend(Figure::VARIANTS[1..].iter().copied().map(Column::Figure));
         } else {
             if metrics.is_empty() {
-                metrics = Metric::ALL.iter().copied().filter(|metric| metric.is_mean() || by.is_empty()).collect();
+                metrics = Metric::ALL.iter().copied().filter(|metric| metric.is_mean() || columns.is_empty()).collect();
             }
             columns.extend([Figure::Turns, Figure::Conversations].map(Column::Figure));
             columns.extend(metrics.into_iter().map(Column::Metric));
         }
+        if let Some(name) = columns.iter().map(|column| column.name(&segments)).duplicates().next() {
+            return Err(Error::Invalid(format!(
+                "by: {name} is a column already; for a segment, write segments.{name}"
+            )));
+        }
 
-        let sort = sort.or((by == [Dimension::Item]).then_some("-turns")).map(|text| {
+        let sort = sort.or((by == [Dimension::Item] && segments.is_empty()).then_some("-turns")).map(|text| {
             let name = text.strip_prefix('-').unwrap_or(text);
-            let column = columns.iter().position(|column| column.name() == name).ok_or_else(|| {
-                let known = columns.iter().map(|column| column.name()).join(", ");
+            let column = columns.iter().position(|column| column.name(&segments) == name).ok_or_else(|| {
+                let known = columns.iter().map(|column| column.name(&segments)).join(", ");
                 Error::Invalid(format!("sort: the rows have no column {name:.40}; use one of {known}"))
             })?;
             Ok::<_, Error>((column, name != text))
         });
         let interval = interval.map_or(Ok(DEFAULT_INTERVAL), |text| time::parse_period("interval", text))?;
         let (interval, sort) = (time::span(interval), sort.transpose()?);
-        Ok(Self { by, columns, interval, sort, min_turns: 1, limit: None, max_rows: usize::MAX })
+        Ok(Self {
+            by,
+            segments,
+            columns,
+            interval,
+            sort,
+            min_turns: 1,
+            unknown_only: false,
+            limit: None,
+            max_rows: usize::MAX,
+        })
+    }
+
+    pub fn keep_only_unknown_items(&mut self) -> Result<()> {
+        if !self.by.contains(&Dimension::Item) {
+            return Err(Error::Invalid("unknown selects items, so the rows should be by item".into()));
+        }
+        self.unknown_only = true;
+        Ok(())
+    }
+
+    /// The names of the segments to group by.
+    pub fn segments(&self) -> impl Iterator<Item = &str> {
+        self.segments.iter().map(|name| name.trim_start_matches(SEGMENT_PREFIX))
+    }
+
+    /// A name without the prefix of a segment may as well be a typo.
+    pub(super) fn check(&self, log: &Log) -> Result<()> {
+        let is_known = |name: &&String| name.starts_with(SEGMENT_PREFIX) || group::has_segment(log, name, None);
+        let Some(name) = self.segments.iter().find(|name| !is_known(name)) else { return Ok(()) };
+        let own = group::segment_values(log, 0).into_keys().take(20);
+        let known = Dimension::VARIANTS.iter().map(ToString::to_string).chain(own).join(", ");
+        Err(Error::Invalid(format!("by: {name:.40} is unknown, and no turn has such a segment; use any of {known}")))
     }
 
     pub(super) fn spec(&self, query: &Query) -> ViewSpec {
@@ -105,7 +160,8 @@ impl RowsQuery {
         };
         ViewSpec {
             interval: if by.contains(&Dimension::Time) { self.interval } else { 1 },
-            exposure: by.is_empty() || self.columns.iter().any(needs_exposure),
+            by_segments: self.segments().map_into().collect(),
+            exposure: by.is_empty() && self.segments.is_empty() || self.columns.iter().any(needs_exposure),
             by,
             ..ViewSpec::whole(query)
         }
@@ -114,7 +170,7 @@ impl RowsQuery {
     /// Orders two rows, each given as a function from a column's index to its cell.
     fn order<'a>(&self, a: impl Fn(usize) -> Cell<'a>, b: impl Fn(usize) -> Cell<'a>) -> Ordering {
         // Ties go by the `by` columns, which come first.
-        let keys = self.sort.into_iter().chain((0..self.by.len()).map(|column| (column, false)));
+        let keys = self.sort.into_iter().chain((0..self.by.len() + self.segments.len()).map(|column| (column, false)));
         let mut orders = keys.map(|(column, descending)| a(column).order(b(column), descending));
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
@@ -131,13 +187,15 @@ pub(super) struct TopRows<'a> {
 
 impl<'a> TopRows<'a> {
     pub fn new(query: &'a RowsQuery, tables: &'a ScoringTables, log: &'a Log) -> Self {
-        Self { query, cells: Cells { tables, log }, rows: Vec::new(), cutoff: None }
+        Self { query, cells: Cells { query, tables, log }, rows: Vec::new(), cutoff: None }
     }
 
     pub fn add(&mut self, key: &Key, tally: &Tally) -> Result<()> {
         let query = self.query;
         let limit = query.limit.unwrap_or(usize::MAX);
         let rows = Row::all_of(key, tally, query.by.contains(&Dimension::Item));
+        let tables = self.cells.tables;
+        let rows = rows.filter(|row| !query.unknown_only || tables.places[row.item as usize].is_none());
         for row in rows.filter(|row| limit > 0 && row.turns >= query.min_turns.max(1)) {
             let cell = |column: usize| self.cells.of(&row, query.columns[column]);
             if self.cutoff.as_ref().is_some_and(|cutoff| query.order(cell, |column| cutoff[column]).is_ge()) {
@@ -164,18 +222,19 @@ impl<'a> TopRows<'a> {
         rows.sort_unstable_by(|a, b| query.order(|at| a[at], |at| b[at]));
         rows.truncate(query.limit.unwrap_or(usize::MAX));
         Rows {
-            columns: query.columns.iter().map(|column| column.name()).collect(),
+            columns: query.columns.iter().map(|column| column.name(&query.segments).to_owned()).collect(),
             rows: rows.into_iter().map(|row| row.into_iter().map_into().collect()).collect(),
         }
     }
 }
 
-fn names<T: FromStr + VariantArray + Display + PartialEq>(parameter: &str, text: Option<&str>) -> Result<Vec<T>> {
-    let parse = |name: &str| {
-        let known = || T::VARIANTS.iter().join(", ");
-        name.parse().map_err(|_| Error::Invalid(format!("{parameter}: {name:.40} is unknown; use any of {}", known())))
-    };
-    text.unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty()).unique().map(parse).collect()
+fn split(text: Option<&str>) -> impl Iterator<Item = &str> {
+    text.unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty()).unique()
+}
+
+fn metric_named(name: &str) -> Result<Metric> {
+    let known = || Metric::ALL.iter().join(", ");
+    name.parse().map_err(|_| Error::Invalid(format!("metrics: {name:.40} is unknown; use any of {}", known())))
 }
 
 #[derive(Clone, Copy)]
@@ -231,6 +290,7 @@ impl From<Cell<'_>> for Value {
 }
 
 struct Cells<'a> {
+    query: &'a RowsQuery,
     tables: &'a ScoringTables,
     log: &'a Log,
 }
@@ -246,6 +306,13 @@ impl<'a> Cells<'a> {
             Column::By(Dimension::Time) => row.key.time.map(Cell::Time),
             Column::By(Dimension::Model) => {
                 Some(log.models.name(row.key.model)).filter(|name| !name.is_empty()).map(Cell::Text)
+            }
+            Column::By(Dimension::User) => {
+                Some(log.users.name(row.key.user)).filter(|name| !name.is_empty()).map(Cell::Text)
+            }
+            Column::Segment(at) => {
+                let name = self.query.segments().nth(at);
+                name.and_then(|name| segments::value(log.cohorts.name(row.key.cohort), name)).map(Cell::Text)
             }
             Column::By(Dimension::Conversation) => Some(Cell::Text(log.conversations.name(row.key.conversation))),
             Column::By(Dimension::Item) => Some(Cell::Text(log.items.name(row.item))),
@@ -272,7 +339,7 @@ impl<'a> Cells<'a> {
 
 /// As JSON, an array of flat objects.
 pub struct Rows {
-    columns: Vec<&'static str>,
+    columns: Vec<String>,
     rows: Vec<Vec<Value>>,
 }
 

@@ -22,9 +22,9 @@ pub fn for_each_batch(
     range: TimeRange,
     take: impl Fn(&[(Key, Tally)]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (scan, filter) = (Scan::new(log, spec, tables), Filter::new(log, spec, range));
+    let scan = Scan::new(log, spec, tables, range);
     let mut positions = (0..log.turns.len() as u32).collect_vec();
-    positions.retain(|&position| filter.accepts(scan.entry(position)));
+    positions.retain(|&position| scan.filter.accepts(scan.entry(position)));
     POOL.install(|| {
         positions.par_sort_unstable_by_key(|&position| (scan.key(position), position));
         let batches = scan.batches(&positions).into_par_iter();
@@ -37,6 +37,7 @@ struct Scan<'a> {
     log: &'a Log,
     spec: &'a ViewSpec,
     tables: &'a ScoringTables,
+    filter: Filter,
     /// The indexes of the log's turns, a conversation at a time.
     turns: Vec<u32>,
     /// The position of each conversation's first turn.
@@ -44,7 +45,7 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn new(log: &'a Log, spec: &'a ViewSpec, tables: &'a ScoringTables) -> Self {
+    fn new(log: &'a Log, spec: &'a ViewSpec, tables: &'a ScoringTables, range: TimeRange) -> Self {
         let mut turns = Vec::with_capacity(log.turns.len());
         let add = |conversation| {
             let start = turns.len() as u32;
@@ -52,7 +53,7 @@ impl<'a> Scan<'a> {
             start
         };
         let starts = (0..log.conversations.len() as u32).map(add).collect();
-        Self { log, spec, tables, turns, starts }
+        Self { log, spec, tables, filter: Filter::new(log, spec, range), turns, starts }
     }
 
     fn entry(&self, position: u32) -> &Entry {
@@ -61,7 +62,7 @@ impl<'a> Scan<'a> {
 
     fn key(&self, position: u32) -> Key {
         let entry = self.entry(position);
-        self.spec.key(entry, (position - self.starts[entry.conversation as usize]) as usize)
+        self.spec.key(entry, (position - self.starts[entry.conversation as usize]) as usize, &self.filter)
     }
 
     /// Cuts positions that are sorted by key, never within a group.
@@ -86,7 +87,7 @@ impl<'a> Scan<'a> {
             let start = self.starts[conversation as usize] as usize;
             let place = run[0] as usize - start;
             scorer.score(&self.turns[start..], place..place + run.len(), |turn| {
-                let key = self.spec.key(turn.entry, turn.place);
+                let key = self.spec.key(turn.entry, turn.place, &self.filter);
                 if groups.last().is_none_or(|(last, _)| *last != key) {
                     groups.push((key, self.spec.new_tally()));
                 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::accuracy::ListAccuracy;
 use super::log::{Entry, Log};
 use super::metric::{MEAN_METRICS, Metric};
 use super::query::Scoring;
@@ -106,17 +107,27 @@ pub struct Scorer<'a> {
     scores: [Vec<f64>; 2],
     shown: Vec<u32>,
     values: Vec<(Metric, f64)>,
+    accuracy: ListAccuracy,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(log: &'a Log, tables: &'a ScoringTables) -> Self {
         let (last_seen, shown) = (vec![[0; 4]; log.items.len()], vec![0; tables.discounts.len()]);
-        Self { log, tables, last_seen, stamp: 1, scores: Default::default(), shown, values: Vec::new() }
+        Self {
+            log,
+            tables,
+            last_seen,
+            stamp: 1,
+            scores: Default::default(),
+            shown,
+            values: Vec::new(),
+            accuracy: ListAccuracy::default(),
+        }
     }
 
     /// Scores the turns at these places of a conversation, which is given as [`Log::conversation`] gives it.
     pub fn score(&mut self, conversation: &[u32], places: Range<usize>, mut take: impl FnMut(ScoredTurn)) {
-        let Self { log, tables, last_seen, stamp, scores: [scores, previous_scores], shown, values } = self;
+        let Self { log, tables, last_seen, stamp, scores: [scores, previous_scores], shown, values, accuracy } = self;
         let (last_seen, popularities) = (last_seen.as_mut_slice(), tables.items.as_slice());
         let (opening, mut opening_length) = (*stamp + 1, 0);
         // A turn's values depend on the first turn and the previous one, and on no other.
@@ -190,6 +201,7 @@ impl<'a> Scorer<'a> {
                 let position = f64::from(last_position + 1);
                 let [hit, mrr, ndcg] =
                     if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };
+                accuracy.add_target(item, (last_turn == now).then_some(last_position));
                 values.extend([
                     (Metric::Uiop, (bias - score).abs()),
                     (Metric::UiopScaled, (scaled - score).abs()),
@@ -198,6 +210,7 @@ impl<'a> Scorer<'a> {
                     (Metric::Ndcg, ndcg),
                 ]);
             }
+            accuracy.finish(tables.scoring.k, values);
             if place >= places.start {
                 take(ScoredTurn { entry, place, shown: &shown[..distinct], values });
             }

@@ -67,6 +67,14 @@ fn short_lists_and_repeats_do_not_distort_accuracy() {
 }
 
 #[test]
+fn a_turn_keeps_its_scores_in_memory() {
+    let mut analysis = letters(&[1.0; 3]);
+    add(&mut analysis, &[turn(1, "a", "b"), json!({"conversation_id": 1, "recommended": [["b", 0.5], ["c", 2]]})]);
+    let log = &analysis.log;
+    assert_eq!([log.scores(&log.turns[0]), log.scores(&log.turns[1])], [&[][..], &[0.5, 2.0]]);
+}
+
+#[test]
 fn an_undefined_value_is_counted_and_left_out() {
     let report = report(&[5.0, 1.0, 1.0], &[turn(1, "ab", ""), turn(1, "bc", ""), turn(1, "", "a")], 50);
     let counts = |metric| (report.metrics[&metric].count.unwrap(), report.metrics[&metric].undefined.unwrap());

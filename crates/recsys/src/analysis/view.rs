@@ -36,7 +36,6 @@ pub struct View {
 }
 
 /// The turns that a view holds at one moment.
-#[derive(Clone, Copy)]
 struct Snapshot {
     /// How long the log was.
     length: usize,
@@ -56,8 +55,9 @@ impl View {
     /// After the first update, `range` must be [near](TimeRange::is_near) the last. `None` once groups pass `max_bytes`.
     pub fn updated(mut self, log: &Log, range: TimeRange, max_bytes: usize) -> Option<Self> {
         let old = Snapshot { length: self.length, filter: Filter::new(log, &self.spec, self.range) };
-        let new = Snapshot { length: log.turns.len(), filter: Filter::new(log, &self.spec, range) };
-        let touched = touched_conversations(log, &self.spec, old, new);
+        let new = Snapshot { length: log.turns.len(), filter: old.filter.with_range(range) };
+        let (old, new) = (&old, &new);
+        let touched = touched_conversations(log, old, new);
         (self.length, self.range) = (new.length, range);
         self.tables.index_new_items(log);
         if touched.is_empty() {
@@ -103,7 +103,7 @@ fn merge(groups: &mut Groups, mut other: Groups) {
 }
 
 /// The conversations whose part in the sums may differ between the two snapshots.
-fn touched_conversations(log: &Log, spec: &ViewSpec, old: Snapshot, new: Snapshot) -> Vec<u32> {
+fn touched_conversations(log: &Log, old: &Snapshot, new: &Snapshot) -> Vec<u32> {
     let mut seen = vec![false; log.conversations.len()];
     let mut touched = Vec::new();
     let mut touch = |entry: &Entry| {
@@ -119,7 +119,7 @@ fn touched_conversations(log: &Log, spec: &ViewSpec, old: Snapshot, new: Snapsho
         old.filter.range.moves_to(new.filter.range)
     };
     for range in ranges {
-        let filter = Filter::new(log, spec, range);
+        let filter = new.filter.with_range(range);
         for segment in log.segments.iter().filter(|segment| range.may_hold(segment.time_span)) {
             log.turns[segment.turns.clone()].iter().filter(|entry| filter.accepts(entry)).for_each(&mut touch);
         }
@@ -132,8 +132,8 @@ struct Pass<'a> {
     log: &'a Log,
     spec: &'a ViewSpec,
     tables: &'a ScoringTables,
-    old: Snapshot,
-    new: Snapshot,
+    old: &'a Snapshot,
+    new: &'a Snapshot,
     /// The memory of all the threads' groups.
     bytes: AtomicUsize,
     max_bytes: usize,
@@ -163,7 +163,7 @@ impl Pass<'_> {
 
     fn add(&self, turn: &ScoredTurn, visit: Visit, groups: &mut Groups) {
         let mut grown = 0;
-        let tally = groups.entry(self.spec.key(turn.entry, turn.place)).or_insert_with(|| {
+        let tally = groups.entry(self.spec.key(turn.entry, turn.place, &self.new.filter)).or_insert_with(|| {
             grown = GROUP_BYTES;
             Box::new(self.spec.new_tally())
         });

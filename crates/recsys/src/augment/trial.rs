@@ -133,7 +133,7 @@ impl Trial {
                 let recommended = best.map(|place| builder.item(&items[place].id)).collect_vec();
                 let targets = targets.iter().map(|&place| builder.item(&items[place].id)).collect_vec();
                 let details = Details { conversation: &conversation.to_string(), ..Details::default() };
-                builder.push(Turn { details, recommended: &recommended, targets: &targets });
+                builder.push(Turn { details, recommended: &recommended, targets: &targets, scores: &[] });
             }
         }
         let mut analysis = Analysis::new(catalog.clone());

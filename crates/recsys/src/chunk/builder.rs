@@ -62,18 +62,26 @@ impl ChunkBuilder {
     pub(super) fn copy(&mut self, turn: Turn, items: &[&str]) {
         let mut renumber = |list: &[u16]| list.iter().map(|&at| self.item(items[usize::from(at)])).collect::<Vec<_>>();
         let (recommended, targets) = (renumber(turn.recommended), renumber(turn.targets));
-        self.append(Turn { details: turn.details, recommended: &recommended, targets: &targets });
+        self.append(Turn { recommended: &recommended, targets: &targets, ..turn });
     }
 
     pub(super) fn into_chunk(self) -> Chunk {
         self.chunk
     }
 
-    fn append(&mut self, Turn { details, recommended, targets }: Turn) {
-        let Details { conversation, number, time, model, user, id } = details;
+    fn append(&mut self, Turn { details, recommended, scores, targets }: Turn) {
+        let Details { conversation, number, time, model, user, id, segments } = details;
         let chunk = &mut self.chunk;
+        if !scores.is_empty() {
+            assert_eq!(scores.len(), recommended.len(), "each item has a score, or none has");
+            chunk.scores.resize(chunk.slots.len(), f32::NAN);
+            chunk.scores.extend_from_slice(scores);
+        }
         chunk.slots.extend_from_slice(recommended);
         chunk.slots.extend_from_slice(targets);
+        if !chunk.scores.is_empty() {
+            chunk.scores.resize(chunk.slots.len(), f32::NAN);
+        }
         chunk.list_lengths.push(recommended.len() as u16);
         chunk.target_counts.push(targets.len() as u16);
         chunk.numbers.push(number.unwrap_or(f64::NAN));
@@ -82,13 +90,16 @@ impl ChunkBuilder {
         chunk.models.push(model);
         chunk.users.push(user);
         chunk.ids.push(id);
+        chunk.segments.push(segments);
     }
 
     fn end_if_full(&mut self) {
         let chunk = &self.chunk;
-        let texts = [&chunk.items, &chunk.conversations, &chunk.models, &chunk.users, &chunk.ids];
-        let bytes =
-            2 * chunk.slots.len() + 28 * chunk.len() + texts.iter().map(|column| column.text.len()).sum::<usize>();
+        let texts = [&chunk.items, &chunk.conversations, &chunk.models, &chunk.users, &chunk.ids, &chunk.segments];
+        let bytes = 2 * chunk.slots.len()
+            + 4 * chunk.scores.len()
+            + 30 * chunk.len()
+            + texts.iter().map(|column| column.text.len()).sum::<usize>();
         if chunk.items.lengths.len() >= FULL_DICTIONARY || bytes >= FULL_BYTES {
             self.full.push(std::mem::take(&mut self.chunk));
             self.short_ids.clear();

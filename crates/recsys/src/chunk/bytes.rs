@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Chunk, Strings};
 
 const MAGIC: &[u8; 3] = b"EKC";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 const _: () = assert!(cfg!(target_endian = "little"), "columns are stored as they lie in memory");
 
 impl Chunk {
@@ -19,9 +19,10 @@ impl Chunk {
             bytemuck::cast_slice(&self.numbers),
             bytemuck::cast_slice(&self.times),
         ];
-        for strings in [&self.items, &self.conversations, &self.models, &self.users, &self.ids] {
+        for strings in [&self.items, &self.conversations, &self.models, &self.users, &self.ids, &self.segments] {
             columns.extend([bytemuck::cast_slice(&strings.lengths), strings.text.as_bytes()]);
         }
+        columns.push(bytemuck::cast_slice(&self.scores));
         let mut bytes = Vec::with_capacity(columns.iter().map(|column| 4 + column.len()).sum::<usize>() + 12);
         bytes.extend(MAGIC);
         bytes.push(VERSION);
@@ -47,7 +48,7 @@ impl Chunk {
     fn decode(bytes: &[u8]) -> Option<Self> {
         let (body, checksum) = bytes.split_last_chunk()?;
         let rest = &mut body.get(4..).filter(|_| xxh3_64(body) == u64::from_le_bytes(*checksum))?;
-        Some(Self {
+        let mut chunk = Self {
             slots: column(rest)?,
             list_lengths: column(rest)?,
             target_counts: column(rest)?,
@@ -58,7 +59,14 @@ impl Chunk {
             models: strings(rest)?,
             users: strings(rest)?,
             ids: strings(rest)?,
-        })
+            ..Self::default()
+        };
+        if body[MAGIC.len()] == 1 {
+            chunk.segments.lengths = vec![0; chunk.len()];
+        } else {
+            (chunk.segments, chunk.scores) = (strings(rest)?, column(rest)?);
+        }
+        Some(chunk)
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Chunk {
     items: Strings,
     /// Each turn's recommended items and then its targets, as indexes into `items`.
     slots: Vec<u16>,
+    /// Empty if no turn has scores. Otherwise one for each slot, NaN where there is none.
+    scores: Vec<f32>,
     list_lengths: Vec<u16>,
     target_counts: Vec<u16>,
     /// NaN where a turn has no number.
@@ -28,6 +30,7 @@ pub struct Chunk {
     models: Strings,
     users: Strings,
     ids: Strings,
+    segments: Strings,
 }
 
 /// All that a turn says besides its items. An empty text stands for a missing one.
@@ -39,6 +42,8 @@ pub struct Details<'a> {
     pub model: &'a str,
     pub user: &'a str,
     pub id: &'a str,
+    /// As the `segments` module packs them.
+    pub segments: &'a str,
 }
 
 impl Details<'_> {
@@ -48,10 +53,12 @@ impl Details<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Turn<'a> {
     pub details: Details<'a>,
     pub recommended: &'a [u16],
+    /// The recommender's score for each recommended item, or none at all.
+    pub scores: &'a [f32],
     pub targets: &'a [u16],
 }
 
@@ -70,20 +77,28 @@ impl Chunk {
     }
 
     pub fn turns(&self) -> impl Iterator<Item = Turn<'_>> {
-        let mut slots = self.slots.as_slice();
-        let texts = izip!(self.conversations.iter(), self.models.iter(), self.users.iter(), self.ids.iter());
+        let mut start = 0;
+        let texts = [&self.conversations, &self.models, &self.users, &self.ids, &self.segments];
+        let [conversations, models, users, ids, segments] = texts.map(Strings::iter);
+        let texts = izip!(conversations, models, users, ids, segments);
         izip!(texts, &self.numbers, &self.times, &self.list_lengths, &self.target_counts).map(
-            move |((conversation, model, user, id), &number, &time, &listed, &targets)| {
-                let mut take = |count: u16| slots.split_off(..usize::from(count)).expect("the lengths add up");
+            move |((conversation, model, user, id, segments), &number, &time, &listed, &targets)| {
+                let list = start..start + usize::from(listed);
+                start = list.end + usize::from(targets);
                 let (number, time) = ((!number.is_nan()).then_some(number), (time != NO_TIME).then_some(time));
-                let details = Details { conversation, number, time, model, user, id };
-                Turn { details, recommended: take(listed), targets: take(targets) }
+                Turn {
+                    details: Details { conversation, number, time, model, user, id, segments },
+                    targets: &self.slots[list.end..start],
+                    recommended: &self.slots[list.clone()],
+                    scores: list_scores(&self.scores, list),
+                }
             },
         )
     }
 
-    pub fn into_slots(self) -> Vec<u16> {
-        self.slots
+    /// The slots, and their scores for [`list_scores`].
+    pub fn into_lists(self) -> (Vec<u16>, Vec<f32>) {
+        (self.slots, self.scores)
     }
 
     /// The earliest and the latest time, if any turn has one.
@@ -112,6 +127,11 @@ impl Chunk {
         self.turns().zip(kept).filter(|(_, kept)| *kept).for_each(|(turn, _)| builder.copy(turn, &items));
         builder.into_chunk()
     }
+}
+
+/// The scores of the list in these slots. Empty if it has none.
+pub fn list_scores(scores: &[f32], slots: std::ops::Range<usize>) -> &[f32] {
+    scores.get(slots).filter(|scores| scores.first().is_some_and(|score| !score.is_nan())).unwrap_or_default()
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,6 @@
 
 use evenkeel_common::Result;
 use evenkeel_common::table::{Row, Table, same_name};
-use strum::IntoEnumIterator;
 
 use super::fields::{Draft, Field};
 
@@ -17,7 +16,7 @@ pub struct DetailColumns {
 
 impl DetailColumns {
     pub fn of(table: &Table) -> Self {
-        let details = Field::iter().filter(|field| !matches!(field, Field::Recommended | Field::Targets));
+        let details = Field::DETAILS.into_iter();
         Self {
             details: details.filter_map(|field| Some((field, table.optional(field.names())?))).collect(),
             targets: table.optional(Field::Targets.names()).map(|at| (at, same_name(&table.header()[at], "targets"))),

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use evenkeel_common::Error;
-use evenkeel_common::table::{Names, same_name};
+use evenkeel_common::table::Names;
 use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::{ChunkBuilder, Details};
+use crate::{Details, segments};
 
 const MAX_ID_BYTES: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumCount, strum::EnumIter)]
 pub enum Field {
     Conversation,
     Recommended,
@@ -21,9 +21,20 @@ pub enum Field {
     Model,
     User,
     Id,
+    /// A list beside the recommended one.
+    Scores,
+    /// An object of the turn's own labels.
+    Segments,
+    Item,
+    Rank,
+    Score,
+    IsTarget,
 }
 
 impl Field {
+    /// Those that a [`Draft`] takes.
+    pub const DETAILS: [Self; 6] = [Self::Conversation, Self::Number, Self::Time, Self::Model, Self::User, Self::Id];
+
     pub const fn names(self) -> Names<'static> {
         match self {
             Self::Conversation => {
@@ -38,13 +49,34 @@ impl Field {
             Self::Model => &["model", "model_name"],
             Self::User => &["user_id", "user"],
             Self::Id => &["id", "event_id"],
+            Self::Scores => &["scores"],
+            Self::Segments => &["segments"],
+            Self::Item => &[
+                "item_id",
+                "item",
+                "movie_id",
+                "recommended_item",
+                "recommendation",
+                "recommended",
+                "product_id",
+                "title",
+            ],
+            Self::Rank => &["rank", "position"],
+            Self::Score => &["score", "predicted_score", "pred_score", "probability", "logit"],
+            Self::IsTarget => &["is_target", "relevant"],
         }
     }
 
-    /// The field that a key stands for, and the key's index in its names, where lower is preferred.
-    pub fn named(key: &str) -> Option<(Self, usize)> {
-        <Self as strum::IntoEnumIterator>::iter()
-            .find_map(|field| field.names().iter().position(|name| same_name(name, key)).map(|rank| (field, rank)))
+    pub const fn name(self) -> &'static str {
+        self.names()[0]
+    }
+
+    /// What the field may be called in an entry of a list.
+    pub fn entry_names(self) -> Names<'static> {
+        match self {
+            Self::Item => &["item_id", "item", "movie_id", "product_id", "id", "title", "name"],
+            _ => self.names(),
+        }
     }
 }
 
@@ -62,6 +94,13 @@ impl From<String> for Fault {
 }
 
 impl Fault {
+    pub fn in_field(self, name: &str) -> Self {
+        match self {
+            Self::Value(cause) => Self::Value(format!("{name:.60}: {cause}")),
+            other => other,
+        }
+    }
+
     pub fn at(self, place: &str) -> Error {
         match self {
             Self::Syntax(cause) => Error::Unreadable(format!("{place}: this is not valid JSON: {cause}")),
@@ -77,12 +116,13 @@ impl Fault {
 #[derive(Default)]
 pub struct Draft<'a> {
     texts: [Cow<'a, str>; 4],
+    segments: String,
     pub number: Option<f64>,
     pub time: Option<i64>,
 }
 
 impl<'a> Draft<'a> {
-    /// Takes any field but the two lists. An empty text leaves it missing.
+    /// Takes any of [`Field::DETAILS`]. An empty text leaves it missing.
     pub fn set(&mut self, field: Field, text: Cow<'a, str>) -> Result<(), String> {
         let trimmed = text.trim();
         let slot = match field {
@@ -99,7 +139,7 @@ impl<'a> Draft<'a> {
                 return Ok(());
             }
             Field::Time => return crate::time::parse(trimmed).map(|time| self.time = Some(time)),
-            Field::Recommended | Field::Targets => unreachable!("lists are read by the caller"),
+            _ => unreachable!("other fields are read by the caller"),
         };
         self.texts[slot] = match (field, text) {
             // Unlike an id, a model called `1.0` keeps its `.0`.
@@ -110,16 +150,26 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    pub fn add_segment(&mut self, name: &str, value: &str) -> Result<(), String> {
+        segments::add(&mut self.segments, name.trim(), &id(value)?)
+    }
+
+    pub fn has_conversation(&self) -> bool {
+        !self.texts[0].is_empty()
+    }
+
     pub fn details(&self) -> Result<Details<'_>, String> {
         let [conversation, model, user, id] = &self.texts;
         if conversation.is_empty() {
             return Err("conversation_id is missing; every turn needs one".into());
         }
-        Ok(Details { conversation, number: self.number, time: self.time, model: model.trim(), user, id })
+        let Self { number, time, ref segments, .. } = *self;
+        Ok(Details { conversation, number, time, model: model.trim(), user, id, segments })
     }
 
     pub fn into_owned(self) -> Draft<'static> {
-        Draft { texts: self.texts.map(|text| text.into_owned().into()), number: self.number, time: self.time }
+        let Self { texts, segments, number, time } = self;
+        Draft { texts: texts.map(|text| text.into_owned().into()), segments, number, time }
     }
 }
 
@@ -153,29 +203,4 @@ fn within_limit(text: Cow<'_, str>) -> Result<Cow<'_, str>, String> {
         return Err(format!("an id or name is longer than {MAX_ID_BYTES} bytes; use a shorter one"));
     }
     Ok(text)
-}
-
-/// Numbers a list's items, and keeps the list within its limit.
-pub struct List {
-    pub items: Vec<u16>,
-    limit: usize,
-}
-
-impl List {
-    pub fn new(limit: usize) -> Self {
-        Self { items: Vec::new(), limit }
-    }
-
-    #[inline(always)]
-    pub fn push_known(&mut self, item: u16) -> Result<(), Fault> {
-        if self.items.len() == self.limit {
-            return Err(Fault::LongList(self.limit));
-        }
-        self.items.push(item);
-        Ok(())
-    }
-
-    pub fn push(&mut self, text: &str, builder: &mut ChunkBuilder) -> Result<(), Fault> {
-        self.push_known(builder.item(&id(text)?))
-    }
 }

@@ -10,11 +10,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::blocks::BLOCK_BYTES;
 use super::fields::Field;
+use super::json::{self, BLOCK_BYTES};
 use super::ranked_rows::{ITEM, RANK, RankedRows};
 use super::table_turns::TurnRows;
-use super::{Input, Opened, json_turns};
+use super::{Input, Opened};
 use crate::workers::POOL;
 use crate::{Catalog, Chunk};
 
@@ -100,11 +100,13 @@ impl LogReader {
 
     fn jobs(&self, input: Input) -> Result<Jobs> {
         let max_list = input.limits.max_list_items;
+        let mapping = Arc::new(input.mapping.clone());
         let mut table = match input.open()? {
             None => return Ok(Box::new(|| Ok(None))),
             Some(Opened::Json(mut blocks)) => {
                 return Ok(Box::new(move || {
-                    Ok(blocks.next()?.map(|block| Box::new(move || json_turns::parse(&block, max_list)) as Job))
+                    let mapping = mapping.clone();
+                    Ok(blocks.next()?.map(|block| Box::new(move || json::parse(&block, &mapping, max_list)) as Job))
                 }));
             }
             Some(Opened::Table(source)) => {

@@ -1,12 +1,13 @@
 //! Logs and catalogs in every form that users have them, read as streams.
 
-mod blocks;
 mod catalog;
 mod cell_list;
 mod detail_columns;
 mod fields;
-mod json_turns;
+mod json;
+mod list;
 mod log;
+mod mapping;
 mod ranked_rows;
 mod table_turns;
 mod unpack;
@@ -15,12 +16,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-pub use blocks::for_each_object;
 pub use catalog::{read_catalog, read_item_order};
 use evenkeel_common::table::{MAX_RECORD, Source};
 use evenkeel_common::{Error, Result};
 pub use fields::{id, id_from_json};
+pub use json::for_each_object;
 pub use log::{LogReader, Receipt};
+pub use mapping::Mapping;
 
 const DEFAULT_MAX_LIST: usize = 1000;
 const SNIFFED_BYTES: usize = 64 << 10;
@@ -71,16 +73,25 @@ pub struct Input {
     /// Applies before and after unpacking.
     pub max_bytes: Option<u64>,
     pub limits: Limits,
+    /// For a log.
+    pub mapping: Mapping,
 }
 
 enum Opened {
-    Json(blocks::Blocks),
+    Json(json::Blocks),
     Table(Source),
 }
 
 impl Input {
     pub fn new(name: impl Into<String>, bytes: impl Read + Send + 'static) -> Self {
-        Self { name: name.into(), bytes: Box::new(bytes), format: None, max_bytes: None, limits: Limits::default() }
+        Self {
+            name: name.into(),
+            bytes: Box::new(bytes),
+            format: None,
+            max_bytes: None,
+            limits: Limits::default(),
+            mapping: Mapping::default(),
+        }
     }
 
     /// `-` is standard input.
@@ -101,8 +112,8 @@ impl Input {
             return Ok(None);
         }
         let is_json = self.format.map_or(starts_as_json(start), |format| format == Format::Jsonl);
-        let shape = blocks::Shape::of(start);
-        Ok(Some(if is_json { Opened::Json(blocks::Blocks::new(source, shape)) } else { Opened::Table(source) }))
+        let shape = json::Shape::of(start);
+        Ok(Some(if is_json { Opened::Json(json::Blocks::new(source, shape)) } else { Opened::Table(source) }))
     }
 }
 

@@ -160,7 +160,7 @@ fn build(turns: Vec<OpenTurn>, text: &str) -> Vec<Chunk> {
         let recommended: Vec<u16> = ids.map(|id| builder.item(id)).collect();
         let targets: Vec<u16> = turn.targets.iter().map(|id| builder.item(id)).collect();
         let details = turn.draft.details().expect("checked when the turn was opened");
-        builder.push(Turn { details, recommended: &recommended, targets: &targets });
+        builder.push(Turn { details, recommended: &recommended, targets: &targets, scores: &[] });
     }
     builder.finish()
 }

@@ -7,8 +7,9 @@ use evenkeel_common::{Error, Result};
 
 use super::cell_list;
 use super::detail_columns::DetailColumns;
-use super::fields::{Fault, Field, List};
-use crate::{Catalog, Chunk, ChunkBuilder, Turn};
+use super::fields::{Fault, Field};
+use super::list::List;
+use crate::{Catalog, Chunk, ChunkBuilder};
 
 pub struct TurnRows {
     columns: DetailColumns,
@@ -60,7 +61,7 @@ impl TurnRows {
                 read(column, is_list, None, &mut targets)?;
             }
             let details = draft.details().map_err(|cause| row.error(cause))?;
-            builder.push(Turn { details, recommended: &recommended.items, targets: &targets.items });
+            recommended.push_turn(details, &targets.items, &mut builder);
         }
         Ok(builder.finish())
     }

@@ -70,6 +70,24 @@ fn every_form_of_a_log_gives_the_same_turns() {
 }
 
 #[test]
+fn scores_and_segments_are_kept_in_every_form_of_an_entry() {
+    let recommended = json!([{"id": "7", "score": 0.5}, {"id": "8", "score": -2.0}]);
+    let expected = json!({"conversation_id": "c", "recommended": recommended, "segments": {"plan": "pro", "age": "7"}});
+    let plain = json!({"conversation_id": "c", "recommended": ["8"], "targets": ["7"]});
+    for list in [
+        r#"[{"id": 7, "score": 0.5}, {"title": "Up", "Item ID": "8", "score": -2}]"#,
+        r#"[{"id": 8, "score": "-2", "rank": 2}, {"id": 7, "score": 5e-1, "rank": 1}]"#,
+        r#"[[7, 0.5], ["8", -2]]"#,
+        r#"{"8": -2, "7": 0.5}"#,
+        r#"[7, 8], "scores": [0.5, -2]"#,
+    ] {
+        let turn = format!(r#"{{"conv_id": "c", "segments": {{"plan": "pro", "age": 7, "x": [1]}}, "items": {list}}}"#);
+        let read = turns(format!("{plain}\n{turn}\n{plain}\n"));
+        assert_eq!(read.iter().collect::<Vec<_>>(), [&plain, &expected, &plain], "{list}");
+    }
+}
+
+#[test]
 fn without_turn_numbers_a_repeated_rank_starts_the_next_turn() {
     let read = turns("conversation_id,rank,item_id,is_target\nc,1,7,0\nc,2,8,1\nc,1,8,0\n");
     let first = json!({"conversation_id": "c", "recommended": ["7", "8"], "targets": ["8"]});

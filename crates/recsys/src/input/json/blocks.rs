@@ -6,7 +6,7 @@ use evenkeel_common::table::{Source, not_utf8, record_too_long, replace_lone_sur
 use evenkeel_common::{Error, Result};
 use serde::de::DeserializeOwned;
 
-use super::{Input, Opened};
+use crate::input::{Input, Opened};
 
 pub const BLOCK_BYTES: usize = 4 << 20;
 

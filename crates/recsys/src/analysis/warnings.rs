@@ -1,0 +1,103 @@
+//! Reasons not to take a report at face value.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::exposure::Exposure;
+use super::group;
+use super::log::Log;
+use super::query::{Query, SegmentFilter};
+use super::score::ScoringTables;
+
+const LISTED: usize = 20;
+const NAMED_IN_WARNING: usize = 3;
+/// Unknown items that could raise `pop_bias` by this share of itself are worth a warning.
+const NOTABLE_RISE: f64 = 0.01;
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct UnknownItem {
+    /// As the log has it.
+    pub item: String,
+    /// The lists that hold it.
+    pub turns: i32,
+}
+
+/// The recommended items that the catalog lacks.
+pub struct Unknown {
+    pub items: usize,
+    pub commonest: Vec<UnknownItem>,
+    /// Recommendations: of unknown items, of popular ones, and of all.
+    unknown: f64,
+    popular: f64,
+    total: f64,
+}
+
+impl Unknown {
+    pub fn new(exposure: &Exposure, tables: &ScoringTables, log: &Log) -> Self {
+        let (mut unknown, mut popular) = (Vec::new(), 0.0);
+        for (item, turns) in exposure.iter() {
+            match tables.places[item as usize] {
+                None => unknown.push((Reverse(turns), log.items.name(item))),
+                Some(place) => {
+                    let weight =
+                        tables.catalog.popular_weight(place as usize, tables.scoring.popular, tables.scoring.ties);
+                    popular += weight * f64::from(turns);
+                }
+            }
+        }
+        let listed = |&(Reverse(turns), item): &(_, &str)| UnknownItem { item: item.into(), turns };
+        Self {
+            items: unknown.len(),
+            commonest: unknown.iter().k_smallest(LISTED).map(listed).collect(),
+            unknown: unknown.iter().map(|&(Reverse(turns), _)| f64::from(turns)).sum(),
+            popular,
+            total: exposure.total(),
+        }
+    }
+
+    pub fn known_share(&self) -> Option<f64> {
+        (self.total > 0.0).then(|| 1.0 - self.unknown / self.total)
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        // Both factors of `pop_bias` grow with the number of popular items.
+        let factor = (1.0 + self.unknown / self.popular).powi(2);
+        let effect = match factor {
+            10.0.. => "far higher".to_owned(),
+            2.0.. => format!("about {factor:.1} times as high"),
+            _ if factor >= 1.0 + NOTABLE_RISE => format!("about {:.0}% higher", 100.0 * (factor - 1.0)),
+            _ => return None,
+        };
+        let examples =
+            self.commonest.iter().take(NAMED_IN_WARNING).map(|unknown| format!("{:?}", unknown.item)).join(", ");
+        Some(format!(
+            "{:.2}% of the recommendations match nothing in the catalog, such as {examples}. They count as unpopular, \
+             so pop_bias may be {effect}; check that log and catalog use the same ids or titles",
+            100.0 * self.unknown / self.total
+        ))
+    }
+}
+
+/// The parts of a query that no turn of the log can meet.
+pub fn of_filters(log: &Log, query: &Query) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (what, name, known) in [("model", &query.model, &log.models), ("user", &query.user, &log.users)] {
+        if let Some(name) = name.as_deref().filter(|name| known.find(name).is_none()) {
+            warnings.push(format!("no turn of this log has the {what} {name:?}"));
+        }
+    }
+    for SegmentFilter { name, value } in &query.segments {
+        if !group::has_segment(log, name, None) {
+            warnings.push(format!("no turn of this log has a segment named {name:?}"));
+        } else if !value.is_empty() && !group::has_segment(log, name, Some(value)) {
+            warnings.push(format!("no turn of this log has {value:?} as its {name}"));
+        }
+    }
+    let has_range = query.range != Default::default();
+    if has_range && !log.turns.is_empty() && log.segments.iter().all(|segment| segment.time_span.is_none()) {
+        warnings.push("no turn of this log has a timestamp, so a time range selects nothing".into());
+    }
+    warnings
+}

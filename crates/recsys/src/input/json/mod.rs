@@ -1,0 +1,10 @@
+//! Logs in JSON.
+
+mod blocks;
+mod keys;
+mod lists;
+mod scanner;
+mod turns;
+
+pub use blocks::{BLOCK_BYTES, Blocks, Shape, for_each_object};
+pub use turns::parse;
