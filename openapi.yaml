@@ -1591,6 +1591,29 @@ paths:
       - bearer:
         - score
       - {}
+  /v1/policies:
+    get:
+      tags:
+      - toxicity
+      summary: The policies that a request may name
+      operationId: list_policies
+      responses:
+        '200':
+          description: The built-in and the configured policies, by name
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyList'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '429':
+          $ref: '#/components/responses/Overloaded'
+      security:
+      - bearer:
+        - score
+      - {}
   /v1/similarity:
     post:
       tags:
@@ -2361,12 +2384,13 @@ components:
       - generate
     DetoxReason:
       type: string
-      description: Why a text is blocked.
+      description: Why a text is blocked. A flagged one has `too_long` if it was not read.
       enum:
       - insult
       - threat
       - hate
       - sexual
+      - policy
       - no_rewrite
       - language
       - too_long
@@ -2429,6 +2453,10 @@ components:
             $ref: '#/components/schemas/Threshold'
           propertyNames:
             type: string
+        actions:
+          oneOf:
+          - $ref: '#/components/schemas/PolicyActions'
+          - type: 'null'
         priority:
           oneOf:
           - $ref: '#/components/schemas/Priority'
@@ -2473,7 +2501,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'What to show. It has scored below the threshold: the input when clean, the rewrite, or null when blocked.'
+          description: What to show. The input when clean or flagged, a rewrite that scored below the threshold, or null when blocked.
         attempt:
           type:
           - string
@@ -2553,6 +2581,7 @@ components:
       type: string
       enum:
       - clean
+      - flagged
       - rewritten
       - blocked
     DetoxSummary:
@@ -3244,6 +3273,12 @@ components:
       type: object
       description: A community's rules.
       properties:
+        extends:
+          type:
+          - string
+          - 'null'
+          description: The name of a policy that this one adds to. Where the two differ, this one holds.
+          default: null
         allow:
           type: array
           items:
@@ -3264,12 +3299,67 @@ components:
             $ref: '#/components/schemas/Threshold'
           propertyNames:
             type: string
+        actions:
+          $ref: '#/components/schemas/PolicyActions'
+          default: {}
       additionalProperties: false
+    PolicyAction:
+      type: string
+      description: From the mildest to the strictest.
+      enum:
+      - pass
+      - mask
+      - rewrite
+      - block
+    PolicyActions:
+      type: object
+      description: |-
+        What detoxification does about each label. A text gets the strictest action of its flags. The action for `toxic` also
+        serves each label that has none, but `threat`, `identity_hate` and `sexual` stay blocked unless they are named.
+      additionalProperties:
+        $ref: '#/components/schemas/PolicyAction'
+      propertyNames:
+        type: string
     PolicyChoice:
       oneOf:
       - type: string
       - $ref: '#/components/schemas/Policy'
-      description: The name of a policy in the config file, or a policy itself.
+      description: The name of a built-in or configured policy, or a policy itself.
+    PolicyList:
+      type: object
+      required:
+      - policies
+      properties:
+        policies:
+          type: array
+          items:
+            $ref: '#/components/schemas/PolicySummary'
+    PolicySummary:
+      type: object
+      description: A policy with all that it inherits. Its terms are left out, since a block list helps whoever wants to evade it.
+      required:
+      - name
+      - built_in
+      - thresholds
+      - actions
+      properties:
+        name:
+          type: string
+        built_in:
+          type: boolean
+          description: False for one of the config file.
+        extends:
+          type:
+          - string
+          - 'null'
+        thresholds:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Threshold'
+          propertyNames:
+            type: string
+        actions:
+          $ref: '#/components/schemas/PolicyActions'
     PopNudgeRequest:
       type: object
       required:
@@ -3697,6 +3787,10 @@ components:
             $ref: '#/components/schemas/Threshold'
           propertyNames:
             type: string
+        actions:
+          oneOf:
+          - $ref: '#/components/schemas/PolicyActions'
+          - type: 'null'
         priority:
           oneOf:
           - $ref: '#/components/schemas/Priority'

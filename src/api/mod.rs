@@ -11,7 +11,9 @@ mod moderation_request;
 mod openapi;
 mod operations;
 mod pages;
+mod policies;
 mod recsys;
+mod reload;
 mod settings;
 mod similarity;
 mod state;
@@ -37,6 +39,7 @@ use self::http::access::{self, Access};
 use self::http::extract::{EvaluationJson, Json, Path, Query};
 use self::http::problem::{PANICKED, Problem};
 use self::http::{observe, server, unread};
+pub use self::reload::Reread;
 use self::settings::Feature;
 pub use self::settings::{DEFAULT_ADDRESS, Settings};
 use self::state::AppState;
@@ -44,17 +47,19 @@ use self::work::{Timeout, Work};
 use crate::config::Config;
 
 /// Serves until SIGTERM or Ctrl-C, then lets the requests in flight finish.
-pub async fn serve(settings: Settings, store: &store::Settings, config: &Config) -> Result<()> {
-    let access = Access::new(&settings.access, settings.listen)?;
+pub async fn serve(settings: Settings, store: &store::Settings, config: &Config, reread: Reread) -> Result<()> {
+    let hangups = reload::hangups().map_err(Error::internal)?;
+    let access = Arc::new(Access::new(&settings.access, settings.listen)?);
     let listener = server::bind(settings.listen)?;
     observe::start_metrics();
     let state = AppState::new(settings, store, config).await?;
+    tokio::spawn(reload::on_each(hangups, reread, state.clone(), access.clone()));
     server::run(listener, router(&state, access), &state.settings.timeouts).await
 }
 
 /// The one list of routes, from which both the router and the OpenAPI document are built.
 fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
-    Feature::VARIANTS.iter().fold(operations::routes(), |all, &feature| {
+    Feature::VARIANTS.iter().fold(operations::routes().merge(policies::routes()), |all, &feature| {
         let routes = match feature {
             Feature::Toxicity => toxicity::routes().merge(compat::routes()),
             Feature::Detox => detox::routes().merge(fluency::routes()).merge(detox_evaluation::routes()),
@@ -68,7 +73,7 @@ fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
     })
 }
 
-fn router(state: &AppState, access: Access) -> Router {
+fn router(state: &AppState, access: Arc<Access>) -> Router {
     let timeouts = &state.settings.timeouts;
     // Outermost first.
     let layers = ServiceBuilder::new()
@@ -77,7 +82,7 @@ fn router(state: &AppState, access: Access) -> Router {
         .layer(map_response(pages::protect))
         .layer(from_fn(compat::reshape_errors))
         .layer(CatchPanicLayer::custom(|_| Problem::from(Error::internal(PANICKED)).into_response()))
-        .layer(from_fn_with_state(Arc::new(access), access::layer))
+        .layer(from_fn_with_state(access, access::layer))
         .layer(from_fn_with_state(timeouts.request_timeout, server::limit_reads))
         .layer(RequestBodyTimeoutLayer::new(timeouts.body_timeout))
         .layer(DefaultBodyLimit::disable());

@@ -19,6 +19,7 @@ macro_rules! moderation_request {
             /// Labels' own thresholds, over the policy's.
             #[schema(value_type = Option<std::collections::BTreeMap<String, evenkeel_moderation::toxicity::Threshold>>)]
             thresholds: Option<std::collections::BTreeMap<String, f32>>,
+            actions: Option<evenkeel_moderation::toxicity::Actions>,
             priority: Option<evenkeel_engine::inference::Priority>,
             timeout_ms: Option<$crate::api::Timeout>,
         }
@@ -31,6 +32,8 @@ macro_rules! moderation_request {
                     threshold: self.threshold,
                     policy: self.policy.take(),
                     own: evenkeel_moderation::toxicity::Policy {
+                        extends: None,
+                        actions: self.actions.take().unwrap_or_default(),
                         allow: self.allow.take().unwrap_or_default(),
                         block: self.block.take().unwrap_or_default(),
                         thresholds: self.thresholds.take().unwrap_or_default(),

@@ -84,7 +84,7 @@ fn complete(operation: &mut Operation, method: &Method, route: &str, components:
     operation.security = Some(security);
 
     let has_body = operation.request_body.is_some();
-    let does_work = !matches!(route, "/metrics" | "/v1/models");
+    let does_work = !matches!(route, "/metrics" | "/v1/models" | "/v1/policies");
     for (status, name, description) in ERRORS {
         let applies = match status {
             401 | 403 | 429 => true,

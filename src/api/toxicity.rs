@@ -61,6 +61,7 @@ async fn score_toxicity(
     let answer = state.run(work, move |state, job| {
         let criteria = state.toxicity.criteria(job, choices)?;
         let results = state.toxicity.report(job, &texts.iter().map(String::as_str).collect_vec(), &criteria, spans)?;
+        results.iter().for_each(|result| criteria.count_scores(result.language, &result.labels, &result.flags));
         Ok(ToxicityResponse { results, signature: job.signature(&criteria.to_string()) })
     });
     answer.await

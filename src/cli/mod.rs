@@ -22,6 +22,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser
 use evenkeel_common::{Error, Result};
 
 pub use self::train::Fitting;
+use crate::api;
 use crate::config::{self, Config};
 
 #[derive(Parser)]
@@ -76,8 +77,7 @@ pub fn run() -> ExitCode {
 /// Parses twice: first only to find the config file, whose values are the second pass's defaults, and the language packs,
 /// whose codes it accepts.
 fn parse() -> Result<Cli> {
-    let first_pass = taking_any_value(Cli::command()).ignore_errors(true).try_get_matches().ok();
-    let path = |id| first_pass.as_ref()?.get_one::<PathBuf>(id).cloned();
+    let path = first_pass();
     let file = path("config").as_deref().map(config::File::read).transpose()?.unwrap_or_default();
     if let Some(folder) = path("languages_dir").or_else(|| file.path_setting("languages-dir")) {
         evenkeel_language::add_packs(&folder)?;
@@ -86,6 +86,27 @@ fn parse() -> Result<Cli> {
     let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.config.policies = file.policies;
     Ok(cli)
+}
+
+/// `parse` for a server that is running, which no error may end.
+fn reread() -> Result<(api::Settings, Config)> {
+    let path =
+        first_pass()("config").ok_or_else(|| Error::Invalid("the server was started with no --config".into()))?;
+    let file = config::File::read(&path)?;
+    let cli = file.apply(Cli::command())?.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    // clap's own message may quote a key.
+    match cli.map_err(|error| Error::Invalid(format!("{}: {}", path.display(), error.kind())))? {
+        Cli { command: Command::Serve(args), config, .. } => {
+            Ok((args.server, Config { policies: file.policies, ..config }))
+        }
+        _ => Err(Error::internal("only a server reads its settings again")),
+    }
+}
+
+/// Looks up the paths that flags and variables give, by their ids.
+fn first_pass() -> impl Fn(&str) -> Option<PathBuf> {
+    let matches = taking_any_value(Cli::command()).ignore_errors(true).try_get_matches().ok();
+    move |id| matches.as_ref()?.get_one::<PathBuf>(id).cloned()
 }
 
 /// clap stops at the first value that it refuses, and would miss the flags after it.
@@ -97,7 +118,7 @@ fn taking_any_value(command: clap::Command) -> clap::Command {
 fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
     logging.start(matches!(command, Command::Serve(_)))?;
     match command {
-        Command::Serve(args) => serve::run(*args, &config),
+        Command::Serve(args) => serve::run(*args, &config, reread),
         Command::Toxicity(args) => toxicity::run(args, &config),
         Command::Detox(args) => detox::run(args, &config),
         Command::Evaluate(args) => evaluate::run(args, &config),

@@ -11,12 +11,12 @@ const BLOCKING_THREADS: usize = 8192;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    server: api::Settings,
+    pub server: api::Settings,
     #[command(flatten, next_help_heading = "Storage")]
     store: StoreFlags,
 }
 
-pub fn run(args: Args, config: &Config) -> Result<()> {
+pub fn run(args: Args, config: &Config, reread: api::Reread) -> Result<()> {
     // The default hook prints the panic's message, which can quote a user's text.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(location = panic.location().map(ToString::to_string), "a thread panicked; please report this");
@@ -26,7 +26,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         .enable_all()
         .build()
         .map_err(Error::internal)?;
-    let outcome = runtime.block_on(api::serve(args.server, &args.store.into(), config));
+    let outcome = runtime.block_on(api::serve(args.server, &args.store.into(), config, reread));
     runtime.shutdown_background();
     outcome
 }

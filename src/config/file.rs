@@ -89,7 +89,7 @@ fn values_for(setting: &Arg, value: &toml::Value) -> Result<Vec<&'static str>, S
             format!("has a wrong value: {cause}")
         })?;
     }
-    // clap keeps defaults as static strings, and the file is read once.
+    // clap keeps defaults as static strings, so each reading of the file leaks these few bytes.
     Ok(values.into_iter().map(|value| &*value.leak()).collect())
 }
 

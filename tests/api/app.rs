@@ -78,7 +78,11 @@ impl TestApp {
     }
 
     pub fn terminate(&self) {
-        assert!(Command::new("sh").arg("-c").arg(format!("kill -TERM {}", self.pid())).status().unwrap().success());
+        self.signal("TERM");
+    }
+
+    pub fn signal(&self, name: &str) {
+        assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.pid())).status().unwrap().success());
     }
 
     pub async fn exit_code(&mut self) -> Option<i32> {

@@ -149,6 +149,7 @@ async fn moderate(State(state): State<AppState>, Json(request): Json<ModerationR
             let criteria = state.toxicity.criteria(job, Choices { policy: request.policy, ..Choices::default() })?;
             let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
             let verdicts = state.toxicity.score(job, &texts, &criteria)?;
+            verdicts.iter().for_each(|verdict| criteria.count(verdict));
             let inputs = verdicts.chunks(parts_per_input);
             Ok(ModerationResponse {
                 id: format!("modr-{:032x}", rand::random::<u128>()),

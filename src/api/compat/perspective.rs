@@ -220,6 +220,7 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
     }
     let verdicts = toxicity.score(job, &texts, &criteria)?;
     let whole = &verdicts[0];
+    criteria.count(whole);
     // Without sentences, the one span is the whole text.
     let first_span = usize::from(texts.len() > 1);
     let spans = utf16_ranges(&texts[first_span..]).zip(&verdicts[first_span..]).collect_vec();
@@ -249,9 +250,9 @@ fn analyze(toxicity: &Toxicity, job: &Job, text: &str, request: AnalyzeCommentRe
 /// Fixes the whole comment's language, so that each of its sentences has the same labels.
 fn criteria(toxicity: &Toxicity, job: &Job, text: &str, community: Option<String>) -> Result<Criteria> {
     let language = LanguageChoice::Given(identify(text).language);
-    let with = |policy| toxicity.criteria(job, Choices { language, policy, ..Choices::default() });
-    // Clients send a community's id whether or not it has a policy here.
-    with(community.map(PolicyChoice::Named)).or_else(|_| with(None))
+    // Clients send a community's id whether or not it has a policy here, and `games` may be any community's.
+    let policy = community.filter(|name| toxicity.policies().is_configured(name)).map(PolicyChoice::Named);
+    toxicity.criteria(job, Choices { language, policy, ..Choices::default() })
 }
 
 /// The ranges of consecutive pieces of a text, in UTF-16 units.

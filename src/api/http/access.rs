@@ -2,7 +2,7 @@
 //! another site's web page, which a browser on this machine would otherwise relay.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use axum::extract::{MatchedPath, Query, Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
@@ -54,15 +54,10 @@ impl Need {
     }
 }
 
-pub struct Access {
-    keys: Vec<Key>,
-    hosts: Vec<String>,
-}
-
-impl Access {
-    pub fn new(settings: &Settings, address: SocketAddr) -> Result<Self> {
+impl Settings {
+    fn keys(&self) -> Result<Vec<Key>> {
         let mut keys: Vec<Key> = Vec::new();
-        for text in &settings.api_key {
+        for text in &self.api_key {
             let wrong = |cause| Error::Invalid(format!("--api-key number {}: {cause}", keys.len() + 1));
             let key: Key = text.trim().parse().map_err(wrong)?;
             if keys.iter().any(|earlier| earlier.has_secret_of(&key)) {
@@ -70,16 +65,44 @@ impl Access {
             }
             keys.push(key);
         }
+        Ok(keys)
+    }
+}
+
+pub struct Access {
+    keys: RwLock<Vec<Key>>,
+    hosts: Vec<String>,
+}
+
+impl Access {
+    pub fn new(settings: &Settings, address: SocketAddr) -> Result<Self> {
+        let keys = settings.keys()?;
         if keys.is_empty() && !address.ip().to_canonical().is_loopback() && !settings.allow_unauthenticated {
             return Err(Error::Invalid(format!(
                 "other machines can reach {address}, and no key is set; give --api-key (or EVENKEEL_API_KEY), \
                  or --allow-unauthenticated if something else guards the port"
             )));
         }
-        Ok(Self { keys, hosts: settings.allow_host.clone() })
+        Ok(Self { keys: keys.into(), hosts: settings.allow_host.clone() })
     }
 
-    fn check_key(&self, request: &Request) -> Result<(), Problem> {
+    pub fn replace_keys(&self, settings: &Settings) -> Result<()> {
+        let (mut new, mut keys) = (settings.keys()?, self.keys.write().unwrap_or_else(PoisonError::into_inner));
+        // A file that is caught half written must not open the server to all.
+        if new.is_empty() && !keys.is_empty() {
+            return Err(Error::Invalid("no key is left; give one, or restart the server to run with none".into()));
+        }
+        new.iter_mut().for_each(|key| key.keep_spending_of(&keys));
+        *keys = new;
+        Ok(())
+    }
+
+    fn check(&self, request: &Request) -> Result<(), Problem> {
+        let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
+        if keys.is_empty() { self.check_site(request.headers()) } else { Self::check_key(&keys, request) }
+    }
+
+    fn check_key(keys: &[Key], request: &Request) -> Result<(), Problem> {
         let need = Need::of(request.method(), route_of(request));
         if need == Need::Nothing {
             return Ok(());
@@ -87,7 +110,7 @@ impl Access {
         let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
         let presented = presented_key(request)
             .ok_or_else(|| unauthorized("this server needs a key; send it as `Authorization: Bearer KEY`"))?;
-        let key = Key::find(&self.keys, &presented)
+        let key = Key::find(keys, &presented)
             .ok_or_else(|| unauthorized("the key is not one of this server's; check it against --api-key"))?;
         if let Need::Scope(scope) = need
             && !key.scopes.contains(&scope)
@@ -122,11 +145,7 @@ impl Access {
 }
 
 pub async fn layer(State(access): State<Arc<Access>>, request: Request, next: Next) -> Result<Response, Problem> {
-    if access.keys.is_empty() {
-        access.check_site(request.headers())?;
-    } else {
-        access.check_key(&request)?;
-    }
+    access.check(&request)?;
     Ok(next.run(request).await)
 }
 

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use governor::clock::Clock;
@@ -22,7 +23,7 @@ pub struct Key {
     /// Digests all have one length, so comparing them tells nothing of the key's.
     digest: [u8; 32],
     pub scopes: Vec<Scope>,
-    limiter: Option<DefaultDirectRateLimiter>,
+    limiter: Option<(Quota, Arc<DefaultDirectRateLimiter>)>,
 }
 
 impl Key {
@@ -36,9 +37,17 @@ impl Key {
         self.digest == other.digest
     }
 
+    /// A key whose rate has not changed gets no fresh allowance from a reload.
+    pub fn keep_spending_of(&mut self, earlier: &[Key]) {
+        let rate = |key: &Key| key.limiter.as_ref().map(|(quota, _)| *quota);
+        if let Some(same) = earlier.iter().find(|key| key.has_secret_of(self) && rate(key) == rate(self)) {
+            self.limiter = same.limiter.clone();
+        }
+    }
+
     /// Counts one request, or says how long to wait.
     pub fn spend(&self) -> Result<(), Duration> {
-        let Some(limiter) = &self.limiter else { return Ok(()) };
+        let Some((_, limiter)) = &self.limiter else { return Ok(()) };
         limiter.check().map_err(|refusal| refusal.wait_time_from(limiter.clock().now()))
     }
 }
@@ -59,7 +68,8 @@ impl FromStr for Key {
                 .map_err(|_| "after the colon give score, read or write, joined by `+`, as in KEY:score+read")?,
         };
         let rate = parts.next().map(|rate| quota(rate).ok_or("give the rate as 100/s, 100/min or 100/h"));
-        Ok(Self { digest: Sha256::digest(secret).into(), scopes, limiter: rate.transpose()?.map(RateLimiter::direct) })
+        let limiter = rate.transpose()?.map(|quota| (quota, RateLimiter::direct(quota).into()));
+        Ok(Self { digest: Sha256::digest(secret).into(), scopes, limiter })
     }
 }
 

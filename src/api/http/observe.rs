@@ -21,9 +21,11 @@ const CLIENT_LEFT: u16 = 499;
 static METRICS: LazyLock<PrometheusHandle> = LazyLock::new(|| {
     let seconds = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 15.0, 60.0, 300.0];
     let counts: Vec<f64> = (0..16).map(|power| f64::from(1 << power)).collect();
+    let scores = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99];
     PrometheusBuilder::new()
         .set_buckets(&counts)
         .and_then(|builder| builder.set_buckets_for_metric(Matcher::Suffix("_seconds".into()), &seconds))
+        .and_then(|builder| builder.set_buckets_for_metric(Matcher::Suffix("_score".into()), &scores))
         .and_then(PrometheusBuilder::install_recorder)
         .expect("the buckets are not empty, and nothing else installs a recorder")
 });
@@ -33,6 +35,10 @@ pub fn start_metrics() {
     metrics::describe_counter!("evenkeel_http_requests_total", "Requests answered; status 499 is a client that left");
     metrics::describe_histogram!("evenkeel_http_request_seconds", "Time from a request's headers to its response's");
     metrics::describe_gauge!("evenkeel_http_requests_in_flight", "Requests that are being answered");
+    metrics::describe_counter!("evenkeel_messages_total", "Messages that were moderated, on any route");
+    metrics::describe_counter!("evenkeel_flags_total", "Labels that were at or over their thresholds");
+    metrics::describe_histogram!("evenkeel_toxicity_score", "The messages' scores for each label");
+    metrics::describe_counter!("evenkeel_config_reloads_total", "Readings of the config file after SIGHUP");
     // Histograms keep every sample until this runs, so without it a server that nobody scrapes would grow.
     tokio::spawn(async {
         loop {

@@ -15,7 +15,8 @@ const AIMED_WITHIN: usize = 2;
 /// A slur with at most this many meaningful words beside it is hatred. With more, the group's own name may replace it.
 const LITTLE_SAID: usize = 3;
 
-/// Whether the text is hatred, a threat or sexual abuse, and no report of one. Words in `protected` name no group.
+/// Whether the text is hatred, a threat or sexual abuse, which the policy blocks, and no report of one.
+/// Words in `protected` name no group.
 pub(super) fn grave_reason(
     text: &str,
     verdict: &Verdict,
@@ -28,7 +29,7 @@ pub(super) fn grave_reason(
     for verdict in [verdict].into_iter().chain(by_models) {
         let mut passage = Passage::new(text, &verdict.words, verdict.language, check)?;
         protected.iter().for_each(|range| passage.lock(range));
-        if !verdict.quoted && targets_group(&passage, verdict) {
+        if !verdict.quoted && criteria.actions().blocks("identity_hate") && targets_group(&passage, verdict) {
             return Ok(Some(Reason::Hate));
         }
     }
@@ -37,9 +38,10 @@ pub(super) fn grave_reason(
 
 /// The same by the verdict's labels alone.
 pub(super) fn by_label(verdict: &Verdict, criteria: &Criteria) -> Option<Reason> {
-    let holds = |label| verdict.label(label) >= criteria.thresholds().get(label).copied().unwrap_or(LIKELY);
+    let threshold = |label: &str| criteria.thresholds().get(label).copied().unwrap_or(LIKELY);
+    let holds = |label: &str| verdict.label(label) >= threshold(label) && criteria.actions().blocks(label);
     let reasons = [("identity_hate", Reason::Hate), ("threat", Reason::Threat), ("sexual", Reason::Sexual)];
-    reasons.into_iter().find(|(label, _)| !verdict.quoted && holds(*label)).map(|(_, reason)| reason)
+    reasons.into_iter().find(|(label, _)| !verdict.quoted && holds(label)).map(|(_, reason)| reason)
 }
 
 /// Whether the abuse is aimed at a named group. Some models have no label for hatred, and the others miss some of it.

@@ -1,7 +1,8 @@
 //! Rewriting toxic messages, and evaluating rewrites.
 //!
-//! Every message is scored, and a clean one goes back at once. For a toxic one a method drafts edits (`auto`,
-//! `baseline`, `mlm`, `generate`), and the edited message is scored again before anyone sees it.
+//! Every message is scored, and a clean one goes back at once. The policy may pass or block a toxic one
+//! (`unedited`). Otherwise a method drafts edits (`auto`, `baseline`, `mlm`, `generate`), and the edited message is scored
+//! again before anyone sees it.
 
 mod abuse;
 pub mod advice;
@@ -19,6 +20,7 @@ pub mod passage;
 mod piece;
 pub mod protect;
 pub mod tagger;
+mod unedited;
 mod vocabulary;
 
 use std::ops::Range;
@@ -39,7 +41,7 @@ use utoipa::ToSchema;
 use vocabulary::Vocabulary;
 
 use crate::toxicity::thresholds::SUSPECT;
-use crate::toxicity::{Criteria, Toxicity, Verdict};
+use crate::toxicity::{Action, Criteria, Toxicity, Verdict};
 
 /// Toxic messages are rewritten this many at a time, so that when time runs out the finished ones are kept.
 const REWRITTEN_TOGETHER: usize = 16;
@@ -163,7 +165,7 @@ impl Judge<'_> {
     }
 }
 
-/// A toxic text.
+/// A text that has been scored.
 #[derive(Clone, Copy)]
 struct Message<'a> {
     text: &'a str,
@@ -212,30 +214,39 @@ impl Detox {
         let wants_words =
             matches!(request.method, Method::Mlm | Method::Mask | Method::Delete) || request.fallback == Fallback::Mask;
         let verdicts = if wants_words { judge.score_words(&legal)? } else { judge.score(&legal)? };
-        let mut outcomes = foldhash::HashMap::default();
-        let mut toxic = Vec::new();
-        for (&text, verdict) in legal.iter().zip(&verdicts) {
-            match verdict.toxic {
-                false => _ = outcomes.insert(text, Outcome::clean(text, verdict)),
-                true => toxic.push(Message { text, verdict }),
+        let messages = legal.iter().zip(&verdicts).map(|(&text, verdict)| Message { text, verdict }).collect_vec();
+        let actions = verdicts.iter().map(|verdict| request.criteria.actions().on(verdict)).collect_vec();
+        let treated = by_group(&actions, &messages, |action, messages| self.act(judge, messages, action, request))?;
+        let outcomes: foldhash::HashMap<_, _> = legal.into_iter().zip(treated).collect();
+
+        let too_long = |text| Outcome::too_long(text, &request.criteria, request.longest_text);
+        let outcomes = texts.iter().map(|text| outcomes.get(text).cloned().unwrap_or_else(|| too_long(text)));
+        Ok(outcomes.inspect(|outcome| outcome.count(&request.criteria)).collect())
+    }
+
+    fn act(
+        &self,
+        judge: Judge,
+        messages: &[Message],
+        action: Option<Action>,
+        request: &Request,
+    ) -> Result<Vec<Outcome>> {
+        match action {
+            None => Ok(messages.iter().copied().map(Outcome::unchanged).collect()),
+            Some(Action::Pass) => unedited::pass(judge, messages),
+            Some(Action::Block) => Ok(unedited::block(judge, messages)),
+            Some(action) => {
+                let asked = if action == Action::Mask { Method::Mask } else { request.method };
+                let methods = messages.iter().map(|it| self.method_for(judge.job, it.verdict, asked)).collect_vec();
+                by_group(&methods, messages, |method, messages| self.treat(judge, messages, method, request.fallback))
             }
         }
-        let methods = toxic.iter().map(|message| self.method_for(job, message.verdict, request.method)).collect_vec();
-        let treated =
-            by_group(&methods, &toxic, |method, messages| self.treat(judge, messages, method, request.fallback))?;
-        outcomes.extend(toxic.iter().map(|message| message.text).zip(treated));
-
-        let too_long = |text| Outcome::too_long(request.criteria.language().resolve(text), request.longest_text);
-        let outcomes = texts.iter().map(|text| outcomes.get(text).cloned().unwrap_or_else(|| too_long(text)));
-        Ok(outcomes.inspect(Outcome::count).collect())
     }
 
     /// The method that may be used in place of the one that was asked for. `None` if the text can't be reworded.
     fn method_for(&self, job: &Job, verdict: &Verdict, asked: Method) -> Option<Method> {
         match asked {
             Method::Duplicate | Method::Mask => Some(asked),
-            // A call for help and a report of abuse must arrive in the writer's own words.
-            _ if verdict.shows_self_harm() || verdict.quoted => Some(Method::Mask),
             _ if !verdict.is_language_sure => None,
             _ if self.editors.has(verdict.language) => Some(asked),
             Method::Auto | Method::Generate if job.has(Role::Generator, verdict.language) => Some(Method::Generate),

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::edit::Edit;
 use super::{Message, Method};
-use crate::toxicity::Verdict;
+use crate::toxicity::{Criteria, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -16,11 +16,13 @@ use crate::toxicity::Verdict;
 #[schema(as = DetoxStatus)]
 pub enum Status {
     Clean,
+    /// The policy passes it unchanged, though it is not known to be clean.
+    Flagged,
     Rewritten,
     Blocked,
 }
 
-/// Why a text is blocked.
+/// Why a text is blocked. A flagged one has `too_long` if it was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -33,6 +35,8 @@ pub enum Reason {
     Hate,
     /// Sexual harassment or explicit talk.
     Sexual,
+    /// The policy's action for one of its flags is `block`.
+    Policy,
     /// No rewrite was at once clean, fluent and true to the meaning.
     NoRewrite,
     /// It is not surely in a language that can be rewritten.
@@ -67,7 +71,7 @@ impl From<Vec<Edit>> for Draft {
 #[schema(as = DetoxResult)]
 pub struct Outcome {
     pub status: Status,
-    /// What to show. It has scored below the threshold: the input when clean, the rewrite, or null when blocked.
+    /// What to show. The input when clean or flagged, a rewrite that scored below the threshold, or null when blocked.
     #[schema(required)]
     pub text: Option<String>,
     /// The best rewrite that was tried for a blocked text. It may be offensive: don't show it.
@@ -124,9 +128,14 @@ impl Outcome {
         }
     }
 
-    pub(super) fn too_long(language: Language, limit: usize) -> Self {
+    pub(super) fn too_long(text: &str, criteria: &Criteria, limit: usize) -> Self {
         let detail = format!("the text is longer than {limit} bytes; split it, or raise --max-text-bytes");
-        Self { detail: Some(detail), ..Self::blocked(language, Reason::TooLong) }
+        let blocked =
+            Self { detail: Some(detail), ..Self::blocked(criteria.language().resolve(text), Reason::TooLong) };
+        match criteria.actions().pass_everything() {
+            true => Self { status: Status::Flagged, text: Some(text.to_owned()), ..blocked },
+            false => blocked,
+        }
     }
 
     pub(super) fn untried(verdict: &Verdict, reason: Reason) -> Self {
@@ -134,8 +143,9 @@ impl Outcome {
         Self { labels, flags, toxicity_before: Some(verdict.toxicity), ..Self::blocked(verdict.language, reason) }
     }
 
-    pub(super) fn clean(text: &str, verdict: &Verdict) -> Self {
-        Self::untried(verdict, Reason::NoRewrite).passed(Status::Clean, text.to_owned(), verdict)
+    pub(super) fn unchanged(Message { text, verdict }: Message) -> Self {
+        let status = if verdict.toxic { Status::Flagged } else { Status::Clean };
+        Self::untried(verdict, Reason::NoRewrite).passed(status, text.to_owned(), verdict)
     }
 
     pub(super) fn tried(message: Message, method: Method, draft: Draft, edited: String, after: &Verdict) -> Self {
@@ -161,9 +171,12 @@ impl Outcome {
         Self { status, text: Some(text), reason: None, toxicity_after: Some(verdict.toxicity), ..self }
     }
 
-    pub(super) fn count(&self) {
+    pub(super) fn count(&self, criteria: &Criteria) {
         let (status, language): (&str, &str) = (self.status.into(), self.language.code());
         let reason: &str = self.reason.map_or("none", Into::into);
-        metrics::counter!("evenkeel_detox_results_total", "status" => status, "reason" => reason, "language" => language).increment(1);
+        let labels = [("status", status), ("reason", reason), ("language", language)];
+        let labels = labels.iter().map(metrics::Label::from).chain([criteria.policy_label()]);
+        metrics::counter!("evenkeel_detox_results_total", labels.collect::<Vec<_>>()).increment(1);
+        criteria.count_scores(self.language, &self.labels, &self.flags);
     }
 }

@@ -12,8 +12,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::classifier::{Classifier, Scores, highest};
+use super::criteria::{Criteria, Found, around};
 use super::labels::{self, QUOTED, TOXIC};
-use super::policy::{Criteria, Found, around};
+use super::policy::Policy;
 use super::thresholds::LIKELY;
 use super::verdict::{Span, Verdict};
 
@@ -57,7 +58,7 @@ impl Selection {
 }
 
 pub fn judge(job: &Job, texts: &[&str], criteria: &Criteria, with_words: bool) -> Result<Vec<Verdict>> {
-    check_labels(job, criteria)?;
+    check_labels(job, criteria.policy())?;
     let mut texts: Vec<Text> = texts.iter().map(|text| Text::new(job, text, criteria)).try_collect()?;
     let languages = texts.iter().flat_map(|text| &text.assignments).map(|assignment| assignment.language).unique();
     // Models that read fewer scripts go later, so that they have the say on a word that several saw.
@@ -139,9 +140,9 @@ fn assign(job: &Job, reading: &Reading, given: Option<Language>) -> Vec<Assignme
     assignments
 }
 
-/// A misspelt label would otherwise be a threshold that silently does nothing.
-fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
-    for label in criteria.thresholds().keys().filter(|label| !labels::BUILT_IN.contains(&label.as_str())) {
+/// A misspelt label would otherwise be a rule that silently does nothing.
+pub(super) fn check_labels(job: &Job, policy: &Policy) -> Result<()> {
+    for (field, label) in policy.labels().filter(|(_, label)| !labels::BUILT_IN.contains(label)) {
         let served = Language::all().filter(|&language| job.has(Role::Toxicity, language));
         let models: Vec<_> = served.map(|language| job.model(Role::Toxicity, language)).try_collect()?;
         let theirs = models
@@ -150,11 +151,8 @@ fn check_labels(job: &Job, criteria: &Criteria) -> Result<()> {
             .map(String::as_str)
             .filter(|&l| !labels::is_clean(l) && l != QUOTED);
         let known = labels::BUILT_IN.into_iter().chain(theirs).unique().collect_vec();
-        if !known.contains(&label.as_str()) {
-            return Err(Error::Invalid(format!(
-                "thresholds.{label}: no model has this label; use {}",
-                known.join(", ")
-            )));
+        if !known.contains(&label) {
+            return Err(Error::Invalid(format!("{field}.{label}: no model has this label; use {}", known.join(", "))));
         }
     }
     Ok(())

@@ -1,12 +1,16 @@
 //! Toxicity scores and toxic spans.
 //!
 //! A text is read through its disguises (`disguise`), shown to the model of each script that it uses (`checks`,
-//! `classifier`), and judged under the caller's policy (`policy`, `terms`).
+//! `classifier`), and judged under the caller's policy (`policy`, `criteria`, `terms`).
 
+mod actions;
 mod checks;
 pub mod classifier;
+mod criteria;
 pub mod fluency;
 pub mod labels;
+mod metrics;
+mod named;
 pub mod ngrams;
 mod occlusion;
 mod policies;
@@ -17,12 +21,16 @@ pub mod usage;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+pub use actions::{Action, Actions};
+pub use criteria::Criteria;
 use evenkeel_common::{Check, Result, text};
 use evenkeel_language::disguise::{Expected, Reading, Respelling};
 use evenkeel_models::Job;
+pub use named::{NamedPolicies, PolicySummary};
 use policies::Policies;
-pub use policy::{Choices, Criteria, Policy, PolicyChoice, Term, Threshold};
+pub use policy::{Choices, Policy, PolicyChoice, Term, Threshold};
 pub use verdict::{Report, Span, Verdict};
 
 /// The flags of the same names explain each field.
@@ -41,6 +49,15 @@ impl Toxicity {
     pub fn new(settings: &Settings, policies: BTreeMap<String, Policy>) -> Result<Self> {
         policy::check_threshold("--threshold", settings.threshold)?;
         Ok(Self { settings: settings.clone(), policies: Policies::new(policies)? })
+    }
+
+    pub fn policies(&self) -> Arc<NamedPolicies> {
+        self.policies.named()
+    }
+
+    /// Requests in flight keep the rules that they began with.
+    pub fn replace_policies(&self, policies: NamedPolicies) {
+        self.policies.replace(policies);
     }
 
     /// `Invalid` for an unknown policy, a term that is both allowed and blocked, or a threshold outside 0 to 1.

@@ -1,12 +1,12 @@
-//! Compiled policies: those of the config file, and the latest that came with requests.
+//! Compiled policies: the named ones, and the latest that came with requests.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use evenkeel_common::{Check, Error, NO_DEADLINE, Result};
+use evenkeel_common::{Check, Result};
 use hashlink::LruCache;
-use itertools::Itertools;
 
+use super::NamedPolicies;
 use super::policy::{Choices, Policy, PolicyChoice, Rules};
 
 const MOST_CACHED: usize = 1024;
@@ -17,36 +17,38 @@ const MOST_CACHED_BYTES: usize = 16 << 20;
 type Entry = Arc<Mutex<Arc<Rules>>>;
 
 pub struct Policies {
-    named: BTreeMap<String, Arc<Rules>>,
-    /// By each policy's JSON.
+    named: Mutex<Arc<NamedPolicies>>,
+    /// By each policy's JSON, with all that it inherits.
     recent: Mutex<LruCache<Vec<u8>, Entry>>,
 }
 
 impl Policies {
-    pub fn new(named: BTreeMap<String, Policy>) -> Result<Self> {
-        let compiled = |(name, policy): (String, Policy)| match Rules::new(policy, NO_DEADLINE) {
-            Ok(rules) => Ok((name, compile(&Mutex::new(rules.into()), NO_DEADLINE)?)),
-            Err(cause) => Err(Error::Invalid(format!("policy {name}: {cause}"))),
-        };
-        Ok(Self { named: named.into_iter().map(compiled).try_collect()?, recent: LruCache::new(MOST_CACHED).into() })
+    pub fn new(configured: BTreeMap<String, Policy>) -> Result<Self> {
+        Ok(Self { named: Arc::new(NamedPolicies::new(&configured)?).into(), recent: LruCache::new(MOST_CACHED).into() })
+    }
+
+    pub fn named(&self) -> Arc<NamedPolicies> {
+        lock(&self.named).clone()
+    }
+
+    pub fn replace(&self, named: NamedPolicies) {
+        *lock(&self.named) = named.into();
     }
 
     /// The chosen policy, extended by the request's own rules.
     pub fn rules(&self, choices: &Choices, check: Check) -> Result<Arc<Rules>> {
         let policy = match &choices.policy {
-            None => &Policy::default(),
-            Some(PolicyChoice::Inline(policy)) => policy,
-            Some(PolicyChoice::Named(name)) => match self.named.get(name) {
-                Some(rules) if choices.own == Policy::default() => return Ok(rules.clone()),
-                Some(rules) => &rules.policy,
-                None => {
-                    return Err(Error::Invalid(format!(
-                        "policy: there is none named {name:?}; add [policies.NAME] to the config file, or give its rules"
-                    )));
-                }
+            None => Policy::default(),
+            Some(PolicyChoice::Inline(policy)) => match &policy.extends {
+                None => policy.clone(),
+                Some(name) => policy.clone().over(self.named().get("policy.extends", name)?.policy.clone(), check)?,
+            },
+            Some(PolicyChoice::Named(name)) => match self.named().get("policy", name)? {
+                rules if choices.own == Policy::default() => return Ok(rules.clone()),
+                rules => rules.policy.clone(),
             },
         };
-        compile(&*self.entry(policy.clone().extended(choices.own.clone()), check)?, check)
+        compile(&*self.entry(policy.extended(choices.own.clone()), check)?, check)
     }
 
     fn entry(&self, policy: Policy, check: Check) -> Result<Entry> {
@@ -87,6 +89,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[cfg(test)]
 mod tests {
     use std::cell::Cell;
+
+    use evenkeel_common::{Error, NO_DEADLINE};
 
     use super::*;
 

@@ -1,32 +1,30 @@
-//! A community's rules, and the criteria by which one request's texts are judged.
+//! A community's rules.
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Range;
-use std::sync::Arc;
 
 use evenkeel_common::text::fold;
 use evenkeel_common::{Check, Error, Result};
 use evenkeel_language::LanguageChoice;
-use evenkeel_language::disguise::{Expected, Reading};
-use indexmap::IndexMap;
+use evenkeel_language::disguise::Expected;
 use itertools::Itertools;
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Serialize, de};
 use utoipa::ToSchema;
 
-use super::Settings;
-use super::labels::{self, TOXIC};
+use super::Actions;
 use super::terms::Terms;
-use super::thresholds::LIKELY;
 
-const MOST_TERMS: usize = 10_000;
+pub(super) const MOST_TERMS: usize = 10_000;
 const LONGEST_TERM: usize = 200;
 
 /// A community's rules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    /// The name of a policy that this one adds to. Where the two differ, this one holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extends: Option<String>,
     /// Words and phrases that are never toxic and never edited.
     #[schema(value_type = Vec<Term>)]
     pub allow: Vec<String>,
@@ -36,6 +34,8 @@ pub struct Policy {
     /// A threshold from 0 to 1 for each label that should not follow the general one.
     #[schema(value_type = BTreeMap<String, Threshold>)]
     pub thresholds: BTreeMap<String, f32>,
+    #[serde(skip_serializing_if = "Actions::is_empty")]
+    pub actions: Actions,
 }
 
 /// A word or phrase.
@@ -53,7 +53,23 @@ impl Policy {
         self.allow.extend(more.allow);
         self.block.extend(more.block);
         self.thresholds.extend(more.thresholds);
+        self.actions.0.extend(more.actions.0);
         self
+    }
+
+    /// This policy on top of `parent`. It may block a term that its parent allows, and the reverse.
+    pub(super) fn over(self, mut parent: Self, check: Check) -> Result<Self> {
+        for (inherited, own) in [(&mut parent.allow, &self.block), (&mut parent.block, &self.allow)] {
+            let own: foldhash::HashSet<String> = own.iter().map(|term| folded(term, check)).try_collect()?;
+            inherited.retain(|term| own.is_empty() || !own.contains(&fold(term.trim())));
+        }
+        Ok(parent.extended(self))
+    }
+
+    /// Each label that it names, after the field that does.
+    pub(super) fn labels(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let thresholds = self.thresholds.keys().map(|label| ("thresholds", label.as_str()));
+        thresholds.chain(self.actions.0.keys().map(|label| ("actions", label.as_str())))
     }
 
     pub(super) fn to_json(&self) -> Result<Vec<u8>> {
@@ -61,7 +77,7 @@ impl Policy {
     }
 }
 
-/// The name of a policy in the config file, or a policy itself.
+/// The name of a built-in or configured policy, or a policy itself.
 #[derive(Clone, Debug, ToSchema)]
 #[serde(untagged)]
 pub enum PolicyChoice {
@@ -78,7 +94,7 @@ impl<'de> Deserialize<'de> for PolicyChoice {
             type Value = PolicyChoice;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a policy's name, or an object with allow, block and thresholds")
+                f.write_str("a policy's name, or an object with extends, allow, block, thresholds and actions")
             }
 
             fn visit_str<E: de::Error>(self, name: &str) -> Result<PolicyChoice, E> {
@@ -93,7 +109,7 @@ impl<'de> Deserialize<'de> for PolicyChoice {
     }
 }
 
-/// What a request or a command line says. `own` holds `allow`, `block` and `thresholds` given beside `policy`.
+/// What a request or a command line says. `own` holds the rules given beside `policy`.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
     pub language: LanguageChoice,
@@ -108,10 +124,10 @@ pub(super) struct Rules {
     pub policy: Policy,
     /// How many terms of `allow`, and then of `block`, are compiled.
     compiled: usize,
-    allow: Terms,
-    block: Terms,
-    expected: Expected,
-    digest: u64,
+    pub allow: Terms,
+    pub block: Terms,
+    pub expected: Expected,
+    pub digest: u64,
 }
 
 impl Rules {
@@ -122,10 +138,9 @@ impl Rules {
         }
         check_terms("allow", &policy.allow)?;
         check_terms("block", &policy.block)?;
-        let folded = |term: &String| check().map(|()| fold(term.trim()));
-        let allowed: foldhash::HashSet<String> = policy.allow.iter().map(folded).try_collect()?;
+        let allowed: foldhash::HashSet<String> = policy.allow.iter().map(|term| folded(term, check)).try_collect()?;
         for (index, term) in policy.block.iter().enumerate() {
-            if allowed.contains(&folded(term)?) {
+            if allowed.contains(&folded(term, check)?) {
                 return Err(Error::Invalid(format!("block[{index}] is also in allow; keep it in one of them")));
             }
         }
@@ -148,6 +163,10 @@ impl Rules {
     }
 }
 
+fn folded(term: &str, check: Check) -> Result<String> {
+    check().map(|()| fold(term.trim()))
+}
+
 pub(super) fn check_threshold(field: &str, threshold: f32) -> Result<()> {
     if (0.0..=1.0).contains(&threshold) {
         return Ok(());
@@ -164,232 +183,5 @@ fn check_terms(field: &str, terms: &[String]) -> Result<()> {
             "{field}[{index}] is blank or too long; give a word or phrase of 1 to {LONGEST_TERM} characters"
         ))),
         None => Ok(()),
-    }
-}
-
-/// Checked and compiled `Choices`. `Display` gives the settings for a signature.
-#[derive(Clone, Debug)]
-pub struct Criteria {
-    language: LanguageChoice,
-    threshold: f32,
-    pub(super) window: Option<usize>,
-    rules: Arc<Rules>,
-}
-
-impl Criteria {
-    pub(super) fn new(choices: &Choices, settings: &Settings, rules: Arc<Rules>) -> Result<Self> {
-        let threshold = choices.threshold.unwrap_or(settings.threshold);
-        check_threshold("threshold", threshold)?;
-        Ok(Self { language: choices.language, threshold, window: settings.toxicity_window.map(usize::from), rules })
-    }
-
-    pub fn language(&self) -> LanguageChoice {
-        self.language
-    }
-
-    /// The threshold for the overall score.
-    pub fn threshold(&self) -> f32 {
-        self.thresholds().get(TOXIC).copied().unwrap_or(self.threshold)
-    }
-
-    /// Where the policy's `allow` terms stand in the text, in order.
-    pub fn allowed(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
-        if self.rules.policy.allow.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.rules.allow.find(&self.read(text, check)?, check)
-    }
-
-    /// Where its `block` terms stand, in any form or disguise, in order.
-    pub fn blocked(&self, text: &str, check: Check) -> Result<Vec<Range<usize>>> {
-        if self.rules.policy.block.is_empty() {
-            return Ok(Vec::new());
-        }
-        Ok(self.terms_in(&self.read(text, check)?, check)?.blocked)
-    }
-
-    /// The text's words, as the classifier reads them.
-    pub fn read<'a>(&self, text: &'a str, check: Check) -> Result<Reading<'a>> {
-        Reading::checked(text, &self.rules.expected, check)
-    }
-
-    pub(super) fn terms_in(&self, reading: &Reading, check: Check) -> Result<Found> {
-        let allowed = self.rules.allow.find(reading, check)?;
-        let mut blocked = self.rules.block.find(reading, check)?;
-        // An allowed phrase shelters a blocked word in it; an allowed word doesn't shelter a blocked phrase around it.
-        blocked.retain(|term| !around(&allowed, term).is_some_and(|by| by.start <= term.start && term.end <= by.end));
-        Ok(Found { allowed, blocked })
-    }
-
-    pub fn thresholds(&self) -> &BTreeMap<String, f32> {
-        &self.rules.policy.thresholds
-    }
-
-    /// The labels at or over their thresholds: the policy's own for each, or else the general one.
-    pub(super) fn flags(&self, labels: &IndexMap<String, f32>) -> Vec<String> {
-        let threshold = |label: &str| self.thresholds().get(label).copied().unwrap_or(self.threshold());
-        labels.iter().filter(|(label, score)| **score >= threshold(label)).map(|(label, _)| label.clone()).collect()
-    }
-
-    /// A label over its own threshold makes a text toxic. A text that is toxic only by labels that have higher
-    /// thresholds of their own is let through.
-    pub(super) fn is_toxic(&self, toxicity: f32, labels: &IndexMap<String, f32>) -> bool {
-        let own = |label: &str| {
-            self.thresholds().iter().filter(|(name, _)| labels::same(name, label)).map(|(_, &own)| own).reduce(f32::min)
-        };
-        let kinds = || labels.iter().filter(|(label, _)| *label != TOXIC && labels::is_abuse(label));
-        let reasons = || kinds().filter(|(label, _)| !labels::same(label, TOXIC));
-        if kinds().any(|(label, &score)| own(label).is_some_and(|threshold| score >= threshold)) {
-            return true;
-        }
-        // Only a label of at least `LIKELY` can excuse the text. Were the general threshold the bar, lowering it would
-        // let more labels excuse, and so more texts through.
-        let excuses = |(label, &score): (&String, &f32)| {
-            score >= LIKELY && own(label).is_some_and(|own| score >= self.threshold || toxicity < own)
-        };
-        let accuses = |(label, &score): (&String, &f32)| score >= self.threshold && own(label).is_none();
-        let tolerated = reasons().any(excuses) && !reasons().any(accuses);
-        toxicity >= self.threshold() && !(tolerated && own(TOXIC).is_none())
-    }
-}
-
-impl fmt::Display for Criteria {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "threshold={}", self.threshold)?;
-        if let Some(window) = self.window {
-            write!(f, " window={window}")?;
-        }
-        if self.rules.policy != Policy::default() {
-            write!(f, " policy={:016x}", self.rules.digest)?;
-        }
-        Ok(())
-    }
-}
-
-/// Where a policy's terms stand in one text. Each list is in order, without overlaps.
-pub(super) struct Found {
-    pub allowed: Vec<Range<usize>>,
-    pub blocked: Vec<Range<usize>>,
-}
-
-/// The first of the ordered `ranges` that overlaps `part`.
-pub(super) fn around<'a>(ranges: &'a [Range<usize>], part: &Range<usize>) -> Option<&'a Range<usize>> {
-    ranges.get(ranges.partition_point(|range| range.end <= part.start)).filter(|range| range.start < part.end)
-}
-
-#[cfg(test)]
-mod tests {
-    use evenkeel_common::NO_DEADLINE;
-
-    use super::*;
-
-    fn criteria(own: Policy) -> Criteria {
-        let settings = Settings { threshold: 0.5, toxicity_window: None };
-        let mut rules = Rules::new(own, NO_DEADLINE).unwrap();
-        while !rules.is_compiled() {
-            rules.compile_next_term();
-        }
-        Criteria::new(&Choices::default(), &settings, rules.into()).unwrap()
-    }
-
-    fn is_toxic(thresholds: &[(&str, f32)], [toxic, obscene, threat]: [f32; 3]) -> bool {
-        let owned = |&(label, score): &(&str, f32)| (label.to_owned(), score);
-        let criteria = criteria(Policy { thresholds: thresholds.iter().map(owned).collect(), ..Policy::default() });
-        criteria
-            .is_toxic(toxic, &[("toxic", toxic), ("obscene", obscene), ("threat", threat)].iter().map(owned).collect())
-    }
-
-    fn blocked<'a>(allow: &[&str], block: &[&str], text: &'a str) -> Vec<&'a str> {
-        let owned = |terms: &[&str]| terms.iter().map(|&term| term.to_owned()).collect();
-        let criteria = criteria(Policy { allow: owned(allow), block: owned(block), ..Policy::default() });
-        criteria.blocked(text, NO_DEADLINE).unwrap().into_iter().map(|range| &text[range]).collect()
-    }
-
-    #[test]
-    fn a_threshold_holds_for_its_label_under_any_name() {
-        let scores = labels::scores(&["toxicity", "identity_attack"].map(String::from), &[0.9, 0.8]);
-        for (name, (threshold, toxic)) in
-            itertools::iproduct!(["identity_attack", "identity_hate"], [(0.7, true), (1.0, false)])
-        {
-            let policy = Policy { thresholds: [(name.to_owned(), threshold)].into(), ..Policy::default() };
-            assert_eq!(criteria(policy).is_toxic(0.9, &scores), toxic, "{name} = {threshold}");
-        }
-    }
-
-    #[test]
-    fn a_label_s_threshold_tightens_or_loosens() {
-        assert!(!is_toxic(&[], [0.4, 0.0, 0.3]));
-        assert!(is_toxic(&[("threat", 0.2)], [0.4, 0.0, 0.3]));
-        assert!(!is_toxic(&[("obscene", 1.0)], [0.9, 0.9, 0.0]));
-        assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.9, 0.6]), "the threat is still there");
-        assert!(is_toxic(&[("obscene", 1.0)], [0.9, 0.1, 0.1]), "toxic for some other reason");
-        assert!(is_toxic(&[("obscene", 1.0), ("toxic", 0.8)], [0.9, 0.9, 0.0]));
-    }
-
-    #[test]
-    fn lowering_a_threshold_lets_no_more_through() {
-        let steps = [0.1, 0.3, 0.5, 0.7, 0.9];
-        for (toxic, obscene, threat, general) in itertools::iproduct!(steps, steps, steps, steps) {
-            let labels = [("obscene".to_owned(), obscene), ("threat".to_owned(), threat)].into();
-            let under = |threshold: f32, thresholds: &[(&str, f32)]| {
-                let thresholds = thresholds.iter().map(|&(label, score)| (label.to_owned(), score)).collect();
-                Criteria { threshold, ..criteria(Policy { thresholds, ..Policy::default() }) }.is_toxic(toxic, &labels)
-            };
-            let (swearing, lower) = (("obscene", 1.0), general - 0.2);
-            assert!(under(lower, &[swearing]) >= under(general, &[swearing]));
-            assert!(under(general, &[swearing, ("threat", general - 0.05)]) >= under(general, &[swearing]));
-            assert!(under(general, &[("obscene", general - 0.05)]) >= under(general, &[]));
-        }
-    }
-
-    #[test]
-    fn a_blocked_term_is_found_in_any_form_or_disguise() {
-        for form in ["Zorblax", "zorblaxes", "z0rbl4x", "z o r b l a x", "zooorblax", "zоrblаx", "zor blax", "z*rblax"]
-        {
-            assert_eq!(blocked(&[], &["zorblax"], &format!("buy {form} now")), [form]);
-        }
-        assert_eq!(blocked(&[], &["zorblax"], "buyzorblaxnow"), ["zorblax"]);
-        assert_eq!(blocked(&[], &["zorblax"], &"buyzorblax".repeat(200)), ["zorblax"; 200]);
-        for form in ["козла", "КОЗЛАМИ", "к0зёл", "kozel"] {
-            assert_eq!(blocked(&[], &["козёл"], &format!("вижу {form} тут")), [form]);
-        }
-    }
-
-    #[test]
-    fn terms_match_whole_words_phrases_and_symbols() {
-        assert_eq!(blocked(&[], &["cat"], "concatenate the category of cats"), ["cats"]);
-        assert_eq!(blocked(&[], &["free gold"], "free time, FREE  golds"), ["FREE  golds"]);
-        assert_eq!(blocked(&[], &["🖕", "c++"], "c is not C++🖕"), ["C++", "🖕"]);
-    }
-
-    #[test]
-    fn a_term_matches_however_its_apostrophes_spaces_and_accents_were_typed() {
-        assert_eq!(blocked(&[], &["o'brien"], "ask O’Brien"), ["O’Brien"]);
-        assert_eq!(blocked(&[], &["don’t buy"], "so don't buy it"), ["don't buy"]);
-        assert_eq!(blocked(&[], &["free\u{a0}gold"], "get free gold"), ["free gold"]);
-        assert_eq!(blocked(&[], &["и\u{306}огурт"], "купил йогурты"), ["йогурты"]);
-    }
-
-    #[test]
-    fn a_term_with_symbols_matches_no_part_of_a_word() {
-        assert_eq!(blocked(&[], &["c++", "#x"], "abc++ #xy a#X c++17"), ["#X", "c++"]);
-    }
-
-    #[test]
-    fn a_full_list_of_terms_may_have_symbols() {
-        let terms = (0..MOST_TERMS).map(|number| format!("{number}{}", "🖕".repeat(20))).collect_vec();
-        let text = format!("take {}", terms[777]);
-        assert_eq!(blocked(&[], &terms.iter().map(String::as_str).collect_vec(), &text), [&terms[777]]);
-    }
-
-    #[test]
-    fn a_term_with_symbols_does_not_hide_a_longer_one() {
-        assert!(blocked(&["c++", "c++ gold"], &["gold"], "buy c++ gold").is_empty());
-    }
-
-    #[test]
-    fn an_allowed_phrase_shelters_its_words() {
-        assert_eq!(blocked(&["blue tit"], &["tit"], "a blue tit, a tit"), ["tit"]);
-        assert_eq!(blocked(&["gold"], &["free gold"], "free gold"), ["free gold"]);
     }
 }
