@@ -6,6 +6,7 @@ mod support;
 
 mod detox;
 mod languages;
+mod meaning;
 mod recsys;
 mod settings;
 mod similarity;

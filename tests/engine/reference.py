@@ -4,6 +4,7 @@ Run it from the repository's root. It rewrites tests/engine/recorded/, and needs
 """
 
 import json
+import shutil
 import string
 from pathlib import Path
 from typing import Any
@@ -27,14 +28,14 @@ PROMPTS = [
 
 
 def load(kind: Any, name: str | Path, **options: Any) -> tuple[Any, Any]:
-    return kind.from_pretrained(name, **options).eval(), transformers.AutoTokenizer.from_pretrained(name)
+    return kind.from_pretrained(name, dtype=torch.float32, **options).eval(), transformers.AutoTokenizer.from_pretrained(name)
 
 
 def outputs(model: Any, tokenizer: Any, *texts: str) -> Any:
     return model(**tokenizer(*texts, return_tensors="pt"))
 
 
-def sequence(name: str, pairs: bool = False, sigmoid: bool = True) -> dict[str, Any]:
+def sequence(name: str | Path, pairs: bool = False, sigmoid: bool = True) -> dict[str, Any]:
     model, tokenizer = load(transformers.AutoModelForSequenceClassification, name)
     inputs = PAIRS if pairs else [(text,) for text in TEXTS]
     logits = torch.cat([outputs(model, tokenizer, *texts).logits for texts in inputs])
@@ -97,12 +98,31 @@ def small_deberta() -> Path:
     return folder
 
 
+def small_deberta_v2(name: str, **options: Any) -> Path:
+    """Random NLI classifiers, whose texts outrun their buckets of distances. They have the first one's tokenizer."""
+    folder, first = RECORDED / name, RECORDED / "deberta"
+    torch.manual_seed(1)
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 2}
+    distances = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 16}
+    rest = {"vocab_size": 57, "position_biased_input": False, "max_position_embeddings": 128, "pooler_hidden_size": 16}
+    labels = {"id2label": dict(enumerate(["entailment", "neutral", "contradiction"]))}
+    config = transformers.DebertaV2Config.from_dict({**sizes, **distances, **rest, **labels, **options})
+    model = transformers.DebertaV2ForSequenceClassification(config)
+    for weight in model.parameters():
+        weight += 0.3 * torch.randn_like(weight)
+    model.save_pretrained(folder)
+    for file in ["vocab.txt", "tokenizer_config.json"]:
+        shutil.copy(first / file, folder)
+    return folder
+
+
 def main() -> None:
     torch.set_grad_enabled(False)
     distilbert, minilm = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "paraphrase-multilingual-MiniLM"
     encoders = {
         "unitary/toxic-bert": sequence,
         "cross-encoder/stsb-roberta-base": lambda name: sequence(name, pairs=True),
+        "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": lambda name: sequence(name, pairs=True, sigmoid=False),
         distilbert: lambda name: sequence(name, sigmoid=False),
         "dslim/bert-base-NER": tokens,
         f"sentence-transformers/{minilm}-L12-v2": pooled,
@@ -117,6 +137,8 @@ def main() -> None:
         "masked": MASKED,
         "prompts": PROMPTS,
         "deberta": pooled(small_deberta()),
+        "deberta_v2": pooled(small_deberta_v2("deberta-v2", conv_kernel_size=3, max_relative_positions=40)),
+        "deberta_v3": pooled(small_deberta_v2("deberta-v3", share_att_key=True, norm_rel_ebd="layer_norm")),
         "encoders": {name: run(name) for name, run in encoders.items()},
         "generated": generated("google/flan-t5-small"),
     }

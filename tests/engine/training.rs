@@ -66,6 +66,17 @@ fn a_tiny_model_learns_both_heads() {
 }
 
 #[test]
+fn a_deberta_adapter_loads_as_it_was_trained() {
+    for (name, adapts_queries) in [("deberta-v2", true), ("deberta-v3", false)] {
+        let output = tempdir().unwrap();
+        let base = Path::new("tests/engine/recorded").join(name);
+        assert_loads_as_trained(output.path(), &train(&base, output.path(), &["--epochs", "0.1"]).unwrap());
+        let config = std::fs::read_to_string(output.path().join("adapter_config.json")).unwrap();
+        assert!(config.contains("value_proj") && config.contains("query_proj") == adapts_queries, "{config}");
+    }
+}
+
+#[test]
 fn an_adapter_can_be_the_base_of_the_next() {
     for architecture in [Architecture::Roberta, Architecture::DistilBert] {
         let folder = tempdir().unwrap();

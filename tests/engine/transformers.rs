@@ -20,6 +20,8 @@ struct Recorded {
     masked: (String, String),
     prompts: Vec<String>,
     deberta: Results,
+    deberta_v2: Results,
+    deberta_v3: Results,
     encoders: BTreeMap<String, Results>,
     generated: Vec<String>,
 }
@@ -66,12 +68,14 @@ impl Recorded {
 }
 
 #[test]
-fn a_small_deberta_gives_transformers_states() {
+fn small_debertas_give_transformers_states() {
     let recorded = Recorded::read();
-    recorded.assert_matched(
-        &try_load("tests/engine/recorded/deberta", &["--precision", "f32"]).unwrap(),
-        &recorded.deberta,
-    );
+    for (name, expected) in [("", &recorded.deberta), ("-v2", &recorded.deberta_v2), ("-v3", &recorded.deberta_v3)] {
+        let load = |precision| try_load(&format!("tests/engine/recorded/deberta{name}"), &["--precision", precision]);
+        recorded.assert_matched(&load("f32").unwrap(), expected);
+        // f16 takes the plain operations, as a GPU does.
+        assert_close(&load("f16").unwrap().embed(&borrowed(&recorded.texts)).unwrap().concat(), &expected.values, 0.03);
+    }
 }
 
 #[test]

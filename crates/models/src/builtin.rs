@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 /// The revisions that the documented figures were measured on.
 const PINNED: &[(&str, &str)] = &[
     ("FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"),
+    ("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"),
     ("cross-encoder/stsb-roberta-base", "d576534b67143e2c70ee9966d7fdbf5835728d13"),
     ("dslim/bert-base-NER", "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"),
     ("google-bert/bert-base-multilingual-cased", "3f076fdb1ab68d5b2880cb87a0886f315b8146f8"),
@@ -20,7 +21,7 @@ const PINNED: &[(&str, &str)] = &[
 ];
 
 /// What `evenkeel train` writes beside an adapter. Scores differ without these.
-const ATTACHMENTS: &[&str] = &["toxicity.json", "ngrams.bin", "blend.json", "training_sets.json"];
+const ATTACHMENTS: &[&str] = &["toxicity.json", "ngrams.bin", "blend.json", "meaning.json", "training_sets.json"];
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../models"]

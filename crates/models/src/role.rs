@@ -32,6 +32,7 @@ pub enum Role {
     MaskedLm,
     Entities,
     Embedding,
+    Meaning,
     Preservation,
     Bertscore,
     Bleurt,

@@ -10,6 +10,7 @@ pub mod blend;
 pub mod columns;
 pub mod cross_encoder;
 pub mod entities;
+pub mod meaning;
 mod metric;
 pub mod overlap;
 mod report;
@@ -19,6 +20,7 @@ pub mod train;
 pub mod validation;
 pub mod vectors;
 
+pub use meaning::{Head, Judgement, Meaning};
 pub use metric::Metric;
 pub use report::PairReport;
 pub use score::{Options, Pair, Scored, Similarity};

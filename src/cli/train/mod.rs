@@ -6,6 +6,7 @@ mod entities;
 mod fitting;
 mod fluency;
 mod identifier;
+mod meaning;
 mod preservation;
 mod replacements;
 mod spelling;
@@ -40,6 +41,8 @@ enum Model {
     Replacements(replacements::Args),
     /// A tagger of the words that `auto` should keep, delete or replace
     Edits(edits::Args),
+    /// The model behind `preservation`, `entailment`, the verdict and the judge of rewrites
+    Meaning(meaning::Args),
     /// A cross-encoder that scores how much content a rewrite kept
     Preservation(preservation::Args),
     /// A tagger of people, places and organizations
@@ -56,6 +59,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         Model::Fluency(args) => moderation::fluency::run(args.into(), &models),
         Model::Replacements(args) => moderation::replacements::run(args.into(), &models),
         Model::Edits(args) => moderation::edits::run(args.into(), &models),
+        Model::Meaning(args) => similarity::meaning::run(args.into(), &models),
         Model::Preservation(args) => similarity::preservation::run(args.into(), &models),
         Model::Entities(args) => similarity::entities::run(args.into(), &models),
     }

@@ -3,6 +3,7 @@
 //! Each has a `plain` form in Candle's own operations, which runs on any device and is the tests' oracle, and a `tuned`
 //! form for the CPU. All take and give matrices with one row a token, and all are differentiable.
 
+mod distances;
 pub mod plain;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,8 @@ pub mod tuned;
 use std::ops::Range;
 
 use candle_core::{DType, Device, Result, Tensor};
+
+pub use self::distances::Distances;
 
 /// Keeps Candle's elementwise operations on the thread that calls them. Its own pool ignores the cgroup's limit and
 /// waits by spinning, which takes the cores from ours. A variable is its only switch.
@@ -106,10 +109,10 @@ impl Backend {
 
 impl Attention {
     /// Each row of `qkv` holds a token's queries, then its keys, then its values.
-    pub fn apply(&self, qkv: &Tensor, heads: usize) -> Result<Tensor> {
+    pub fn apply(&self, qkv: &Tensor, heads: usize, distances: Option<&Distances>) -> Result<Tensor> {
         match self {
-            Self::Plain(groups) => groups.attend(qkv, heads, None),
-            Self::Tuned(texts) => tuned::attend(qkv, texts, heads),
+            Self::Plain(groups) => groups.attend(qkv, heads, distances),
+            Self::Tuned(texts) => tuned::attend(qkv, texts, heads, distances),
         }
     }
 }

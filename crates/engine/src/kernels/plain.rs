@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use candle_core::{D, DType, Device, Result, Tensor};
 
-use super::{Activation, Linear, Norm};
+use super::{Activation, Distances, Linear, Norm};
 
 /// Added to the scores of padding. Far enough down for softmax to give 0, and finite in f16, where -inf breeds NaN.
 const PADDING_SCORE: f32 = -1e4;
@@ -37,12 +37,6 @@ pub fn add_norm(input: &Tensor, residual: &Tensor, norm: &Norm) -> Result<Tensor
     // Candle's fused form has no backward pass.
     let normalize = if sum.track_op() { candle_nn::ops::layer_norm_slow } else { candle_nn::ops::layer_norm };
     normalize(&sum, &norm.weight, &norm.bias, norm.epsilon)
-}
-
-/// DeBERTa's queries and keys for each distance between two tokens, from `-span` to `span - 1`.
-pub struct Distances {
-    pub queries: Tensor,
-    pub keys: Tensor,
 }
 
 /// A batch's texts gathered into padded groups of like length.
@@ -102,8 +96,8 @@ impl Group {
         let queries = (queries * scale)?;
         let mut scores = queries.matmul(&keys.t()?)?.broadcast_add(&self.padding)?;
         if let Some(distances) = distances {
-            let to_position = self.by_distance(&queries, &distances.keys, 1)?;
-            let to_content = self.by_distance(&(keys * scale)?, &distances.queries, -1)?.t()?;
+            let to_position = self.by_distance(&queries, &distances.keys, distances, false)?;
+            let to_content = self.by_distance(&(keys * scale)?, &distances.queries, distances, true)?.t()?;
             scores = ((scores + to_position)? + to_content)?;
         }
         let weights = match scores.track_op() {
@@ -113,14 +107,14 @@ impl Group {
         weights.matmul(&values)?.transpose(1, 2)?.reshape(((), width))
     }
 
-    /// Element (i, j) is token i's product with the table's row for the distance `direction * (i - j)`.
-    fn by_distance(&self, tokens: &Tensor, table: &Tensor, direction: i64) -> Result<Tensor> {
+    /// Element (i, j) is token i's product with the table's column for its distance from token j.
+    fn by_distance(&self, tokens: &Tensor, table: &Tensor, distances: &Distances, are_keys: bool) -> Result<Tensor> {
         let (texts, heads, length, head_width) = tokens.dims4()?;
-        let span = table.dim(0)? as i64 / 2;
-        let table = table.reshape(((), heads, head_width))?.permute((1, 2, 0))?.contiguous()?;
-        let places = (0..length as i64).flat_map(|i| (0..length as i64).map(move |j| direction * (i - j)));
-        let places: Vec<u32> = places.map(|distance| (distance + span).clamp(0, 2 * span - 1) as u32).collect();
-        let places = Tensor::from_vec(places, (length, length), tokens.device())?;
+        let used = distances.between(&(0..length), &(0..length));
+        let table = table.narrow(1, used.start, used.len())?.reshape((heads, head_width, used.len()))?;
+        let bucket = |i, j| if are_keys { distances.bucket(j, i) } else { distances.bucket(i, j) };
+        let places = (0..length * length).map(|cell| (bucket(cell / length, cell % length) - used.start) as u32);
+        let places = Tensor::from_vec(places.collect(), (length, length), tokens.device())?;
         tokens.broadcast_matmul(&table)?.gather(&places.broadcast_as((texts, heads, length, length))?.contiguous()?, 3)
     }
 }

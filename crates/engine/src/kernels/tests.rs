@@ -106,7 +106,21 @@ proptest! {
     fn attention_forms_agree(lengths in prop::collection::vec(1..75usize, 1..4), heads in 1..3usize, width in 1..70usize, seed: u64) {
         let mut random = Random::new(seed);
         let qkv = random.var(&[lengths.iter().sum(), 3 * heads * width]);
-        let [actual, expected] = [Backend::Tuned, PLAIN].map(|backend| backend.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads).unwrap());
+        let [actual, expected] = [Backend::Tuned, PLAIN].map(|backend| backend.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads, None).unwrap());
+        prop_assert!(error_with_gradients(&actual, &expected, &[&qkv], &mut random) < FLOAT_ERROR);
+    }
+
+    #[test]
+    fn attention_with_distances_agrees(lengths in prop::collection::vec(1..75usize, 1..3), heads in 1..3usize, width in 1..20usize, span in 1..60usize, seed: u64) {
+        let mut random = Random::new(seed);
+        let qkv = random.var(&[lengths.iter().sum(), 3 * heads * width]);
+        let [queries, keys] = [(); 2].map(|()| random.tensor(&[2 * span, heads * width]));
+        // Some distances share a bucket, and the longest texts outrun the table.
+        let buckets: Arc<[usize]> = (0..=3 * span - 2).map(|distance| distance * 2 / 3).collect();
+        let [actual, expected] = [Backend::Tuned, PLAIN].map(|backend| {
+            let distances = Distances::new(&queries, &keys, buckets.clone(), &backend).unwrap();
+            backend.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads, Some(&distances)).unwrap()
+        });
         prop_assert!(error_with_gradients(&actual, &expected, &[&qkv], &mut random) < FLOAT_ERROR);
     }
 
@@ -150,7 +164,7 @@ fn a_profile_keeps_an_outlier_channel_from_taking_all_levels() {
 fn attention_refuses_texts_that_overlap_or_leave_rows_out() {
     let qkv = Random::new(1).tensor(&[6, 12]);
     let attend = |texts: &[(usize, usize)], heads| {
-        tuned::attend(&qkv, &texts.iter().map(|&(start, end)| start..end).collect::<Vec<_>>(), heads)
+        tuned::attend(&qkv, &texts.iter().map(|&(start, end)| start..end).collect::<Vec<_>>(), heads, None)
     };
     assert!(attend(&[(0, 4), (4, 6)], 2).is_ok());
     let (backwards, past_the_end) = ([(0, 4), (4, 2), (2, 6)], [(0, 9), (9, 6)]);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use evenkeel_common::{Error, Result};
 use serde::Deserialize;
 
+use super::deberta::DebertaConfig;
 use super::{Checkpoint, Readout, Weights};
 use crate::kernels::Activation;
 
@@ -15,6 +16,8 @@ pub enum Architecture {
     Roberta,
     DistilBert,
     Deberta,
+    /// v3 too, which differs only in how it was trained.
+    DebertaV2,
 }
 
 /// Where a layer's parts lie in a checkpoint, after the layer's own prefix.
@@ -28,7 +31,7 @@ pub struct LayerNames {
 }
 
 impl Architecture {
-    pub const ALL: [Self; 4] = [Self::Bert, Self::Roberta, Self::DistilBert, Self::Deberta];
+    pub const ALL: [Self; 5] = [Self::Bert, Self::Roberta, Self::DistilBert, Self::Deberta, Self::DebertaV2];
 
     /// What transformers puts before the encoder's tensors in a model with a head.
     pub fn prefix(self) -> &'static str {
@@ -36,7 +39,7 @@ impl Architecture {
             Self::Bert => "bert.",
             Self::Roberta => "roberta.",
             Self::DistilBert => "distilbert.",
-            Self::Deberta => "deberta.",
+            Self::Deberta | Self::DebertaV2 => "deberta.",
         }
     }
 
@@ -62,6 +65,10 @@ impl Architecture {
             Self::Deberta => {
                 (format!("encoder.layer.{layer}"), LayerNames { qkv: &["attention.self.in_proj"], ..bert })
             }
+            Self::DebertaV2 => {
+                let qkv = &["attention.self.query_proj", "attention.self.key_proj", "attention.self.value_proj"];
+                (format!("encoder.layer.{layer}"), LayerNames { qkv, ..bert })
+            }
             Self::DistilBert => (format!("transformer.layer.{layer}"), distilbert),
         }
     }
@@ -84,6 +91,7 @@ pub struct Config {
     pub epsilon: f32,
     /// False for DeBERTa, which sees only distances.
     pub absolute_positions: bool,
+    pub deberta: Option<DebertaConfig>,
     /// RoBERTa numbers its positions from after the padding id.
     pub first_position: usize,
     /// The most tokens in a sequence, special ones included.
@@ -127,9 +135,8 @@ impl Config {
         let folder = &checkpoint.base;
         let file: ConfigFile =
             serde_json::from_slice(&folder.require("config.json")?).map_err(folder.unreadable("config.json"))?;
-        let unsupported = |what: String| {
-            Error::Invalid(format!("{what}; use a BERT, RoBERTa, XLM-R, DistilBERT or DeBERTa (v1) encoder"))
-        };
+        let unsupported =
+            |what: String| Error::Invalid(format!("{what}; use a BERT, RoBERTa, XLM-R, DistilBERT or DeBERTa encoder"));
         let class = file.architectures.iter().flatten().next().map_or("", String::as_str);
         // Older configs name only the class, or nothing at all.
         let by_class =
@@ -139,17 +146,21 @@ impl Config {
             "roberta" | "xlm-roberta" => Architecture::Roberta,
             "distilbert" => Architecture::DistilBert,
             "deberta" => Architecture::Deberta,
+            "deberta-v2" => Architecture::DebertaV2,
             other => return Err(unsupported(format!("its model_type is {other}"))),
         };
         if let Some(kind) = file.position_embedding_type.filter(|kind| kind != "absolute") {
             return Err(unsupported(format!("its position embeddings are {kind}")));
         }
-        let activation = match file.hidden_act.as_deref().unwrap_or("gelu") {
-            "gelu" => Activation::Gelu,
-            "gelu_new" | "gelu_pytorch_tanh" => Activation::GeluTanh,
-            "relu" => Activation::Relu,
-            other => return Err(unsupported(format!("its activation is {other}"))),
+        let deberta: Option<DebertaConfig> = match architecture {
+            Architecture::Deberta | Architecture::DebertaV2 => folder.json("config.json")?,
+            _ => None,
         };
+        if let Some(fault) = deberta.as_ref().and_then(|deberta| deberta.fault(weights)) {
+            return Err(unsupported(fault.into()));
+        }
+        let name = file.hidden_act.as_deref().unwrap_or("gelu");
+        let activation = activation(name).ok_or_else(|| unsupported(format!("its activation is {name}")))?;
         let (Some(layers @ 1..), Some(heads @ 1..)) = (file.num_hidden_layers, file.num_attention_heads) else {
             return Err(unsupported("its config.json gives no number of layers or heads".into()));
         };
@@ -178,7 +189,7 @@ impl Config {
             None if classifies_tokens => (Vec::new(), outputs),
             None => (outputs, Vec::new()),
         };
-        let epsilon = file.layer_norm_eps.unwrap_or(if architecture == Architecture::Deberta { 1e-7 } else { 1e-12 });
+        let epsilon = file.layer_norm_eps.unwrap_or(if deberta.is_some() { 1e-7 } else { 1e-12 });
         let pooling = pooling(checkpoint)?;
         Ok(Self {
             architecture,
@@ -187,6 +198,7 @@ impl Config {
             activation,
             epsilon,
             absolute_positions: file.position_biased_input.unwrap_or(true),
+            deberta,
             first_position,
             max_tokens,
             pooling,
@@ -212,6 +224,17 @@ impl Config {
             return logits.iter().map(|logit| 1.0 / (1.0 + (-logit).exp())).collect();
         }
         softmax(logits)
+    }
+}
+
+/// By its name in transformers.
+pub(super) fn activation(name: &str) -> Option<Activation> {
+    match name {
+        "gelu" => Some(Activation::Gelu),
+        "gelu_new" | "gelu_pytorch_tanh" => Some(Activation::GeluTanh),
+        "relu" => Some(Activation::Relu),
+        "tanh" => Some(Activation::Tanh),
+        _ => None,
     }
 }
 

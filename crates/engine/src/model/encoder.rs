@@ -5,10 +5,10 @@ use std::ops::Range;
 use candle_core::Tensor;
 use evenkeel_common::{Check, Error, Result};
 
+use super::deberta::{self, Convolution};
 use super::stored::StoredTensor;
-use super::{Architecture, Config, Sequence, Weights};
-use crate::kernels::plain::Distances;
-use crate::kernels::{Activation, Attention, Backend, Linear, Norm};
+use super::{Config, Sequence, Weights};
+use crate::kernels::{Activation, Backend, Distances, Linear, Norm};
 
 #[derive(Default)]
 pub struct Batch {
@@ -71,15 +71,13 @@ pub struct Encoder {
     positions: Option<Table>,
     segments: Option<Table>,
     embedding_norm: Norm,
-    /// DeBERTa's embedding of each distance between two tokens.
-    distances: Option<Tensor>,
+    convolution: Option<Convolution>,
     layers: Vec<Layer>,
 }
 
 struct Layer {
     qkv: Box<dyn Linear>,
-    /// DeBERTa's queries and keys for distances.
-    distances: Option<[Box<dyn Linear>; 2]>,
+    distances: Option<Distances>,
     attention_output: Box<dyn Linear>,
     attention_norm: Norm,
     ffn_up: Box<dyn Linear>,
@@ -118,9 +116,11 @@ impl Encoder {
         backend: &Backend,
         linear: &mut dyn FnMut(&Projection) -> Result<Box<dyn Linear>>,
     ) -> Result<Self> {
-        let distances = match config.architecture {
-            Architecture::Deberta => Some(backend.place(&weights.tensor("encoder.rel_embeddings.weight")?)?),
-            _ => None,
+        let (distances, convolution) = match &config.deberta {
+            Some(own) => {
+                (deberta::distances(config, own, weights, backend)?, Convolution::new(config, own, weights, backend)?)
+            }
+            None => (Vec::new(), None),
         };
         let mut layers = Vec::new();
         for layer in 0..config.layers {
@@ -132,10 +132,7 @@ impl Encoder {
             };
             layers.push(Layer {
                 qkv: linear(names.qkv)?,
-                distances: match distances {
-                    Some(_) => Some([linear(&["attention.self.pos_q_proj"])?, linear(&["attention.self.pos_proj"])?]),
-                    None => None,
-                },
+                distances: distances.get(layer).cloned(),
                 attention_output: linear(&[names.attention_output])?,
                 attention_norm: norm(names.attention_norm)?,
                 ffn_up: linear(&[names.ffn_up])?,
@@ -149,7 +146,7 @@ impl Encoder {
             positions: config.absolute_positions.then(|| Table::new(weights, "position", backend)).transpose()?,
             segments: has_segments.then(|| Table::new(weights, "token_type", backend)).transpose()?,
             embedding_norm: weights.norm("embeddings.LayerNorm", config.epsilon, backend)?,
-            distances,
+            convolution,
             layers,
             backend: backend.clone(),
             config: config.clone(),
@@ -163,24 +160,17 @@ impl Encoder {
             used.ok_or_else(|| Error::Invalid(format!("the model has {} layers, not {layers}", self.layers.len())))?;
         let rows = rows.map(|rows| Tensor::new(rows, self.backend.device())).transpose()?;
         let mut states = self.embed(batch)?;
-        // Distances have no tuned attention.
-        let plain = self.distances.as_ref().map(|_| Backend::Plain(states.device().clone(), states.dtype()));
-        let attention = plain.as_ref().unwrap_or(&self.backend).attention(&batch.texts)?;
-        let distances = self.distances.as_ref().map(|table| distances_within(table, batch)).transpose()?;
+        let attention = self.backend.attention(&batch.texts)?;
         for (at, layer) in used.iter().enumerate() {
             check()?;
+            let convolution = self.convolution.as_ref().filter(|_| at == 0);
+            let mut convolved = convolution.map(|it| it.apply(&states, &batch.texts)).transpose()?;
             let qkv = layer.qkv.apply(&states, Activation::None)?;
-            let mut attended = match (&attention, &layer.distances, &distances) {
-                (Attention::Plain(groups), Some([queries, keys]), Some(table)) => {
-                    let (queries, keys) =
-                        (queries.apply(table, Activation::None)?, keys.apply(table, Activation::None)?);
-                    groups.attend(&qkv, self.config.heads, Some(&Distances { queries, keys }))?
-                }
-                _ => attention.apply(&qkv, self.config.heads)?,
-            };
+            let mut attended = attention.apply(&qkv, self.config.heads, layer.distances.as_ref())?;
             // After the last attention no token needs another, so only the rows that are read go on.
             if let Some(rows) = rows.as_ref().filter(|_| at + 1 == layers) {
                 (attended, states) = (attended.index_select(rows, 0)?, states.index_select(rows, 0)?);
+                convolved = convolved.map(|all| all.index_select(rows, 0)).transpose()?;
             }
             let attended = layer.attention_output.apply(&attended, Activation::None)?;
             states = self.backend.add_norm(&attended, &states, &layer.attention_norm)?;
@@ -190,6 +180,9 @@ impl Encoder {
                 &states,
                 &layer.output_norm,
             )?;
+            if let Some((convolution, convolved)) = convolution.zip(convolved) {
+                states = self.backend.add_norm(&convolved, &states, &convolution.norm)?;
+            }
         }
         Ok(states)
     }
@@ -207,11 +200,4 @@ impl Encoder {
         }
         Ok(self.backend.add_norm(&words, &places, &self.embedding_norm)?)
     }
-}
-
-/// The middle of the table: the distances that occur in this batch.
-fn distances_within(table: &Tensor, batch: &Batch) -> Result<Tensor> {
-    let span = table.dim(0)? / 2;
-    let longest = batch.texts.iter().map(Range::len).max().unwrap_or(1).min(span);
-    Ok(table.narrow(0, span - longest, 2 * longest)?)
 }

@@ -23,7 +23,7 @@ impl HeadLayout {
             Architecture::Bert => ("pooler.dense", Activation::Tanh, "classifier"),
             Architecture::Roberta => ("classifier.dense", Activation::Tanh, "classifier.out_proj"),
             Architecture::DistilBert => ("pre_classifier", Activation::Relu, "classifier"),
-            Architecture::Deberta => ("pooler.dense", Activation::Gelu, "classifier"),
+            Architecture::Deberta | Architecture::DebertaV2 => ("pooler.dense", Activation::Gelu, "classifier"),
         };
         Self { hidden, activation, output }
     }
@@ -80,7 +80,7 @@ impl MaskedHead {
     /// `None` if the checkpoint has no such head.
     pub fn new(config: &Config, weights: &Weights, backend: &Backend) -> Result<Option<Self>> {
         let (dense, norm, decoder, bias) = match config.architecture {
-            Architecture::Bert | Architecture::Deberta => (
+            Architecture::Bert | Architecture::Deberta | Architecture::DebertaV2 => (
                 "cls.predictions.transform.dense",
                 "cls.predictions.transform.LayerNorm",
                 "cls.predictions.decoder",

@@ -6,6 +6,7 @@ pub mod adapter;
 mod calibration;
 mod checkpoint;
 mod config;
+mod deberta;
 mod device;
 mod digest;
 mod encoder;

@@ -20,7 +20,7 @@ impl Base {
             let config = Config::read(&checkpoint, &weights)?;
             if config.architecture == Architecture::Deberta {
                 return Err(Error::Invalid(
-                    "DeBERTa can be run but not trained; use a BERT, RoBERTa, XLM-R or DistilBERT base".into(),
+                    "DeBERTa v1 can be run but not trained; use a BERT, RoBERTa, XLM-R, DistilBERT or later DeBERTa base".into(),
                 ));
             }
             if let Some(name) = weights.replaced_in_body().min() {

@@ -2,6 +2,7 @@
 
 mod base;
 mod examples;
+mod input;
 mod optimizer;
 mod student;
 
@@ -15,6 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use self::base::Base;
 use self::examples::{Encoded, Split};
+pub use self::input::Input;
 use self::optimizer::Adam;
 use self::student::{Outputs, Student};
 use crate::inference;
@@ -85,13 +87,33 @@ pub struct Trained {
     pub validation: Vec<Validated>,
 }
 
-pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
-    let threads = models.threads.map_or(0, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
-    pool.install(|| fit_on_pool(task, options, models))
+/// The labels of the sequence head that a base has already.
+pub fn labels_of(base: &str, models: &inference::Settings) -> Result<Vec<String>> {
+    Ok(Base::open(base, models)?.config.labels)
 }
 
-fn fit_on_pool(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
+pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
+    fit_from(task, None, options, models)
+}
+
+/// With `start`, each label's logit begins as a weighted sum of the base's: a row for each label, a weight for each of [`labels_of`].
+pub fn fit_from(
+    task: Task,
+    start: Option<Vec<Vec<f32>>>,
+    options: &Options,
+    models: &inference::Settings,
+) -> Result<Trained> {
+    let threads = models.threads.map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
+    pool.install(|| fit_on_pool(task, start, options, models))
+}
+
+fn fit_on_pool(
+    task: Task,
+    start: Option<Vec<Vec<f32>>>,
+    options: &Options,
+    models: &inference::Settings,
+) -> Result<Trained> {
     let epochs = options.epochs.unwrap_or(task.defaults.epochs);
     let learning_rate = options.learning_rate.unwrap_or(task.defaults.learning_rate);
     let rank = options.rank.unwrap_or(task.defaults.rank);
@@ -118,7 +140,7 @@ fn fit_on_pool(task: Task, options: &Options, models: &inference::Settings) -> R
     let base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
     let sources = task.examples.iter().filter_map(|example| example.source).max().map_or(0, |last| last + 1);
     let split = Split::new(task.examples, &base, (task.labels.len(), task.tags.len()), options)?;
-    let outputs = Outputs { labels: task.labels, tags: task.tags, tag_weight: task.tag_weight, sources };
+    let outputs = Outputs { labels: task.labels, tags: task.tags, tag_weight: task.tag_weight, sources, start };
     let student = Student::new(base, outputs, rank, options, models.precision)?;
     let batches = split.batches(epochs, options);
 

@@ -34,6 +34,8 @@ pub struct Outputs {
     pub tags: Vec<String>,
     pub tag_weight: f32,
     pub sources: usize,
+    /// For each label, the weights of the base's labels that it starts from.
+    pub start: Option<Vec<Vec<f32>>>,
 }
 
 pub struct Student {
@@ -83,7 +85,7 @@ impl Student {
     /// The frozen products run in int8 both ways, as in SwitchBack (Wortsman et al. 2023), unless `precision` is f32.
     pub fn new(
         mut base: Base,
-        Outputs { labels, tags, tag_weight, sources }: Outputs,
+        Outputs { labels, tags, tag_weight, sources, start }: Outputs,
         rank: usize,
         options: &Options,
         precision: Precision,
@@ -111,16 +113,24 @@ impl Student {
             width = outputs;
             let forward =
                 frozen(&weight, &bias, profiles.as_ref().and_then(|profiles| profiles.get(projection.name())))?;
+            // Where distances go through the projections to queries and keys too, those stay frozen. The distances are
+            // then constants, here as in PEFT.
+            let shared = base.config.deberta.as_ref().is_some_and(|deberta| deberta.share_att_key);
+            let (fixed, adapted) = projection.modules.split_at(if shared { projection.modules.len() - 1 } else { 0 });
+            let each = outputs / projection.modules.len();
             // Queries, keys and values are one product, so their adapters share the first factor.
-            let (mut down, mut up) = (variables.uniform((inputs, rank), inputs)?, zeros((rank, outputs))?);
+            let (mut down, mut up) = (variables.uniform((inputs, rank), inputs)?, zeros((rank, each * adapted.len()))?);
             let trained = projection.layer >= options.frozen_layers;
             if trained {
                 (down, up) = (variables.add(&down)?, variables.add(&up)?);
             }
             if trained || base.checkpoint.adapter_rank() > 0 {
                 layers.insert(projection.layer);
-                for (module, up) in projection.modules.iter().zip(up.chunk(projection.modules.len(), 1)?) {
+                for (module, up) in adapted.iter().zip(up.chunk(adapted.len(), 1)?) {
                     factors.push((module.clone(), down.t()?, up.t()?));
+                }
+                for module in fixed.iter().filter(|module| base.weights.is_adapted(module)) {
+                    factors.push((module.clone(), zeros((rank, inputs))?, zeros((each, rank))?));
                 }
             }
             if !trained {
@@ -144,7 +154,10 @@ impl Student {
             };
             let kept = base.weights.rows(&format!("{module}.weight")) == Some(outputs)
                 && (same_kind || module == layout.hidden);
-            let (weight, bias) = if kept {
+            let (weight, bias) = if let Some(start) = start.clone().filter(|_| module == layout.output) {
+                let (start, (weight, bias)) = (Tensor::new(start, &Device::Cpu)?, base.weights.linear(module)?);
+                (start.matmul(&weight)?, start.matmul(&bias.unsqueeze(1)?)?.squeeze(1)?)
+            } else if kept {
                 base.weights.linear(module)?
             } else if adds_labels && module == layout.output {
                 let (weight, bias) = base.weights.linear(module)?;

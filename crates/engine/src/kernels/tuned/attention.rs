@@ -10,8 +10,10 @@ use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::Exp;
 
+use super::distance_scores::{DistanceScores, Tables};
 use super::matrix::{Floats, UninitMatrix, differentiable, tensor};
 use super::small_product::{View, product};
+use crate::kernels::Distances;
 
 /// Queries taken at a time, so that their scores stay in cache.
 const QUERY_BLOCK: usize = 64;
@@ -19,7 +21,7 @@ const QUERY_BLOCK: usize = 64;
 const LANES: usize = 16;
 
 /// `texts` are the rows of each text. They must lie end to end and cover `qkv`, and none may be empty.
-pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tensor> {
+pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize, distances: Option<&Distances>) -> Result<Tensor> {
     let (rows, columns) = qkv.dims2()?;
     let width = columns / 3;
     // A range that runs backwards would let the next one overlap those before it.
@@ -32,18 +34,21 @@ pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize) -> Result<Tens
     }
     // SAFETY: as checked above, each cell belongs to one head of one text. Each of those is one task, and writes all its cells.
     let values = unsafe {
-        let qkv: &[f32] = &Floats::of(qkv)?;
+        let (qkv, tables): (&[f32], _) = (&Floats::of(qkv)?, Tables::of(distances, width)?);
+        let tables = tables.as_ref().map(Tables::views);
         UninitMatrix::fill(rows, width, |out| {
-            each_head(qkv, width, texts, heads, |head, scratch| head.forward(scratch, out))
+            each_head(qkv, width, texts, heads, tables, |head, scratch| head.forward(scratch, out))
         })
     };
-    let (saved, texts) = (qkv.detach(), texts.to_vec());
+    let (saved, texts, distances) = (qkv.detach(), texts.to_vec(), distances.cloned());
     differentiable([qkv], values, width, move |gradient| {
         let (qkv, gradient): (&[f32], _) = (&Floats::of(&saved)?, View::new(gradient, width));
+        let tables = Tables::of(distances.as_ref(), width)?;
+        let tables = tables.as_ref().map(Tables::views);
         // SAFETY: as above, for the queries, keys and values.
         let gradient = unsafe {
             UninitMatrix::fill(rows, 3 * width, |out| {
-                each_head(qkv, width, &texts, heads, |head, scratch| head.backward(gradient, scratch, out));
+                each_head(qkv, width, &texts, heads, tables, |head, scratch| head.backward(gradient, scratch, out));
             })
         };
         Ok([Some(tensor(gradient, 3 * width)?)])
@@ -55,6 +60,7 @@ fn each_head(
     width: usize,
     texts: &[Range<usize>],
     heads: usize,
+    tables: Option<DistanceScores>,
     work: impl Fn(&Head, &mut Scratch) + Sync,
 ) {
     let (qkv, head_width) = (View::new(qkv, 3 * width), width / heads);
@@ -62,7 +68,11 @@ fn each_head(
         let (text, column) = (&texts[task / heads], task % heads * head_width);
         let [queries, keys, values] =
             [0, 1, 2].map(|part| qkv.block((text.start, part * width + column), (text.len(), head_width)));
-        work(&Head { row: text.start, column, queries, keys, values }, scratch);
+        let distances = tables.map(|all| {
+            let [queries, keys] = [all.queries, all.keys].map(|it| it.block((column, 0), (head_width, it.columns())));
+            DistanceScores { queries, keys, ..all }
+        });
+        work(&Head { row: text.start, column, queries, keys, values, distances }, scratch);
     });
 }
 
@@ -81,18 +91,24 @@ struct Head<'a> {
     queries: View<'a>,
     keys: View<'a>,
     values: View<'a>,
+    distances: Option<DistanceScores<'a>>,
 }
 
 impl Head<'_> {
     fn scale(&self) -> f32 {
-        (self.keys.columns() as f32).sqrt().recip()
+        let terms = if self.distances.is_some() { 3 } else { 1 };
+        ((terms * self.keys.columns()) as f32).sqrt().recip()
     }
 
     /// Sets `weights` to the attention of these queries, and gives the length of its rows.
-    fn attention_weights(&self, queries: View, transposed: &mut Vec<f32>, weights: &mut Vec<f32>) -> usize {
+    fn attention_weights(&self, wanted: Range<usize>, transposed: &mut Vec<f32>, weights: &mut Vec<f32>) -> usize {
+        let queries = self.queries.block((wanted.start, 0), (wanted.len(), self.queries.columns()));
         let padded = queries.rows().next_multiple_of(LANES);
         queries.transposed().copy_to(transposed, padded);
         product(weights, self.keys, View::new(transposed, padded));
+        if let Some(distances) = &self.distances {
+            distances.add(weights, padded, [self.queries, self.keys], wanted, transposed);
+        }
         SoftmaxColumns { scores: weights, width: padded, scale: self.scale() }.dispatch();
         padded
     }
@@ -110,8 +126,7 @@ impl Head<'_> {
         self.queries.prefetch_next();
         for first in (0..length).step_by(QUERY_BLOCK) {
             let count = QUERY_BLOCK.min(length - first);
-            let queries = self.queries.block((first, 0), (count, width));
-            let padded = self.attention_weights(queries, &mut scratch.transposed, &mut scratch.weights);
+            let padded = self.attention_weights(first..first + count, &mut scratch.transposed, &mut scratch.weights);
             self.keys.prefetch_next();
             let weights = View::new(&scratch.weights, padded).block((0, 0), (length, count));
             product(&mut scratch.result, weights.transposed(), values);
@@ -126,7 +141,7 @@ impl Head<'_> {
     unsafe fn backward(&self, gradient: View, scratch: &mut Scratch, out: &UninitMatrix) {
         let (length, width) = (self.keys.rows(), self.keys.columns());
         let gradient = gradient.block((self.row, self.column), (length, width));
-        let padded = self.attention_weights(self.queries, &mut scratch.transposed, &mut scratch.weights);
+        let padded = self.attention_weights(0..length, &mut scratch.transposed, &mut scratch.weights);
         let mut scores = Vec::new();
         gradient.transposed().copy_to(&mut scratch.transposed, padded);
         product(&mut scores, self.values, View::new(&scratch.transposed, padded));
@@ -142,11 +157,14 @@ impl Head<'_> {
                 *score = (*score - expected) * weight * self.scale();
             }
         }
-        let [scores, weights] =
+        let [by_key, weights] =
             [&scores, &scratch.weights].map(|matrix| View::new(matrix, padded).block((0, 0), (length, length)));
-        let parts = [(scores.transposed(), self.keys), (scores, self.queries), (weights, gradient)];
+        let parts = [(by_key.transposed(), self.keys), (by_key, self.queries), (weights, gradient)];
         for (part, (left, right)) in parts.into_iter().enumerate() {
             product(&mut scratch.result, left, right);
+            if let Some(distances) = self.distances.filter(|_| part < 2) {
+                distances.add_gradient(&mut scratch.result, part == 0, &scores, padded);
+            }
             // SAFETY: as the caller promises.
             unsafe { out.write(self.row, part * out.width() / 3 + self.column, &scratch.result, width) };
         }

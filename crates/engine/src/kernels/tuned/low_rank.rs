@@ -20,14 +20,15 @@ pub struct LowRankLinear {
     pub transposed: Arc<dyn PackedLinear>,
     /// Shaped (inputs, rank).
     pub down: Tensor,
-    /// Shaped (rank, outputs).
+    /// Shaped (rank, outputs). If it is narrower, it updates only the last outputs.
     pub up: Tensor,
     pub scale: f32,
 }
 
 impl Linear for LowRankLinear {
     fn apply(&self, input: &Tensor, activation: Activation) -> Result<Tensor> {
-        let ((inputs, rank), outputs, scale) = (self.down.dims2()?, self.up.dim(1)?, self.scale);
+        let ((inputs, rank), (_, outputs), scale) = (self.down.dims2()?, self.frozen.shape(), self.scale);
+        let whole_up = self.up.pad_with_zeros(1, outputs - self.up.dim(1)?, 0)?.contiguous()?;
         let project = move |rows: View, factor: View| {
             let mut projected = Vec::new();
             product(&mut projected, rows, factor);
@@ -36,11 +37,11 @@ impl Linear for LowRankLinear {
         };
         let reduced = project(View::new(&Floats::of(input)?, inputs), View::new(&Floats::of(&self.down)?, rank));
         let mut values = self.frozen.compute(&Floats::of(input)?, Activation::None);
-        add_product(&mut values, View::new(&reduced, rank), View::new(&Floats::of(&self.up)?, outputs));
+        add_product(&mut values, View::new(&reduced, rank), View::new(&Floats::of(&whole_up)?, outputs));
 
-        let (saved, down, up) = (input.detach(), self.down.detach(), self.up.detach());
+        let (saved, down, up) = (input.detach(), self.down.detach(), whole_up.detach());
         let transposed = input.track_op().then(|| self.transposed.clone());
-        let linear = differentiable([input, &self.down, &self.up], values, outputs, move |gradient| {
+        let linear = differentiable([input, &self.down, &whole_up], values, outputs, move |gradient| {
             let output_gradient = View::new(gradient, outputs);
             let reduced_gradient = project(output_gradient, View::new(&Floats::of(&up.t()?.contiguous()?)?, rank));
             let reduced_gradient = View::new(&reduced_gradient, rank);

@@ -7,6 +7,7 @@
 
 mod activation;
 mod attention;
+mod distance_scores;
 mod epilogue;
 mod float;
 mod int8;

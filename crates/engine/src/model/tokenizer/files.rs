@@ -29,6 +29,7 @@ pub const FILES: &[&[&str]] = &[
     &["vocab.json", "merges.txt"],
     &["spiece.model"],
     &["sentencepiece.bpe.model"],
+    &["spm.model"],
 ];
 
 /// Models with the same tokenizer share it.

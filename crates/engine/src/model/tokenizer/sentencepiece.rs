@@ -88,11 +88,20 @@ pub fn describe(folder: &Folder, file: &str, settings: &Value) -> Result<Value> 
             model.pieces.push(Piece::new("<mask>", CONTROL));
             (&["<s>", "A", "</s>"], &["<s>", "A", "</s>", "</s>", "B", "</s>"])
         }
+        "DebertaV2Tokenizer" | "deberta-v2" => {
+            if settings["do_lower_case"] == true || settings["split_by_punct"] == true {
+                return Err(unsupported("has do_lower_case or split_by_punct"));
+            }
+            if model.pieces.iter().all(|piece| piece.text != "[MASK]") {
+                model.pieces.push(Piece::new("[MASK]", CONTROL));
+            }
+            (&["[CLS]", "A", "[SEP]"], &["[CLS]", "A", "[SEP]", "B", "[SEP]"])
+        }
         other => return Err(unsupported(&format!("is for {other}"))),
     };
     let ids: HashMap<&str, usize> = model.pieces.iter().map(|piece| piece.text.as_str()).zip(0..).collect();
     let unknown = model.pieces.iter().position(|piece| piece.kind() == UNKNOWN);
-    let (Some(unknown), true) = (unknown, ids.contains_key("</s>")) else {
+    let (Some(unknown), true) = (unknown, ids.contains_key(single[single.len() - 1])) else {
         return Err(folder.unreadable(file)("it has no piece for unknown text, or none for a text's end"));
     };
 
@@ -114,8 +123,10 @@ pub fn describe(folder: &Folder, file: &str, settings: &Value) -> Result<Value> 
         let kind = |part| if ["A", "B"].contains(part) { "Sequence" } else { "SpecialToken" };
         parts.iter().map(|part| json!({kind(part): {"id": part, "type_id": 0}})).collect_vec()
     };
-    let specials: BTreeMap<_, _> = ["<s>", "</s>"]
-        .into_iter()
+    let specials: BTreeMap<_, _> = pair
+        .iter()
+        .copied()
+        .filter(|part| !["A", "B"].contains(part))
         .filter_map(|text| Some((text, json!({"id": text, "ids": [ids.get(text)?], "tokens": [text]}))))
         .collect();
     let space = json!({"type": "Metaspace", "replacement": SPACE, "prepend_scheme": "always"});

@@ -13,13 +13,13 @@ use std::path::{Path, PathBuf};
 
 use evenkeel_common::table::Lines;
 use evenkeel_common::{Error, Result, progress};
+pub use evenkeel_engine::train::Input;
 use evenkeel_engine::train::{Defaults, Example, Options, Task, fit};
 use evenkeel_language::{Language, LanguageChoice};
 use evenkeel_models::{Job, Models, Role};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-pub use sample::Input;
 use sample::Slots;
 use tables::{Label, Text};
 use word_labels::Obscenities;

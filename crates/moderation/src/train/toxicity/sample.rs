@@ -1,9 +1,7 @@
 //! Choosing the rows that the encoder trains on, and filling the slots of sentence frames.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::path::Path;
 
 use evenkeel_common::Result;
 use evenkeel_common::table::Table;
@@ -17,23 +15,6 @@ const FILLS_OF_A_FRAME: usize = 8;
 /// An easy text's chance of being drawn, beside a wholly misjudged one's.
 const EASY: f32 = 0.12;
 const SHORT_CHARACTERS: usize = 100;
-
-/// `FILE` or `FILE:ROWS`.
-#[derive(Clone, Debug)]
-pub struct Input {
-    pub path: PathBuf,
-    pub rows: Option<usize>,
-}
-
-impl FromStr for Input {
-    type Err = Infallible;
-
-    fn from_str(argument: &str) -> Result<Self, Infallible> {
-        let counted = argument.rsplit_once(':').and_then(|(path, rows)| Some((path, Some(rows.parse().ok()?))));
-        let (path, rows) = counted.unwrap_or((argument, None));
-        Ok(Self { path: path.into(), rows })
-    }
-}
 
 /// The indices of `count` texts. From a larger table they are half toxic if it has so many, and lean to the short ones
 /// and those that `guesses` got wrong. A smaller table is repeated.

@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use evenkeel_common::table::{Row, Table};
-use evenkeel_common::{Error, Result, text};
+use evenkeel_common::{Error, Result};
 use evenkeel_engine::train::Example;
-use evenkeel_language::stem;
-use foldhash::HashSet;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -16,6 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::losses;
 use crate::columns;
 use crate::columns::{HUMAN, REWRITE, SOURCE};
+use crate::train::missing_words;
 
 /// The target of a person's rewrite. A few of them do lose something.
 const KEPT: f32 = 0.95;
@@ -73,10 +72,7 @@ impl Judged {
 /// Tags each word of a source whose stem its rewrite lacks, and gives the tags' names. Only training uses them.
 pub fn tag_missing_words(examples: &mut [Example]) -> Vec<String> {
     for example in examples {
-        let rewrite = example.pair.as_deref().unwrap_or_default();
-        let kept: HashSet<String> = text::words(rewrite).map(|word| stem(&rewrite[word])).collect();
-        let missing = text::words(&example.text).filter(|word| !kept.contains(&stem(&example.text[word.clone()])));
-        example.spans = Some(missing.map(|word| (word, 1)).collect());
+        example.spans = Some(missing_words(&example.text, example.pair.as_deref().unwrap_or_default()));
     }
     ["O", "missing"].map(String::from).into()
 }

@@ -18,6 +18,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use self::examples::Judged;
+use super::save;
 use crate::blend::Blend;
 use crate::cross_encoder;
 use crate::validation::TrainingSet;
@@ -125,10 +126,6 @@ fn texts(example: &Example) -> (&str, &str) {
 
 fn target(example: &Example) -> f64 {
     example.targets[0].unwrap_or_default().into()
-}
-
-fn save(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    std::fs::write(path, serde_json::to_vec(value).map_err(Error::internal)?).map_err(Error::file(path))
 }
 
 fn write_pairs(path: &Path, examples: &[&Example]) -> Result<()> {
