@@ -28,7 +28,9 @@ PROMPTS = [
 
 
 def load(kind: Any, name: str | Path, **options: Any) -> tuple[Any, Any]:
-    return kind.from_pretrained(name, dtype=torch.float32, **options).eval(), transformers.AutoTokenizer.from_pretrained(name)
+    return kind.from_pretrained(
+        name, dtype=torch.float32, **options
+    ).eval(), transformers.AutoTokenizer.from_pretrained(name)
 
 
 def outputs(model: Any, tokenizer: Any, *texts: str) -> Any:
