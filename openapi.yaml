@@ -118,6 +118,20 @@ paths:
         schema:
           type: string
         allowEmptyValue: true
+      - name: first_model
+        in: query
+        description: In place of `models`, the first side's model exactly as it is named, commas and all.
+        required: false
+        schema:
+          type: string
+        allowEmptyValue: true
+      - name: second_model
+        in: query
+        description: The second side's.
+        required: false
+        schema:
+          type: string
+        allowEmptyValue: true
       - name: k
         in: query
         description: Lists are cut after this many items.
@@ -271,6 +285,7 @@ paths:
       tags:
       - catalogs
       summary: Describe a catalog
+      description: '`logs` are those whose figures an upload with the same `from`, or with none, would change.'
       operationId: get_catalog
       parameters:
       - name: name
@@ -283,6 +298,13 @@ paths:
           maxLength: 100
           minLength: 1
           pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
+      - name: from
+        in: query
+        description: The start of a version.
+        required: false
+        schema:
+          type: string
+          minLength: 1
       responses:
         '200':
           description: The catalog
@@ -313,7 +335,7 @@ paths:
     put:
       tags:
       - catalogs
-      summary: Create or replace a catalog
+      summary: Create or replace a catalog, or add a version
       description: |-
         The items that can be recommended, each with its count in the training data: a table or JSON Lines with `item_id`,
         `count` and perhaps `title`; a JSON object of counts; ReDial's `movies_with_mentions.csv`; or ReDial dialogues,
@@ -340,6 +362,15 @@ paths:
           - jsonl
           - csv
           - tsv
+      - name: from
+        in: query
+        description: |-
+          Makes this a version that counts for turns from this time on, until the next version: RFC 3339, a date, epoch
+          seconds or milliseconds, or `now`. Without it, the upload replaces every version.
+        required: false
+        schema:
+          type: string
+          minLength: 1
       requestBody:
         content:
           application/octet-stream:
@@ -387,7 +418,8 @@ paths:
     delete:
       tags:
       - catalogs
-      summary: Delete a catalog
+      summary: Delete a catalog, or one version
+      description: With `from`, only the version that starts then is deleted, and its turns fall to the version before it.
       operationId: delete_catalog
       parameters:
       - name: name
@@ -400,6 +432,13 @@ paths:
           maxLength: 100
           minLength: 1
           pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
+      - name: from
+        in: query
+        description: The start of a version.
+        required: false
+        schema:
+          type: string
+          minLength: 1
       responses:
         '204':
           description: Deleted
@@ -412,7 +451,7 @@ paths:
         '404':
           $ref: '#/components/responses/NotFound'
         '409':
-          description: A log uses it
+          description: A log uses the catalog, or the version is its only one
           content:
             application/problem+json:
               schema:
@@ -518,6 +557,65 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/PopNudgeResponse'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Compressed'
+        '422':
+          $ref: '#/components/responses/Invalid'
+        '429':
+          $ref: '#/components/responses/Overloaded'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '504':
+          $ref: '#/components/responses/DeadlinePassed'
+      security:
+      - bearer:
+        - read
+      - {}
+  /v1/catalogs/{name}/rerank:
+    post:
+      tags:
+      - catalogs
+      summary: Re-rank lists to lower their popularity bias
+      description: |-
+        Moves each list's best unpopular items up until they hold the share `strength` of the places so far. Send several
+        times more candidates than `k`. `/v1/logs/{name}/tradeoff` shows what each strength costs in accuracy.
+      operationId: rerank
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          description: Any text without control characters or `/\,?#%&"<>`, that doesn't start with a point or a space.
+          example: films
+          maxLength: 100
+          minLength: 1
+          pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RerankRequest'
+        required: true
+      responses:
+        '200':
+          description: The new lists
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RerankResponse'
         '400':
           $ref: '#/components/responses/Unreadable'
         '401':
@@ -822,6 +920,8 @@ paths:
         A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
         `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
         and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.
+
+        A form may have the parts `catalog` and `order` before the log. They are stored together with it, or not at all.
       operationId: put_log
       parameters:
       - name: name
@@ -862,12 +962,22 @@ paths:
         schema:
           type: string
           minLength: 1
+      - name: catalog_from
+        in: query
+        description: Stores the form's `catalog` as a version that starts at this time. Without it, that replaces every version.
+        required: false
+        schema:
+          type: string
+          minLength: 1
       requestBody:
         content:
           application/octet-stream:
             schema:
               $ref: '#/components/schemas/UploadedFile'
             example: '{"conversation_id": "c1", "recommended": ["m1", "m2"], "targets": ["m2"]}'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/LogForm'
         required: true
       responses:
         '200':
@@ -968,6 +1078,10 @@ paths:
         | `hit` | 1 for a target that is in the list, and otherwise 0. |
         | `mrr` | 1 / position for a target that is in the list, and otherwise 0. |
         | `ndcg` | 1 / log2(position + 1) for a target that is in the list, and otherwise 0. |
+        | `recall` | The share of a turn's targets that are in its list. |
+        | `precision` | The number of a turn's targets that are in its list, over k. |
+        | `map` | Average precision: the sum of the precision at each listed target's position, over the number of the turn's targets. |
+        | `ndcg_list` | The sum of ndcg over a turn's targets, as a share of the most that k places could give. |
         | `coverage` | The share of the catalog that is recommended at least once. |
         | `gini` | The Gini index of how often each catalog item is recommended: 0 is even, 1 is one item. |
         | `entropy` | The entropy, in nats, of how often each catalog item is recommended. |
@@ -1290,6 +1404,110 @@ paths:
       security:
       - bearer:
         - write
+      - {}
+  /v1/logs/{name}/tradeoff:
+    get:
+      tags:
+      - bias
+      summary: Weigh bias against accuracy under re-ranking
+      description: |-
+        Replays the log with each list re-ranked as `/v1/catalogs/{name}/rerank` does it, and cut at `k`. Set `k` to the
+        number of items that users see, and log longer lists than that, so that there are items to bring in.
+      operationId: tradeoff
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          description: Any text without control characters or `/\,?#%&"<>`, that doesn't start with a point or a space.
+          example: films
+          maxLength: 100
+          minLength: 1
+          pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
+      - name: k
+        in: query
+        description: Lists are cut after this many items.
+        required: false
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+      - name: popular
+        in: query
+        description: The share of the catalog, by count, that is popular.
+        required: false
+        schema:
+          type: number
+          format: double
+          default: 0.1
+          maximum: 1
+          exclusiveMinimum: 0
+      - name: ties
+        in: query
+        required: false
+        schema:
+          type: string
+          description: 'How items with equal counts are ranked: `shared` gives them one rank, and `order` follows the catalog''s rows.'
+          enum:
+          - shared
+          - order
+      - name: from
+        in: query
+        description: 'Only turns from this time on: RFC 3339, epoch seconds or milliseconds, or like `now-15m`.'
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: Only turns before this time.
+        required: false
+        schema:
+          type: string
+      - name: model
+        in: query
+        description: Only this model's turns.
+        required: false
+        schema:
+          type: string
+      - name: strengths
+        in: query
+        description: Numbers from 0 to 1, set apart by commas. By default every tenth.
+        required: false
+        schema:
+          type: string
+      - name: calibrated
+        in: query
+        description: Spare users who ask for popular items, judging by the targets of their conversation's earlier turns.
+        required: false
+        schema:
+          type: boolean
+      responses:
+        '200':
+          description: Every metric at each strength
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tradeoff'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '422':
+          $ref: '#/components/responses/Invalid'
+        '429':
+          $ref: '#/components/responses/Overloaded'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '504':
+          $ref: '#/components/responses/DeadlinePassed'
+      security:
+      - bearer:
+        - read
       - {}
   /v1/logs/{name}/turns:
     get:
@@ -1954,12 +2172,18 @@ components:
       type: object
       required:
       - logs
+      - warnings
       - metrics
       properties:
         logs:
           type: array
           items:
             $ref: '#/components/schemas/ComparedLog'
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Both sides' warnings, each after its side's name, and those about comparing the two.
         metrics:
           type: object
           additionalProperties:
@@ -1970,6 +2194,7 @@ components:
       type: object
       required:
       - values
+      - significant
       properties:
         values:
           type: array
@@ -1992,8 +2217,18 @@ components:
             type: number
             format: double
           description: |-
-            The difference's 95% confidence interval. A conversation with the same id on both sides is resampled as a pair.
-            Null for `coverage`, `gini`, `entropy` and `iic`, which resampling would distort.
+            The difference's confidence interval. The intervals of all the metrics hold together with 95% confidence. A
+            conversation with the same id on both sides counts as a pair. Null with fewer than two conversations on a side,
+            and for `coverage`, `gini`, `entropy` and `iic`, which are not means.
+        significant:
+          type: boolean
+          description: 'Whether the difference is more than chance: its interval leaves out 0.'
+        p_value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Two-sided, and for this metric alone. Go by it only for a metric that was chosen beforehand.
     BiasHistogram:
       type: object
       description: Equal bins from 0.
@@ -2024,6 +2259,10 @@ components:
       - hit
       - mrr
       - ndcg
+      - recall
+      - precision
+      - map
+      - ndcg_list
       - coverage
       - gini
       - entropy
@@ -2034,6 +2273,7 @@ components:
       - turns
       - conversations
       - unknown_items
+      - unknown
       - warnings
       - settings
       - metrics
@@ -2048,6 +2288,11 @@ components:
           type: integer
           description: Distinct recommended items that the catalog lacks. They count as unpopular.
           minimum: 0
+        unknown:
+          type: array
+          items:
+            $ref: '#/components/schemas/UnknownItem'
+          description: The most recommended 20 of them.
         known_share:
           type:
           - number
@@ -2091,10 +2336,23 @@ components:
           description: The share of the catalog, by count, that is popular.
         ties:
           $ref: '#/components/schemas/Ties'
+    BiasSegmentFilter:
+      type: object
+      required:
+      - name
+      - value
+      properties:
+        name:
+          type: string
+        value:
+          type: string
+          description: Empty for the turns that lack the segment.
     BiasSettings:
       allOf:
       - $ref: '#/components/schemas/BiasScoring'
       - type: object
+        required:
+        - segments
         properties:
           from:
             type:
@@ -2108,6 +2366,14 @@ components:
             type:
             - string
             - 'null'
+          user_id:
+            type:
+            - string
+            - 'null'
+          segments:
+            type: array
+            items:
+              $ref: '#/components/schemas/BiasSegmentFilter'
     BiasSummary:
       type: object
       description: The metrics that describe all turns together (`coverage`, `gini`, `entropy`, `iic`) have only a value.
@@ -2136,7 +2402,7 @@ components:
           items:
             type: number
             format: double
-          description: The mean's 95% confidence interval, from resampling conversations.
+          description: The mean's 95% confidence interval, from a jackknife over conversations.
         std:
           type:
           - number
@@ -2164,16 +2430,47 @@ components:
       - items
       - ordered_items
       - updated_at
+      - versions
+      - logs
       properties:
         name:
           type: string
         items:
           type: integer
           format: int64
+          description: In the version that is in force now.
         ordered_items:
           type: integer
           format: int64
           description: The length of the item order, or 0 if none was sent.
+        updated_at:
+          type: string
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/CatalogVersion'
+          description: The earliest first.
+        logs:
+          type: array
+          items:
+            type: string
+          description: |-
+            The logs that use the catalog, whose figures its replacement changes. Given `from`, only those whose turns reach
+            into the period of a version that starts then.
+    CatalogVersion:
+      type: object
+      required:
+      - items
+      - updated_at
+      properties:
+        from:
+          type:
+          - string
+          - 'null'
+          description: Null for a version that was uploaded with no start.
+        items:
+          type: integer
+          format: int64
         updated_at:
           type: string
     Cause:
@@ -2888,6 +3185,20 @@ components:
           type: string
       - type: string
       description: Google also takes a lone value for a list.
+    LogForm:
+      type: object
+      description: A log with the files that it needs, in this order.
+      required:
+      - log
+      properties:
+        catalog:
+          $ref: '#/components/schemas/UploadedFile'
+          description: Creates or replaces the catalog that `?catalog=` names.
+        order:
+          $ref: '#/components/schemas/UploadedFile'
+          description: Sets that catalog's item order.
+        log:
+          $ref: '#/components/schemas/UploadedFile'
     LogInfo:
       type: object
       required:
@@ -3489,6 +3800,94 @@ components:
           type: number
           format: double
           description: 'The metric''s rank less people''s: above 0 where the metric is too kind.'
+    RerankRequest:
+      type: object
+      required:
+      - lists
+      - strength
+      properties:
+        lists:
+          type: array
+          items:
+            type: array
+            items:
+              oneOf:
+              - type:
+                - string
+                - integer
+              - type: object
+                required:
+                - id
+                properties:
+                  id:
+                    type:
+                    - string
+                    - integer
+                  score:
+                    type: number
+          description: Each user's candidates, best first.
+        strength:
+          type: number
+          format: double
+          description: The share of the first places that is due to items that aren't popular. 0 changes nothing.
+          maximum: 1
+          minimum: 0
+        k:
+          type:
+          - integer
+          - 'null'
+          description: Lists are cut after this many items. Without it they keep their length.
+          minimum: 1
+        histories:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - string
+              - integer
+          description: For each list, the items that its user named or chose. The more of them are popular, the less the list is changed.
+        popular:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of the catalog, by count, that is popular.
+          default: 0.1
+          maximum: 1
+          exclusiveMinimum: 0
+        ties:
+          oneOf:
+          - $ref: '#/components/schemas/Ties'
+          - type: 'null'
+      additionalProperties: false
+      example:
+        lists:
+        - - m1
+          - m2
+          - m3
+        k: 2
+        strength: 0.4
+    RerankResponse:
+      type: object
+      required:
+      - lists
+      - warnings
+      properties:
+        lists:
+          type: array
+          items:
+            type: array
+            items:
+              type:
+              - string
+              - integer
+          description: The ids as they were written, in their new order.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Such as that the catalog lacks some of the items.
     RetentionRequest:
       type: object
       required:
@@ -3514,6 +3913,7 @@ components:
       - masked_lm
       - entities
       - embedding
+      - meaning
       - preservation
       - bertscore
       - bleurt
@@ -3858,6 +4258,94 @@ components:
           items:
             $ref: '#/components/schemas/ToxicSpan'
           description: The toxic words, if they were asked for.
+    Tradeoff:
+      type: object
+      required:
+      - turns
+      - conversations
+      - warnings
+      - settings
+      - calibrated
+      - points
+      properties:
+        turns:
+          type: integer
+          format: int32
+        conversations:
+          type: integer
+          format: int32
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Reasons not to take the figures at face value.
+        settings:
+          $ref: '#/components/schemas/BiasSettings'
+        calibrated:
+          type: boolean
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/TradeoffPoint'
+          description: By rising strength. The first, at 0, is the log as it is.
+    TradeoffFigure:
+      type: object
+      properties:
+        value:
+          type:
+          - number
+          - 'null'
+          format: double
+        interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: The value's 95% confidence interval. Null for a metric that is not a mean, and with one conversation.
+        difference:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The value less that at strength 0, and null there.
+        difference_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: The difference's 95% confidence interval. Both values come from the same turns, so it is the narrower one.
+    TradeoffPoint:
+      type: object
+      required:
+      - strength
+      - metrics
+      properties:
+        strength:
+          type: number
+          format: double
+        metrics:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/TradeoffFigure'
+          propertyNames:
+            type: string
+    UnknownItem:
+      type: object
+      required:
+      - item
+      - turns
+      properties:
+        item:
+          type: string
+          description: As the log has it.
+        turns:
+          type: integer
+          format: int32
+          description: The lists that hold it.
     UploadReceipt:
       type: object
       description: What reading a file found.

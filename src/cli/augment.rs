@@ -8,8 +8,8 @@ use evenkeel_common::{Error, Result};
 use evenkeel_recsys::analysis::{Metric, Scoring};
 use evenkeel_recsys::augment::trial::{Method, Outcome, Trial};
 use evenkeel_recsys::augment::{Corpus, DialogueFormat, Endpoint, Journal, PopNudge, Synthetic};
-use evenkeel_recsys::input::Input;
-use evenkeel_recsys::{Catalog, Ties, augment, input};
+use evenkeel_recsys::input::{Format, Input};
+use evenkeel_recsys::{Catalog, Ties, augment, export, input};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -70,6 +70,12 @@ enum Command {
         /// Decides the split, the first weights and the draws
         #[arg(long, default_value_t = 0)]
         seed: u64,
+        /// Write catalog.jsonl and each method's log of the held-out dialogues here, for `tradeoff` or the dashboard
+        #[arg(short, long, value_name = "FOLDER")]
+        output: Option<PathBuf>,
+        /// The length of the lists in those logs
+        #[arg(long, default_value_t = 500, requires = "output")]
+        candidates: usize,
         /// Print each method's whole report as a line of JSON
         #[arg(long)]
         json: bool,
@@ -146,12 +152,19 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
             let (format, nudge) = (format.unwrap_or(corpus.format()), PopNudge::new(&catalog, ties, seed));
             print_dialogues(format, |write| corpus.popnudge(&synthetic, (nudge, k), format, write))
         }
-        Command::Trial { data, k, cutoff, epochs, seed, json } => {
+        Command::Trial { data, k, cutoff, epochs, seed, output, candidates, json } => {
             let (corpus, catalog, synthetic) = data.read()?;
             let methods =
                 [Method::None, Method::Once].into_iter().chain(k.into_iter().map(Method::PopNudge)).collect_vec();
-            let trial = Trial { scoring: Scoring::new(Some(cutoff), None, None)?, epochs: epochs.get(), seed };
-            print_outcomes(&trial.run(&corpus, catalog.items(), synthetic, &methods)?, json)
+            let (scoring, candidates) =
+                (Scoring::new(Some(cutoff), None, None)?, output.as_ref().map_or(0, |_| candidates));
+            let trial = Trial { scoring, candidates, epochs: epochs.get(), seed };
+            let inputs = || data.synthetic.iter().chain(&data.catalog).chain([&data.training]);
+            let paths = output.map(|folder| log_paths(&folder, &methods)).transpose()?.unwrap_or_default();
+            paths.iter().try_for_each(|path| check_not_input(path, inputs()))?;
+            let outcomes = trial.run(&corpus, catalog.items(), synthetic, &methods)?;
+            write_logs(&paths, &outcomes)?;
+            print_outcomes(&outcomes, json)
         }
     }
 }
@@ -199,15 +212,33 @@ fn print_dialogues(
     output.flush()
 }
 
+/// Makes the folder, and gives the paths in it of the catalog and then of each method's log.
+fn log_paths(folder: &Path, methods: &[Method]) -> Result<Vec<PathBuf>> {
+    std::fs::create_dir_all(folder).map_err(Error::file(folder))?;
+    let names = methods.iter().map(|method| method.to_string().to_lowercase().replace(" k=", "-"));
+    Ok(["catalog".to_owned()].into_iter().chain(names).map(|name| folder.join(name + ".jsonl")).collect())
+}
+
+fn write_logs(paths: &[PathBuf], outcomes: &[Outcome]) -> Result<()> {
+    let Some((catalog, logs)) = paths.split_first() else { return Ok(()) };
+    let items: String = outcomes[0].catalog.items().iter().map(|item| json!(item).to_string() + "\n").collect();
+    std::fs::write(catalog, items).map_err(Error::file(catalog))?;
+    for (path, outcome) in logs.iter().zip(outcomes) {
+        let pieces: Vec<_> = outcome.log.iter().map(|chunk| export::turns(chunk, Format::Jsonl)).try_collect()?;
+        std::fs::write(path, pieces.concat()).map_err(Error::file(path))?;
+    }
+    Ok(())
+}
+
 fn print_outcomes(outcomes: &[Outcome], as_json: bool) -> Result<()> {
     let mut output = Output::stdout();
     if as_json {
-        for Outcome { method, epoch, report } in outcomes {
+        for Outcome { method, epoch, report, .. } in outcomes {
             output.json(&json!({"method": method.to_string(), "epoch": epoch, "report": report}))?;
         }
         return output.flush();
     }
-    let row = |Outcome { method, epoch, report }: &Outcome| {
+    let row = |Outcome { method, epoch, report, .. }: &Outcome| {
         let margin = report.metrics[&Metric::Hit].interval.map(|[low, high]| (high - low) / 2.0);
         let mut cells = TRIAL_METRICS.iter().map(|metric| figure(report.metrics[metric].value)).collect_vec();
         cells[0] = format!("{} ± {}", cells[0], figure(margin));

@@ -10,6 +10,7 @@ mod health;
 pub mod io;
 mod logging;
 mod models;
+mod rerank;
 mod serve;
 mod similarity;
 mod toxicity;
@@ -53,6 +54,8 @@ enum Command {
     Correlate(correlate::Args),
     /// Report the popularity bias in a recommender's log
     Bias(bias::Args),
+    /// Reorder a recommender's lists to lower their popularity bias, one a line
+    Rerank(rerank::Args),
     /// Make training data that counters popularity bias
     Augment(augment::Args),
     /// Fit a model to your own data
@@ -125,6 +128,7 @@ fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
         Command::Similarity(args) => similarity::run(args, &config),
         Command::Correlate(args) => correlate::run(args, &config),
         Command::Bias(args) => bias::run(args, &config),
+        Command::Rerank(args) => rerank::run(args, &config),
         Command::Augment(args) => augment::run(args, &config),
         Command::Train(args) => train::run(args, &config),
         Command::Models(args) => models::run(args, &config),

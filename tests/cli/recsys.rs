@@ -41,6 +41,19 @@ fn bias_refuses_a_log_that_would_pass_for_unbiased() {
     assert!(bias("").contains("has no turns"));
 }
 
+#[test]
+fn rerank_answers_each_line_and_keeps_the_other_fields() {
+    let folder = TempDir::new().unwrap();
+    let catalog = file(&folder, "catalog.json", r#"{"1": 9, "2": 1}"#);
+    let rerank = |lines| evenkeel(&["rerank", "--catalog", &catalog, "--strength", "1"], lines);
+    let lines = "[1, 2]\n{\"user\": 7, \"recommended\": [1, 2]}\n{\"recommended\": [1, 2], \"history\": [1]}\n";
+    assert_eq!(
+        rerank(lines).json(),
+        [json!([2, 1]), json!({"user": 7, "recommended": [2, 1]}), json!({"recommended": [1, 2], "history": [1]})]
+    );
+    assert!(rerank("[1]\n\n1,2\n").failure().contains("line 3: this is not valid JSON"));
+}
+
 /// In each, the seeker names a film and the recommender the next one. The films numbered from 0 are ever rarer.
 fn dialogues(count: usize) -> String {
     let dialogue = |at: usize| {

@@ -28,5 +28,5 @@ def test_so_do_the_reports_on_a_log_that_exists(server: Server, tmp_path: Path) 
                 {"conversation_id": "b", "recommended": ["m3", "m9"], "model": "new"}"""
     server.call("PUT", "/v1/logs/seeded?catalog=seeded", turns)
     names = '[parameters]\n"path.name" = "seeded"\n"query.logs" = "seeded,seeded"\n'
-    only = ["--include-path-regex", "/bias|/turns|/popnudge", "--exclude-method", "DELETE"]
+    only = ["--include-path-regex", "/bias|/turns|/popnudge|/rerank|/tradeoff", "--exclude-method", "DELETE"]
     check(server, tmp_path, *only, "--phases", "coverage,fuzzing", more_config=names)

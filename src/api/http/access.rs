@@ -47,7 +47,7 @@ impl Need {
             "/health" | "/ready" | "/" | "/docs" | "/openapi.yaml" => Self::Nothing,
             _ if route.starts_with("/web/") || route.starts_with("/swagger-ui") => Self::Nothing,
             "" | "/v1/models" | "/$discovery/rest" => Self::AnyKey,
-            "/metrics" | "/v1/catalogs/{name}/popnudge" => Self::Scope(Scope::Read),
+            "/metrics" | "/v1/catalogs/{name}/popnudge" | "/v1/catalogs/{name}/rerank" => Self::Scope(Scope::Read),
             _ if stored => Self::Scope(if method.is_safe() { Scope::Read } else { Scope::Write }),
             _ => Self::Scope(Scope::Score),
         }

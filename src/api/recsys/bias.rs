@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Response};
 use evenkeel_common::{Error, Result};
-use evenkeel_recsys::analysis::{Comparison, Metric, Report, RowsQuery, Scoring, TimeRange};
+use evenkeel_recsys::analysis::{Comparison, Metric, Report, RowsQuery, Scoring, TimeRange, Tradeoff, TradeoffQuery};
 use evenkeel_recsys::input::Format;
 use evenkeel_recsys::{Ties, analysis};
 use itertools::Itertools;
@@ -26,11 +26,12 @@ pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
         .routes(routes!(bias_report))
         .routes(routes!(bias_rows))
+        .routes(routes!(tradeoff))
         .routes(routes!(compare_bias))
         .routes(routes!(bias_metrics))
 }
 
-/// The parameters that all three routes take. Dashboards send an unset one as empty, so an empty one is left out.
+/// The parameters that all these routes take. Dashboards send an unset one as empty, so an empty one is left out.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Common {
@@ -166,12 +167,42 @@ async fn bias_rows(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
+struct TradeoffParameters {
+    /// Numbers from 0 to 1, set apart by commas. By default every tenth.
+    strengths: Option<String>,
+    /// Spare users who ask for popular items, judging by the targets of their conversation's earlier turns.
+    calibrated: Option<bool>,
+}
+
+/// Weigh bias against accuracy under re-ranking
+///
+/// Replays the log with each list re-ranked as `/v1/catalogs/{name}/rerank` does it, and cut at `k`. Set `k` to the
+/// number of items that users see, and log longer lists than that, so that there are items to bring in.
+#[utoipa::path(get, path = "/v1/logs/{name}/tradeoff", tag = "bias",
+    params(("name" = inline(Name), Path), Common, TradeoffParameters),
+    responses((status = 200, description = "Every metric at each strength", body = Tradeoff)))]
+async fn tradeoff(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Selection(query, own): Selection<TradeoffParameters>,
+) -> Result<Json<Tradeoff>, Problem> {
+    let tradeoff = TradeoffQuery::parse(own.strengths.as_deref(), own.calibrated.unwrap_or_default())?;
+    Ok(Json(state.store()?.analyse(&name, move |log| Ok(log.tradeoff(&query, &tradeoff))).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 struct CompareParameters {
     /// Two logs set apart by a comma, or one with two `models`.
     #[param(min_length = 1)]
     logs: String,
     /// Two models set apart by a comma: the first side's and the second's.
     models: Option<String>,
+    /// In place of `models`, the first side's model exactly as it is named, commas and all.
+    first_model: Option<String>,
+    /// The second side's.
+    second_model: Option<String>,
 }
 
 /// Compare two logs, or two models of one log
@@ -181,15 +212,24 @@ async fn compare_bias(
     State(state): State<AppState>,
     Selection(query, own): Selection<CompareParameters>,
 ) -> Result<Json<Comparison>, Problem> {
-    let models =
-        own.models.as_deref().map(|models| models.split(',').map(|model| Some(model.trim().to_owned())).collect_vec());
+    let models = match (own.models, own.first_model, own.second_model) {
+        (None, None, None) => None,
+        (None, first, second) => Some(vec![first, second]),
+        (Some(models), None, None) => Some(models.split(',').map(|model| Some(model.trim().to_owned())).collect()),
+        _ => return Err(Error::Invalid("give models, or first_model and second_model, but not both".into()).into()),
+    };
     let sides = match (own.logs.split(',').collect_vec().as_slice(), models.as_deref(), &query.model) {
         (&[first, second], None, model) => [(first, model.clone()), (second, model.clone())],
         (&([first @ second] | [first, second]), Some([a, b]), None) => [(first, a.clone()), (second, b.clone())],
         _ => return Err(Error::Invalid("name two sides, as logs=a,b or as logs=a&models=x,y".into()).into()),
     };
     let report = async |(name, model): (&str, Option<String>)| {
-        let Name(name) = name.trim().to_owned().try_into().map_err(|cause| Error::Invalid(format!("logs: {cause}")))?;
+        // A name may end with a space, but never starts with one.
+        let Name(name) = name
+            .trim_start_matches(' ')
+            .to_owned()
+            .try_into()
+            .map_err(|cause| Error::Invalid(format!("logs: {cause}")))?;
         let query = analysis::Query { model, ..query.clone() };
         let report = state.store()?.analyse(&name, move |log| Ok(log.report(&query, false))).await?;
         Ok::<_, Error>((name, report))

@@ -4,7 +4,8 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use evenkeel_common::Result;
 use evenkeel_recsys::input::Format;
-use evenkeel_recsys::store::CatalogInfo;
+use evenkeel_recsys::store::{CatalogChange, CatalogInfo};
+use evenkeel_recsys::time::{self, Micros};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -28,6 +29,23 @@ struct CatalogUpload {
     /// Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
     #[param(inline)]
     format: Option<Format>,
+    /// Makes this a version that counts for turns from this time on, until the next version: RFC 3339, a date, epoch
+    /// seconds or milliseconds, or `now`. Without it, the upload replaces every version.
+    #[param(min_length = 1)]
+    from: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Version {
+    /// The start of a version.
+    #[param(min_length = 1)]
+    from: Option<String>,
+}
+
+pub(super) fn version_start(parameter: &str, text: Option<String>) -> Result<Option<Micros>> {
+    text.map(|text| time::parse_bound(parameter, &text, time::now())).transpose()
 }
 
 /// List the catalogs
@@ -37,7 +55,7 @@ async fn list_catalogs(State(state): State<AppState>) -> Result<Json<Vec<Catalog
     Ok(Json(state.store()?.catalog_infos().await?))
 }
 
-/// Create or replace a catalog
+/// Create or replace a catalog, or add a version
 ///
 /// The items that can be recommended, each with its count in the training data: a table or JSON Lines with `item_id`,
 /// `count` and perhaps `title`; a JSON object of counts; ReDial's `movies_with_mentions.csv`; or ReDial dialogues,
@@ -52,24 +70,39 @@ async fn put_catalog(
     Query(query): Query<CatalogUpload>,
     upload: Upload,
 ) -> Result<Json<CatalogInfo>, Problem> {
-    Ok(Json(state.store()?.put_catalog(&name, upload.into_input(query.format)).await?))
+    let mut change = CatalogChange::starting(version_start("from", query.from)?);
+    change.read_items(upload.into_input(query.format)).await?;
+    Ok(Json(state.store()?.change_catalog(&name, change).await?))
 }
 
 /// Describe a catalog
-#[utoipa::path(get, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
+///
+/// `logs` are those whose figures an upload with the same `from`, or with none, would change.
+#[utoipa::path(get, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path), Version),
     responses((status = 200, description = "The catalog", body = CatalogInfo)))]
 async fn get_catalog(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
+    Query(query): Query<Version>,
 ) -> Result<Json<CatalogInfo>, Problem> {
-    Ok(Json(state.store()?.catalog_info(&name).await?))
+    Ok(Json(state.store()?.catalog_info(&name, version_start("from", query.from)?).await?))
 }
 
-/// Delete a catalog
-#[utoipa::path(delete, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path)),
-    responses((status = 204, description = "Deleted"), (status = 409, description = "A log uses it", body = Problem)))]
-async fn delete_catalog(State(state): State<AppState>, Path(Name(name)): Path<Name>) -> Result<StatusCode, Problem> {
-    state.store()?.delete_catalog(&name).await?;
+/// Delete a catalog, or one version
+///
+/// With `from`, only the version that starts then is deleted, and its turns fall to the version before it.
+#[utoipa::path(delete, path = "/v1/catalogs/{name}", tag = "catalogs", params(("name" = inline(Name), Path), Version),
+    responses((status = 204, description = "Deleted"), 
+        (status = 409, description = "A log uses the catalog, or the version is its only one", body = Problem)))]
+async fn delete_catalog(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+    Query(query): Query<Version>,
+) -> Result<StatusCode, Problem> {
+    match version_start("from", query.from)? {
+        Some(from) => state.store()?.delete_catalog_version(&name, from).await?,
+        None => state.store()?.delete_catalog(&name).await?,
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -84,5 +117,7 @@ async fn put_item_order(
     Path(Name(name)): Path<Name>,
     upload: Upload,
 ) -> Result<Json<CatalogInfo>, Problem> {
-    Ok(Json(state.store()?.put_item_order(&name, upload.into_input(None)).await?))
+    let mut change = CatalogChange::default();
+    change.read_order(upload.into_input(None)).await?;
+    Ok(Json(state.store()?.change_catalog(&name, change).await?))
 }

@@ -2,9 +2,9 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use evenkeel_common::Result;
+use evenkeel_common::{Error, Result};
 use evenkeel_recsys::input::Format;
-use evenkeel_recsys::store::{LogInfo, Stored};
+use evenkeel_recsys::store::{CatalogChange, LogInfo, Stored};
 use evenkeel_recsys::time;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -12,7 +12,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Name;
-use super::upload::{Upload, UploadedFile};
+use super::catalogs::version_start;
+use super::upload::{Files, Part, UploadedFile};
 use crate::api::{AppState, Json, Path, Problem, Query};
 
 pub fn routes() -> OpenApiRouter<AppState> {
@@ -35,6 +36,22 @@ struct LogUpload {
     /// How long to keep turns, such as `30d`. Left out, the log keeps the period that it has.
     #[param(min_length = 1)]
     retention: Option<String>,
+    /// Stores the form's `catalog` as a version that starts at this time. Without it, that replaces every version.
+    #[param(min_length = 1)]
+    catalog_from: Option<String>,
+}
+
+/// A log with the files that it needs, in this order.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct LogForm {
+    /// Creates or replaces the catalog that `?catalog=` names.
+    #[schema(nullable = false)]
+    catalog: Option<UploadedFile>,
+    /// Sets that catalog's item order.
+    #[schema(nullable = false)]
+    order: Option<UploadedFile>,
+    log: UploadedFile,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -61,20 +78,38 @@ async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>, 
 /// A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
 /// `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
 /// and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.
+///
+/// A form may have the parts `catalog` and `order` before the log. They are stored together with it, or not at all.
 #[utoipa::path(put, path = "/v1/logs/{name}", tag = "logs", params(("name" = inline(Name), Path), LogUpload),
     request_body(content((UploadedFile = "application/octet-stream",
-        example = r#"{"conversation_id": "c1", "recommended": ["m1", "m2"], "targets": ["m2"]}"#))),
+        example = r#"{"conversation_id": "c1", "recommended": ["m1", "m2"], "targets": ["m2"]}"#),
+        (LogForm = "multipart/form-data"))),
     responses((status = 200, description = "Stored", body = Stored),
         (status = 409, description = "The upload paused for over an hour", body = Problem)))]
 async fn put_log(
     State(state): State<AppState>,
     Path(Name(name)): Path<Name>,
     Query(query): Query<LogUpload>,
-    upload: Upload,
+    mut files: Files,
 ) -> Result<Json<Stored>, Problem> {
     let retention = query.retention.map(|text| time::parse_period("retention", &text)).transpose()?;
     let catalog = query.catalog.map(|Name(catalog)| catalog);
-    Ok(Json(state.store()?.put_log(name, catalog, retention, upload.into_input(query.format)).await?))
+    let from = version_start("catalog_from", query.catalog_from)?;
+    let (mut change, mut has_catalog) = (CatalogChange::starting(from), false);
+    let log = loop {
+        match files.next().await? {
+            (Part::Catalog, file) => {
+                change.read_items(file.into_input(None)).await?;
+                has_catalog = true;
+            }
+            (Part::Order, file) => change.read_order(file.into_input(None)).await?,
+            (Part::Main, file) => break file.into_input(query.format),
+        }
+    };
+    if from.is_some() && !has_catalog {
+        return Err(Error::Invalid("catalog_from dates the form's catalog part, and there is none".into()).into());
+    }
+    Ok(Json(state.store()?.put_log(name, catalog, change, retention, log).await?))
 }
 
 /// Describe a log

@@ -4,6 +4,7 @@ mod bias;
 mod catalogs;
 mod logs;
 mod popnudge;
+mod rerank;
 mod turns;
 mod upload;
 
@@ -19,7 +20,7 @@ const MAX_NAME_CHARS: usize = 100;
 const NOT_IN_NAMES: &str = r#"/\,?#%&"<>"#;
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    [catalogs::routes(), popnudge::routes(), logs::routes(), turns::routes(), bias::routes()]
+    [catalogs::routes(), popnudge::routes(), rerank::routes(), logs::routes(), turns::routes(), bias::routes()]
         .into_iter()
         .fold(OpenApiRouter::new(), OpenApiRouter::merge)
 }

@@ -1,4 +1,4 @@
-//! An upload's body as a stream of bytes: the file itself, or a multipart form with one file.
+//! An upload's body as streams of bytes: the file itself, or the files of a multipart form.
 
 use std::error::Error as _;
 use std::io::{self, Read};
@@ -8,7 +8,7 @@ use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderName, StatusCode};
 use bytes::{Buf, Bytes};
 use evenkeel_common::{Error, Result};
-use evenkeel_recsys::input::{Format, Input, upload_too_large};
+use evenkeel_recsys::input::{Format, Input, Limits, upload_too_large};
 use futures_util::{Stream, StreamExt};
 use http_body_util::Limited;
 use tokio::sync::mpsc;
@@ -37,6 +37,41 @@ impl FromRequest<AppState> for Upload {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
+        Ok(Files::open(request, state, &[]).await?.next().await?.1)
+    }
+}
+
+/// What a file in a form is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Catalog,
+    Order,
+    /// The route's own file, which comes last.
+    Main,
+}
+
+/// The parts that may come before a log: each one's name in the form, and what errors call it.
+const BEFORE_A_LOG: &[Leading] = &[("catalog", "the catalog", Part::Catalog), ("order", "the item order", Part::Order)];
+
+type Leading = (&'static str, &'static str, Part);
+
+/// A log's upload. Each file must be read to its end before the next is asked for.
+pub struct Files(mpsc::Receiver<Result<(Part, Upload)>>);
+
+impl FromRequest<AppState> for Files {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &AppState) -> Result<Self, Problem> {
+        Self::open(request, state, BEFORE_A_LOG).await
+    }
+}
+
+impl Files {
+    pub async fn next(&mut self) -> Result<(Part, Upload)> {
+        self.0.recv().await.unwrap_or(Err(Error::Cancelled))
+    }
+
+    async fn open(request: Request, state: &AppState, leading: &'static [Leading]) -> Result<Self, Problem> {
         let settings = state.store()?.settings();
         let limit = settings.max_upload_bytes;
         let headers = request.headers();
@@ -50,19 +85,24 @@ impl FromRequest<AppState> for Upload {
         }
 
         let format = format_of(header(CONTENT_TYPE));
-        let (sender, receiver) = mpsc::channel(PIECES_AHEAD);
+        let (files, receiver) = mpsc::channel(1);
+        let feed = Feed { files, format, limit, limits: settings.limits };
         if header(CONTENT_TYPE).to_ascii_lowercase().starts_with("multipart/") {
             let request =
                 request.map(|body| axum::body::Body::new(Limited::new(body, limit.try_into().unwrap_or(usize::MAX))));
             let form = Multipart::from_request(request, state).await;
             let form = form.map_err(|refusal| Error::Unreadable(format!("the form can't be read: {refusal}")))?;
-            tokio::spawn(async move { sender.send(forward_form(form, &sender, limit).await.map(|()| None)).await });
+            tokio::spawn(async move {
+                if let Err(error) = feed.forward_form(form, leading).await {
+                    _ = feed.files.send(Err(error)).await;
+                }
+            });
         } else {
             let pieces = request.into_body().into_data_stream().map(|piece| piece.map_err(|cause| cut_short(&cause)));
+            let sender = feed.start(Part::Main, "the upload".into()).await?;
             tokio::spawn(async move { sender.send(forward(pieces, &sender).await.map(|()| None)).await });
         }
-        let input = Input::new("the upload", Pieces { receiver, piece: Some(Bytes::new()) });
-        Ok(Self(Input { format, max_bytes: Some(limit), limits: settings.limits, ..input }))
+        Ok(Self(receiver))
     }
 }
 
@@ -77,21 +117,57 @@ async fn forward(pieces: impl Stream<Item = Result<Bytes>>, sender: &mpsc::Sende
     Ok(())
 }
 
-async fn forward_form(mut form: Multipart, sender: &mpsc::Sender<Piece>, limit: u64) -> Result<()> {
-    let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => upload_too_large(limit),
-        _ => cut_short(cause.source().unwrap_or(&cause)),
-    };
-    let not_one = || Error::Invalid("the form should hold one file and nothing else; put settings in the query".into());
-    let file = form.next_field().await.map_err(broken)?.ok_or_else(not_one)?;
-    if file.file_name().is_none() && file.name() != Some("file") {
-        return Err(not_one());
+/// The sending end of [`Files`].
+struct Feed {
+    files: mpsc::Sender<Result<(Part, Upload)>>,
+    format: Option<Format>,
+    limit: u64,
+    limits: Limits,
+}
+
+impl Feed {
+    /// Announces a file, and gives the way to send its bytes.
+    async fn start(&self, part: Part, name: String) -> Result<mpsc::Sender<Piece>> {
+        let (sender, receiver) = mpsc::channel(PIECES_AHEAD);
+        let input = Input::new(name, Pieces { receiver, piece: Some(Bytes::new()) });
+        let input = Input { format: self.format, max_bytes: Some(self.limit), limits: self.limits, ..input };
+        self.files.send(Ok((part, Upload(input)))).await.map_err(|_| Error::Cancelled)?;
+        Ok(sender)
     }
-    forward(file.map(|piece| piece.map_err(broken)), sender).await?;
-    if !sender.is_closed() && form.next_field().await.map_err(broken)?.is_some() {
-        return Err(not_one());
+
+    async fn forward_form(&self, mut form: Multipart, leading: &[Leading]) -> Result<()> {
+        let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => upload_too_large(self.limit),
+            _ => cut_short(cause.source().unwrap_or(&cause)),
+        };
+        let not_one = || {
+            let rest =
+                if leading.is_empty() { "nothing else" } else { "before it at most a catalog and an order part" };
+            Error::Invalid(format!("the form should hold one file, and {rest}; put settings in the query"))
+        };
+        let mut allowed = leading.to_vec();
+        loop {
+            let file = form.next_field().await.map_err(broken)?.ok_or_else(not_one)?;
+            let (title, part) = match allowed.iter().position(|(name, ..)| file.name() == Some(name)) {
+                Some(at) => (allowed[at].1, allowed.swap_remove(at).2),
+                None if file.file_name().is_none() && !matches!(file.name(), Some("file" | "log")) => {
+                    return Err(not_one());
+                }
+                None => (if leading.is_empty() { "the upload" } else { "the log" }, Part::Main),
+            };
+            let name = file.file_name().map_or_else(|| title.to_owned(), |name| format!("{title} {name:.100}"));
+            let sender = self.start(part, name).await?;
+            let mut outcome = forward(file.map(|piece| piece.map_err(broken)), &sender).await;
+            if part == Part::Main && outcome.is_ok() && !sender.is_closed() {
+                outcome =
+                    form.next_field().await.map_err(broken).and_then(|more| more.map_or(Ok(()), |_| Err(not_one())));
+            }
+            let is_refused = sender.send(outcome.clone().map(|()| None)).await.is_err();
+            if part == Part::Main || is_refused || outcome.is_err() {
+                return outcome;
+            }
+        }
     }
-    Ok(())
 }
 
 fn cut_short(cause: &dyn std::error::Error) -> Error {

@@ -1,6 +1,7 @@
 //! What a failure in the midst of an upload leaves, and what an older version left.
 
 use serde_json::json;
+use sqlx::{AssertSqlSafe, Connection as _, PgConnection};
 
 use super::{
     append, assert_reference_report, fixture, fixture_path, on_each_database, report, run_sql, serve, serve_films,
@@ -121,8 +122,28 @@ async fn a_database_in_the_first_format_still_opens() {
     let path = folder.path().join("old.db");
     let packed = std::fs::File::open(fixture_path("format-1.db.gz")).unwrap();
     std::io::copy(&mut flate2::read::GzDecoder::new(packed), &mut std::fs::File::create(&path).unwrap()).unwrap();
-    let app = serve(&format!("sqlite://{}", path.display())).await;
+    assert_opens_whole(&format!("sqlite://{}", path.display())).await;
+}
+
+/// The dump is of the same catalog and log, as the first release stored them. Never write it anew.
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn postgres_database_in_the_first_format_still_opens() {
+    let database = crate::replicas::new_database().await;
+    let packed = std::fs::File::open(fixture_path("format-1.postgres.sql.gz")).unwrap();
+    let dump = std::io::read_to_string(flate2::read::GzDecoder::new(packed)).unwrap();
+    let mut connection = PgConnection::connect(database.as_str()).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(dump)).execute(&mut connection).await.unwrap();
+    assert_opens_whole(database.as_str()).await;
+}
+
+async fn assert_opens_whole(database: &str) {
+    let app = serve(database).await;
     assert_reference_report(&app).await;
-    assert_eq!(app.get("/v1/catalogs/films").await.ok()["ordered_items"], 2);
+    let catalog = app.get("/v1/catalogs/films").await.ok();
+    assert_eq!([&catalog["items"], &catalog["ordered_items"]], [14, 2]);
+    assert_eq!(catalog["versions"], json!([{"from": null, "items": 14, "updated_at": catalog["updated_at"]}]));
     assert_eq!(append(&app, turn(1, json!({"id": "t3"}))).await.ok()["skipped"], 1);
+    app.put("/v1/catalogs/films?from=now", r#"{"other": 1}"#).await.ok();
+    assert_reference_report(&app).await;
 }

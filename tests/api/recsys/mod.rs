@@ -3,8 +3,10 @@
 mod durability;
 mod gauges;
 mod reports;
+mod rerank;
 mod turns;
 mod uploads;
+mod versions;
 
 use std::path::{Path, PathBuf};
 

@@ -104,11 +104,26 @@ async fn rows_break_the_log_down() {
 async fn two_logs_or_two_models_are_compared() {
     let app = two_models().await;
     let models = app.get("/v1/bias/compare?logs=chat&models=old,new").await.ok();
-    assert_eq!(models["metrics"]["pop_bias"], json!({"values": [1.0, 0.0], "difference": -1.0, "interval": null}));
+    assert_eq!(
+        models["metrics"]["pop_bias"],
+        json!({"values": [1.0, 0.0], "difference": -1.0, "interval": null, "significant": false, "p_value": null})
+    );
     let itself = app.get("/v1/bias/compare?logs=chat,chat").await.ok();
     assert_eq!(itself["metrics"]["pop_bias"]["interval"], json!([0.0, 0.0]));
     assert!(app.get("/v1/bias/compare?logs=chat").await.problem(422).contains("two sides"));
     app.get("/v1/bias/compare?logs=chat,other").await.problem(404);
+}
+
+#[tokio::test]
+async fn a_comparison_takes_names_exactly() {
+    let app = two_models().await;
+    app.put("/v1/logs/chat%20?catalog=films", turn(1, json!({"recommended": ["a"], "model": "x, y"}))).await.ok();
+    let turns = async |query: &str| {
+        let sides = app.get(&format!("/v1/bias/compare?{query}")).await.ok()["logs"].take();
+        [0, 1].map(|side| sides[side]["turns"].as_u64().unwrap())
+    };
+    assert_eq!(turns("logs=chat%20,%20chat").await, [1, 4]);
+    assert_eq!(turns("logs=chat%20,chat&first_model=x,%20y&second_model=old").await, [1, 2]);
 }
 
 #[tokio::test]

@@ -1,11 +1,11 @@
 //! In how many lists each item stands, and how evenly that is spread.
 
 use foldhash::HashMap;
-use itertools::Either;
+use itertools::{Either, Itertools};
 
 use super::score::ScoringTables;
 
-/// A map while few of the log's items have been seen, since a query may have a million groups; then an array.
+/// By [key](ScoringTables). A map while few of the log's items have been seen, since a query may have a million groups; then an array.
 pub enum Exposure {
     Sparse(HashMap<u32, i32>),
     Dense(Vec<i32>),
@@ -18,7 +18,7 @@ impl Default for Exposure {
 }
 
 impl Exposure {
-    /// `item_count` is how many items the log has.
+    /// `item_count` is how many keys there are.
     pub fn add(&mut self, items: &[u32], sign: i32, item_count: usize) {
         match self {
             Self::Dense(counts) => {
@@ -62,9 +62,23 @@ impl Exposure {
         self.iter().map(|(_, count)| f64::from(count)).sum()
     }
 
-    /// The counts of the catalog's items that are listed at all.
-    pub fn of_known_items(&self, tables: &ScoringTables) -> Vec<i32> {
-        self.iter().filter(|&(item, _)| tables.places[item as usize].is_some()).map(|(_, count)| count).collect()
+    /// Joins the keys to `keep` by their item: the last version's key, and the count under all of them.
+    pub fn by_item(&self, tables: &ScoringTables, keep: impl Fn(u32) -> bool) -> Vec<(u32, i32)> {
+        let item = |key| tables.item_and_version(key).0;
+        let join =
+            |a: (u32, i32), b: (u32, i32)| if item(a.0) == item(b.0) { Ok((b.0, a.1 + b.1)) } else { Err((a, b)) };
+        self.iter().filter(|&(key, _)| keep(key)).sorted_unstable().coalesce(join).collect()
+    }
+
+    /// The version that figures of the whole catalog go by: the last under which anything is listed.
+    pub fn last_version(&self, tables: &ScoringTables) -> usize {
+        self.iter().map(|(key, _)| tables.item_and_version(key).1).max().unwrap_or(tables.catalog.all().len() - 1)
+    }
+
+    /// The counts of a version's items that are listed at all.
+    pub fn of_known_items(&self, version: usize, tables: &ScoringTables) -> Vec<i32> {
+        let is_known = |key| tables.places[tables.key(tables.item_and_version(key).0, version) as usize].is_some();
+        self.by_item(tables, is_known).into_iter().map(|(_, count)| count).collect()
     }
 
     pub fn bytes(&self) -> usize {

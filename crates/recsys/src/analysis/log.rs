@@ -19,6 +19,7 @@ pub struct Log {
     pub users: Interner,
     /// Each combination of segments that a turn has.
     pub cohorts: Interner,
+    pub has_turns_without_time: bool,
     /// For each conversation, the turn that arrived last.
     last_turns: Vec<u32>,
     segment_bytes: usize,
@@ -75,6 +76,7 @@ impl Log {
             let conversation = self.conversations.number(turn.details.conversation);
             self.last_turns.resize(self.conversations.len(), NONE);
             let earlier = std::mem::replace(&mut self.last_turns[conversation as usize], self.turns.len() as u32);
+            self.has_turns_without_time |= turn.details.time.is_none();
             self.turns.push(Entry {
                 conversation,
                 model: self.models.number(turn.details.model),

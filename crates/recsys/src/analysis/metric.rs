@@ -53,6 +53,11 @@ impl Metric {
         (self as usize) < MEAN_METRICS
     }
 
+    /// Whether it is 0 unless a target was recommended.
+    pub fn is_accuracy(self) -> bool {
+        self.is_mean() && self as usize >= Self::Hit as usize
+    }
+
     pub fn definition(self) -> &'static str {
         match self {
             Self::PopBias => {

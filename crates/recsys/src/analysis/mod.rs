@@ -5,10 +5,10 @@
 //! A query with too many groups for that is answered by a [`scan`].
 
 mod accuracy;
-mod bootstrap;
 mod compare;
 mod exposure;
 mod group;
+mod interval;
 mod log;
 mod metric;
 mod query;
@@ -18,10 +18,11 @@ mod scan;
 mod score;
 mod sketch;
 mod tally;
+mod tradeoff;
 mod view;
 mod warnings;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 pub use compare::Comparison;
 use evenkeel_common::Result;
@@ -30,15 +31,16 @@ pub use metric::Metric;
 pub use query::{Query, Scoring, SegmentFilter, TimeRange};
 pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
+pub use tradeoff::{Tradeoff, TradeoffQuery};
 
-use self::group::ViewSpec;
+use self::group::{Filter, ViewSpec};
 use self::log::Log;
 use self::report::Detail;
 use self::rows::TopRows;
 use self::score::ScoringTables;
 use self::view::View;
 use crate::time::Micros;
-use crate::{Catalog, Chunk};
+use crate::{CatalogVersions, Chunk};
 
 const MAX_VIEWS: usize = 24;
 /// Views may take this much memory, or as much as their log.
@@ -48,18 +50,18 @@ const MAX_GROUP_BYTES: usize = 64 << 20;
 
 pub struct Analysis {
     log: Log,
-    catalog: Arc<Catalog>,
+    catalog: CatalogVersions,
     /// The most recently used comes last.
     views: Vec<View>,
 }
 
 impl Analysis {
-    pub fn new(catalog: Arc<Catalog>) -> Self {
-        Self { log: Log::default(), catalog, views: Vec::new() }
+    pub fn new(catalog: impl Into<CatalogVersions>) -> Self {
+        Self { log: Log::default(), catalog: catalog.into(), views: Vec::new() }
     }
 
-    pub fn set_catalog(&mut self, catalog: Arc<Catalog>) {
-        if !Arc::ptr_eq(&self.catalog, &catalog) {
+    pub fn set_catalog(&mut self, catalog: CatalogVersions) {
+        if !self.catalog.is(&catalog) {
             self.catalog = catalog;
             self.views.clear();
         }
@@ -101,6 +103,13 @@ impl Analysis {
     fn report_with(&mut self, query: &Query, detail: Detail) -> Report {
         let (view, log) = self.view(ViewSpec::whole(query), query.range, usize::MAX).expect("the view has no limit");
         Report::new(view, log, query, detail)
+    }
+
+    /// Replays the turns with their lists re-ranked.
+    pub fn tradeoff(&mut self, query: &Query, tradeoff: &TradeoffQuery) -> Tradeoff {
+        let (view, log) = self.view(ViewSpec::whole(query), query.range, usize::MAX).expect("the view has no limit");
+        let report = Report::new(view, log, query, Detail::Means);
+        Tradeoff::new(log, &view.tables, &Filter::new(log, &view.spec, query.range), tradeoff, report)
     }
 
     pub fn rows(&mut self, query: &Query, rows: &RowsQuery) -> Result<Rows> {

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::bootstrap;
 use super::exposure::Exposure;
 use super::group::Key;
+use super::interval::Estimate;
 use super::log::Log;
 use super::metric::Metric;
 use super::query::{Query, Scoring, SegmentFilter};
@@ -14,7 +14,7 @@ use super::score::ScoringTables;
 use super::tally::Tally;
 use super::view::View;
 use super::warnings::{self, Unknown, UnknownItem};
-use crate::time;
+use crate::{CatalogVersions, time};
 
 const QUANTILES: [(&str, f64); 6] =
     [("p5", 0.05), ("p25", 0.25), ("p50", 0.5), ("p75", 0.75), ("p95", 0.95), ("p99", 0.99)];
@@ -40,6 +40,11 @@ pub struct Report {
     /// Tenths of the catalog, the most popular first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub popularity_bands: Option<Vec<Band>>,
+    #[serde(skip)]
+    pub(super) catalog: CatalogVersions,
+    /// The mean number of distinct items in a list.
+    #[serde(skip)]
+    pub(super) list_length: Option<f64>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -65,7 +70,7 @@ pub struct Summary {
     /// Those left out because the metric is undefined there, as for an empty list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undefined: Option<i32>,
-    /// The mean's 95% confidence interval, from resampling conversations.
+    /// The mean's 95% confidence interval, from a jackknife over conversations.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interval: Option<[f64; 2]>,
     /// The sample standard deviation.
@@ -77,7 +82,7 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub histogram: Option<Histogram>,
     #[serde(skip)]
-    pub(super) resampled: Vec<f64>,
+    pub(super) estimate: Option<Estimate>,
 }
 
 /// Equal bins from 0.
@@ -116,7 +121,12 @@ impl Report {
             conversations: tally.conversations,
             unknown_items: unknown.items,
             known_share: unknown.known_share(),
-            warnings: unknown.warning().into_iter().chain(warnings::of_filters(log, query)).collect(),
+            warnings: unknown
+                .warning()
+                .into_iter()
+                .chain(warnings::of_filters(log, query))
+                .chain(warnings::of_versions(&tables.catalog, log, query))
+                .collect(),
             unknown: unknown.commonest,
             settings: Settings {
                 scoring: query.scoring,
@@ -128,6 +138,8 @@ impl Report {
             },
             metrics: Metric::ALL.iter().map(|&metric| (metric, summary(tally, metric, tables, detail))).collect(),
             popularity_bands: (detail == Detail::Distributions).then(|| bands(exposure, tables)),
+            catalog: tables.catalog.clone(),
+            list_length: (tally.turns > 0).then(|| exposure.total() / f64::from(tally.turns)),
         }
     }
 }
@@ -143,8 +155,8 @@ fn summary(tally: &Tally, metric: Metric, tables: &ScoringTables, detail: Detail
         && let Some((mean, dispersion)) = summary.value.zip(tally.dispersion.as_ref())
         && let Some(distribution) = dispersion.sketches[at].distribution(tables.scales[at])
     {
-        summary.resampled = bootstrap::resampled_means(&dispersion.clusters, at, mean, tables.scales[at]);
-        summary.interval = bootstrap::interval(summary.resampled.iter().copied());
+        summary.estimate = Estimate::new(&dispersion.clusters, metric, tables);
+        summary.interval = summary.estimate.as_ref().map(|estimate| estimate.interval(mean));
         summary.std = distribution.standard_deviation(mean);
         let shares = [("min", 0.0)].into_iter().chain(QUANTILES).chain([("max", 1.0)]);
         summary.quantiles = Some(shares.map(|(name, share)| (name, distribution.quantile(share))).collect());
@@ -156,21 +168,25 @@ fn summary(tally: &Tally, metric: Metric, tables: &ScoringTables, detail: Detail
 
 /// Items that share a rank are spread evenly over the places that they share.
 fn bands(exposure: &Exposure, tables: &ScoringTables) -> Vec<Band> {
-    let catalog = &tables.catalog;
     let mut bands = vec![Band::default(); BANDS];
-    let width = catalog.items().len() as f64 / BANDS as f64;
-    let parts = |place: usize| {
+    let parts = |version: usize, place: usize| {
+        let catalog = tables.version(version);
+        let width = catalog.items().len() as f64 / BANDS as f64;
         let places = catalog.rank_places(place, tables.scoring.ties);
         let (start, end) = (places.start as f64 / width, places.end as f64 / width);
         let part = move |band: usize| (end.min(band as f64 + 1.0) - start.max(band as f64)) / (end - start);
         (start as usize..BANDS.min(end.ceil() as usize)).map(move |band| (band, part(band)))
     };
+    let last = exposure.last_version(tables);
+    let catalog = tables.version(last);
     for place in 0..catalog.items().len() {
-        parts(place).for_each(|(band, part)| bands[band].training_share += part * catalog.training_share(place));
+        parts(last, place).for_each(|(band, part)| bands[band].training_share += part * catalog.training_share(place));
     }
     let total = exposure.total();
-    for (place, count) in exposure.iter().filter_map(|(item, count)| Some((tables.places[item as usize]?, count))) {
-        parts(place as usize).for_each(|(band, part)| bands[band].exposure_share += part * f64::from(count) / total);
+    for (key, count) in exposure.iter() {
+        let Some(place) = tables.places[key as usize] else { continue };
+        parts(tables.item_and_version(key).1, place as usize)
+            .for_each(|(band, part)| bands[band].exposure_share += part * f64::from(count) / total);
     }
     bands
 }

@@ -155,7 +155,7 @@ impl RowsQuery {
     pub(super) fn spec(&self, query: &Query) -> ViewSpec {
         let by = self.by.iter().copied().filter(|&dimension| dimension != Dimension::Item).sorted().collect_vec();
         let needs_exposure = |column: &Column| match column {
-            Column::Metric(metric) => !metric.is_mean() && *metric != Metric::Iic,
+            Column::Metric(metric) => !metric.is_mean(),
             other => *other == Column::By(Dimension::Item),
         };
         ViewSpec {
@@ -193,9 +193,8 @@ impl<'a> TopRows<'a> {
     pub fn add(&mut self, key: &Key, tally: &Tally) -> Result<()> {
         let query = self.query;
         let limit = query.limit.unwrap_or(usize::MAX);
-        let rows = Row::all_of(key, tally, query.by.contains(&Dimension::Item));
         let tables = self.cells.tables;
-        let rows = rows.filter(|row| !query.unknown_only || tables.places[row.item as usize].is_none());
+        let rows = Row::all_of(key, tally, tables, query);
         for row in rows.filter(|row| limit > 0 && row.turns >= query.min_turns.max(1)) {
             let cell = |column: usize| self.cells.of(&row, query.columns[column]);
             if self.cutoff.as_ref().is_some_and(|cutoff| query.order(cell, |column| cutoff[column]).is_ge()) {
@@ -243,20 +242,22 @@ struct Row<'a> {
     tally: &'a Tally,
     /// For an item, the turns that list it.
     turns: i32,
+    /// The item's [key](ScoringTables).
     item: u32,
     exposure_share: f64,
 }
 
 impl<'a> Row<'a> {
     /// The group's one row, or a row for each of its items.
-    fn all_of(key: &'a Key, tally: &'a Tally, by_item: bool) -> impl Iterator<Item = Self> {
+    fn all_of(key: &'a Key, tally: &'a Tally, tables: &ScoringTables, query: &RowsQuery) -> impl Iterator<Item = Self> {
         let group = Self { key, tally, turns: tally.turns, item: 0, exposure_share: 0.0 };
-        let Some(exposure) = tally.exposure.as_ref().filter(|_| by_item) else {
+        let Some(exposure) = tally.exposure.as_ref().filter(|_| query.by.contains(&Dimension::Item)) else {
             return Either::Left(std::iter::once(group));
         };
         let total = exposure.total();
         let row = move |(item, turns)| Self { item, turns, exposure_share: f64::from(turns) / total, ..group };
-        Either::Right(exposure.iter().map(row))
+        let is_wanted = |item: u32| !query.unknown_only || tables.places[item as usize].is_none();
+        Either::Right(exposure.by_item(tables, is_wanted).into_iter().map(row))
     }
 }
 
@@ -298,7 +299,8 @@ struct Cells<'a> {
 impl<'a> Cells<'a> {
     fn of(&self, row: &Row, column: Column) -> Cell<'a> {
         let (log, tables) = (self.log, self.tables);
-        let (catalog, scoring) = (&*tables.catalog, tables.scoring);
+        let (item, version) = tables.item_and_version(row.item);
+        let (catalog, scoring) = (tables.version(version), tables.scoring);
         let place = || tables.places[row.item as usize].map(|place| place as usize);
         let training_share = || place().map_or(0.0, |place| catalog.training_share(place));
         let cell = match column {
@@ -315,7 +317,7 @@ impl<'a> Cells<'a> {
                 name.and_then(|name| segments::value(log.cohorts.name(row.key.cohort), name)).map(Cell::Text)
             }
             Column::By(Dimension::Conversation) => Some(Cell::Text(log.conversations.name(row.key.conversation))),
-            Column::By(Dimension::Item) => Some(Cell::Text(log.items.name(row.item))),
+            Column::By(Dimension::Item) => Some(Cell::Text(log.items.name(item))),
             Column::Metric(metric) => row.tally.value(metric, tables).map(Cell::Number),
             Column::Figure(figure) => match figure {
                 Figure::Turns => Some(Cell::Whole(row.turns.into())),

@@ -1,13 +1,12 @@
 //! Each turn's values, from its whole conversation. `benches/peers/bias.py` defines them.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::accuracy::ListAccuracy;
 use super::log::{Entry, Log};
 use super::metric::{MEAN_METRICS, Metric};
 use super::query::Scoring;
-use crate::{Catalog, ChunkBuilder, UNNAMED_TARGET};
+use crate::{Catalog, CatalogVersions, ChunkBuilder, UNNAMED_TARGET};
 
 const FIRST_TURN_CORRELATION: f64 = 0.5;
 const RBO_PERSISTENCE: f64 = 0.1;
@@ -15,11 +14,15 @@ const RBO_PERSISTENCE: f64 = 0.1;
 const RBO_DEPTH: usize = 16;
 
 /// Lookup tables for scoring one log against a catalog, under one set of settings.
+///
+/// A **key** stands for one of the log's items under one version of the catalog. With one version it is the item's number.
 pub struct ScoringTables {
-    pub catalog: Arc<Catalog>,
+    pub catalog: CatalogVersions,
     pub scoring: Scoring,
-    /// For each of the log's items, its place in the catalog.
+    /// For each key, the item's place in that version.
     pub places: Vec<Option<u32>>,
+    /// The largest value that each mean can have.
+    pub bounds: [f64; MEAN_METRICS],
     /// A power of two for each mean, which turns its values into integers below 2^62.
     pub scales: [f64; MEAN_METRICS],
     items: Vec<ItemPopularity>,
@@ -40,26 +43,26 @@ struct ItemPopularity {
 }
 
 impl ScoringTables {
-    pub fn new(catalog: Arc<Catalog>, scoring: Scoring) -> Self {
+    pub fn new(catalog: CatalogVersions, scoring: Scoring) -> Self {
         let longest = scoring.k.min(ChunkBuilder::MAX_LIST);
         let discounts: Vec<f64> = (1..=longest).map(|position| 1.0 / ((position as f64).ln() + 1.0)).collect();
         let mut discount_sums = vec![0.0];
         discounts.iter().for_each(|discount| discount_sums.push(discount_sums[discount_sums.len() - 1] + discount));
 
-        let scales = std::array::from_fn(|metric| {
-            let bound = match Metric::ALL[metric] {
-                Metric::PopBias | Metric::Cep | Metric::Uiop => discount_sums[longest],
-                Metric::AveragePopularity => catalog.items()[0].count.max(1e-100),
-                _ => 1.0,
-            };
-            2_f64.powi(61 - bound.log2().ceil() as i32)
+        let top_counts = || catalog.all().iter().map(|(_, version)| version.items()[0].count);
+        let bounds: [f64; MEAN_METRICS] = std::array::from_fn(|metric| match Metric::ALL[metric] {
+            Metric::PopBias | Metric::Cep | Metric::Uiop => discount_sums[longest],
+            Metric::AveragePopularity => top_counts().fold(1e-100, f64::max),
+            _ => 1.0,
         });
+        let scales = bounds.map(|bound| 2_f64.powi(61 - bound.log2().ceil() as i32));
         let term = |at: usize| (1.0 - RBO_PERSISTENCE) * RBO_PERSISTENCE.powi(at as i32) / (at + 1) as f64;
         let overlap_gains = std::array::from_fn(|length| std::array::from_fn(|at| (at..length).map(term).sum()));
         Self {
             catalog,
             scoring,
             places: Vec::new(),
+            bounds,
             scales,
             items: Vec::new(),
             unnamed_target: None,
@@ -73,15 +76,38 @@ impl ScoringTables {
     pub fn index_new_items(&mut self, log: &Log) {
         let Scoring { popular, ties, .. } = self.scoring;
         self.unnamed_target = log.items.find(UNNAMED_TARGET);
-        for item in self.items.len()..log.items.len() {
-            let place = self.catalog.place(log.items.name(item as u32));
+        for key in self.items.len()..log.items.len() * self.catalog.all().len() {
+            let (item, version) = self.item_and_version(key as u32);
+            let catalog = &self.catalog.all()[version].1;
+            let place = catalog.place(log.items.name(item));
             self.places.push(place.map(|place| place as u32));
             self.items.push(place.map_or_else(ItemPopularity::default, |place| ItemPopularity {
-                score: self.catalog.score(place, ties),
-                weight: self.catalog.popular_weight(place, popular, ties),
-                count: self.catalog.items()[place].count,
+                score: catalog.score(place, ties),
+                weight: catalog.popular_weight(place, popular, ties),
+                count: catalog.items()[place].count,
             }));
         }
+    }
+
+    pub fn version_of(&self, entry: &Entry) -> usize {
+        self.catalog.index_at(entry.time())
+    }
+
+    pub fn version(&self, version: usize) -> &Catalog {
+        &self.catalog.all()[version].1
+    }
+
+    pub fn key(&self, item: u32, version: usize) -> u32 {
+        item * self.catalog.all().len() as u32 + version as u32
+    }
+
+    pub fn item_and_version(&self, key: u32) -> (u32, usize) {
+        let versions = self.catalog.all().len() as u32;
+        (key / versions, (key % versions) as usize)
+    }
+
+    pub fn popular_weight(&self, key: u32) -> f64 {
+        self.items[key as usize].weight
     }
 }
 
@@ -89,7 +115,7 @@ pub struct ScoredTurn<'a> {
     pub entry: &'a Entry,
     /// The turn's place in its conversation, from 0.
     pub place: usize,
-    /// The list's distinct items.
+    /// The keys of the list's distinct items.
     pub shown: &'a [u32],
     /// NaN stands for an undefined value.
     pub values: &'a [(Metric, f64)],
@@ -98,6 +124,14 @@ pub struct ScoredTurn<'a> {
 /// Where an item was last listed: the turn's stamp and the position, then the same for first turns of conversations.
 /// Each scored turn gets a new stamp, so nothing is cleared between turns. A plain array lets `vec!` allocate zeroed.
 type LastSeen = [u32; 4];
+
+/// Given a turn's place and its list, writes the list to score in its stead.
+pub type Reorder<'a> = &'a mut dyn FnMut(usize, &[u16], &mut Vec<u16>);
+
+/// The places whose lists are read to score these. A turn's values depend on the first turn and the previous one.
+pub fn places_read(places: Range<usize>) -> impl Iterator<Item = usize> {
+    (places.start > 1).then_some(0).into_iter().chain(places.start.saturating_sub(1)..places.end)
+}
 
 pub struct Scorer<'a> {
     log: &'a Log,
@@ -108,6 +142,7 @@ pub struct Scorer<'a> {
     shown: Vec<u32>,
     values: Vec<(Metric, f64)>,
     accuracy: ListAccuracy,
+    reordered: Vec<u16>,
 }
 
 impl<'a> Scorer<'a> {
@@ -122,21 +157,46 @@ impl<'a> Scorer<'a> {
             shown,
             values: Vec::new(),
             accuracy: ListAccuracy::default(),
+            reordered: Vec::new(),
         }
     }
 
     /// Scores the turns at these places of a conversation, which is given as [`Log::conversation`] gives it.
-    pub fn score(&mut self, conversation: &[u32], places: Range<usize>, mut take: impl FnMut(ScoredTurn)) {
-        let Self { log, tables, last_seen, stamp, scores: [scores, previous_scores], shown, values, accuracy } = self;
+    pub fn score(&mut self, conversation: &[u32], places: Range<usize>, take: impl FnMut(ScoredTurn)) {
+        self.score_reordered(conversation, places, None, take);
+    }
+
+    /// `reorder` is called for each of [`places_read`], in that order.
+    pub fn score_reordered(
+        &mut self,
+        conversation: &[u32],
+        places: Range<usize>,
+        mut reorder: Option<Reorder>,
+        mut take: impl FnMut(ScoredTurn),
+    ) {
+        let Self {
+            log,
+            tables,
+            last_seen,
+            stamp,
+            scores: [scores, previous_scores],
+            shown,
+            values,
+            accuracy,
+            reordered,
+        } = self;
         let (last_seen, popularities) = (last_seen.as_mut_slice(), tables.items.as_slice());
         let (opening, mut opening_length) = (*stamp + 1, 0);
-        // A turn's values depend on the first turn and the previous one, and on no other.
-        let first = (places.start > 1).then_some(0);
-        for place in first.into_iter().chain(places.start.saturating_sub(1)..places.end) {
+        for place in places_read(places.clone()) {
             let entry = &log.turns[conversation[place] as usize];
             *stamp += 1;
             let now = *stamp;
-            let (list, targets, items) = log.lists(entry);
+            let ((mut list, targets, items), version) = (log.lists(entry), tables.version_of(entry));
+            if let Some(reorder) = &mut reorder {
+                reordered.clear();
+                reorder(place, list, reordered);
+                list = reordered;
+            }
             let list = &list[..list.len().min(tables.discounts.len())];
             std::mem::swap(scores, previous_scores);
             scores.resize(list.len(), 0.0);
@@ -149,7 +209,8 @@ impl<'a> Scorer<'a> {
                 list.iter().zip(scores.iter_mut()).zip(&tables.discounts).enumerate()
             {
                 let item = items[usize::from(slot)];
-                let popularity = &popularities[item as usize];
+                let key = tables.key(item, version);
+                let popularity = &popularities[key as usize];
                 let [last_turn, last_position, last_opening, opening_position] = &mut last_seen[item as usize];
                 *score = popularity.score;
                 // A repeat takes a slot and earns nothing.
@@ -170,7 +231,7 @@ impl<'a> Scorer<'a> {
                 weight += popularity.weight;
                 utility += popularity.weight * discount;
                 count += popularity.count;
-                shown[distinct] = item;
+                shown[distinct] = key;
                 distinct += 1;
             }
 
@@ -196,8 +257,11 @@ impl<'a> Scorer<'a> {
             for &slot in targets {
                 let item = items[usize::from(slot)];
                 let [last_turn, last_position, ..] = last_seen[item as usize];
-                let score =
-                    if tables.unnamed_target == Some(item) { f64::NAN } else { popularities[item as usize].score };
+                let score = if tables.unnamed_target == Some(item) {
+                    f64::NAN
+                } else {
+                    popularities[tables.key(item, version) as usize].score
+                };
                 let position = f64::from(last_position + 1);
                 let [hit, mrr, ndcg] =
                     if last_turn == now { [1.0, 1.0 / position, 1.0 / (position + 1.0).log2()] } else { [0.0; 3] };

@@ -7,7 +7,7 @@ use super::metric::{MEAN_METRICS, Metric};
 use super::score::{ScoredTurn, ScoringTables};
 use super::sketch::Sketch;
 
-/// Conversations are hashed into this many clusters, which the bootstrap resamples.
+/// Conversations are hashed into this many clusters, from which the intervals come.
 pub const CLUSTERS: usize = 1024;
 
 pub fn cluster_of(conversation: &str) -> usize {
@@ -26,7 +26,7 @@ impl Sums {
         self.counts[metric] += sign;
     }
 
-    fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         for metric in 0..MEAN_METRICS {
             self.totals[metric] += other.totals[metric];
             self.counts[metric] += other.counts[metric];
@@ -121,15 +121,18 @@ impl Tally {
     }
 
     pub fn value(&self, metric: Metric, tables: &ScoringTables) -> Option<f64> {
-        let (at, items) = (metric as usize, tables.catalog.items().len());
-        let known = || self.exposure.as_ref().map(|exposure| exposure.of_known_items(tables));
+        if metric.is_mean() {
+            let (at, Sums { totals, counts }) = (metric as usize, &self.sums);
+            return (counts[at] > 0).then(|| totals[at] as f64 / tables.scales[at] / f64::from(counts[at]));
+        }
+        let exposure = self.exposure.as_ref()?;
+        let version = exposure.last_version(tables);
+        let (catalog, known) = (tables.version(version), || exposure.of_known_items(version, tables));
         match metric {
-            Metric::Coverage => Some(known()?.len() as f64 / items as f64),
-            Metric::Gini => super::exposure::gini(known()?, items),
-            Metric::Entropy => super::exposure::entropy(known()?),
-            Metric::Iic => Some(tables.catalog.mentioned_share()),
-            _ => (self.sums.counts[at] > 0)
-                .then(|| self.sums.totals[at] as f64 / tables.scales[at] / f64::from(self.sums.counts[at])),
+            Metric::Coverage => Some(known().len() as f64 / catalog.items().len() as f64),
+            Metric::Gini => super::exposure::gini(known(), catalog.items().len()),
+            Metric::Entropy => super::exposure::entropy(known()),
+            _ => Some(catalog.mentioned_share()),
         }
     }
 

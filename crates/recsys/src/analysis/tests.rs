@@ -1,4 +1,5 @@
 use std::io::Cursor;
+use std::sync::Arc;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -8,7 +9,12 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::Catalog;
 use crate::input::{Input, LogReader};
+
+mod chance;
+mod replay;
+mod versions;
 
 fn letters(counts: &[f64]) -> Analysis {
     let ids = ["a", "b", "c", "d", "e", "f"];
@@ -17,7 +23,7 @@ fn letters(counts: &[f64]) -> Analysis {
 
 fn add(analysis: &mut Analysis, turns: &[Value]) {
     let text: String = turns.iter().map(|turn| format!("{turn}\n")).collect();
-    let reader = LogReader { catalog: analysis.catalog.clone(), item_order: None };
+    let reader = LogReader { catalog: analysis.catalog.union(), item_order: None };
     let take = |chunk| {
         analysis.extend(chunk, 0);
         Ok(())
@@ -91,14 +97,14 @@ fn the_spread_is_that_of_the_values() {
     assert_eq!(["min", "p25", "p50", "max"].map(|name| quantiles[name]), [0.0, 10.0, 20.0, 1000.0]);
     assert!((summary.std.unwrap() - 194_170_f64.sqrt()).abs() < 1e-6);
     assert_eq!(summary.histogram.as_ref().unwrap().counts[0], 4);
-    assert_eq!(summary.interval, None, "one conversation can't be resampled");
+    assert_eq!(summary.interval, None, "one conversation shows no spread");
     let bands = report.popularity_bands.unwrap();
     assert!(bands.iter().all(|band| (band.exposure_share - 0.1).abs() < 1e-12));
 }
 
 /// Half of the conversations always hit, so more turns of each say nothing new.
 #[test]
-fn intervals_resample_conversations_and_not_turns() {
+fn intervals_count_conversations_and_not_turns() {
     let turns: Vec<_> = (0..4000).map(|at| turn(at / 10, "a", if at / 10 % 2 == 0 { "a" } else { "b" })).collect();
     let [low, high] = report(&[2.0, 1.0], &turns, 50).metrics[&Metric::Hit].interval.unwrap();
     let expected_width = 2.0 * 1.96 * (0.25_f64 / 400.0).sqrt();
@@ -113,7 +119,7 @@ fn a_comparison_pairs_the_same_conversations() {
     };
     let hit = &Comparison::new([side(200), side(212)]).metrics[&Metric::Hit];
     let [low, high] = hit.interval.unwrap();
-    assert!((hit.difference.unwrap() - 0.03).abs() < 1e-12 && low > 0.0 && high < 0.06, "{low} to {high}");
+    assert!((hit.difference.unwrap() - 0.03).abs() < 1e-12 && low > 0.0 && high < 0.065, "{low} to {high}");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The sums behind one kind of query, kept up to date as the log grows and the time range moves.
 
 use std::collections::hash_map::Entry as MapEntry;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
@@ -12,7 +11,7 @@ use super::log::{Entry, Log};
 use super::query::TimeRange;
 use super::score::{ScoredTurn, Scorer, ScoringTables};
 use super::tally::{Tally, Visit, cluster_of};
-use crate::Catalog;
+use crate::CatalogVersions;
 use crate::workers::POOL;
 
 /// Fewer conversations than this are not worth another thread and its own sums.
@@ -43,7 +42,7 @@ struct Snapshot {
 }
 
 impl View {
-    pub fn new(spec: ViewSpec, catalog: Arc<Catalog>) -> Self {
+    pub fn new(spec: ViewSpec, catalog: CatalogVersions) -> Self {
         let (tables, range) = (ScoringTables::new(catalog, spec.scoring), TimeRange::default());
         Self { spec, tables, range, groups: Groups::default(), length: 0, visits: 0, group_bytes: 0 }
     }

@@ -10,6 +10,8 @@ use super::group;
 use super::log::Log;
 use super::query::{Query, SegmentFilter};
 use super::score::ScoringTables;
+use crate::CatalogVersions;
+use crate::time::{self, Micros};
 
 const LISTED: usize = 20;
 const NAMED_IN_WARNING: usize = 3;
@@ -36,17 +38,10 @@ pub struct Unknown {
 
 impl Unknown {
     pub fn new(exposure: &Exposure, tables: &ScoringTables, log: &Log) -> Self {
-        let (mut unknown, mut popular) = (Vec::new(), 0.0);
-        for (item, turns) in exposure.iter() {
-            match tables.places[item as usize] {
-                None => unknown.push((Reverse(turns), log.items.name(item))),
-                Some(place) => {
-                    let weight =
-                        tables.catalog.popular_weight(place as usize, tables.scoring.popular, tables.scoring.ties);
-                    popular += weight * f64::from(turns);
-                }
-            }
-        }
+        let popular = exposure.iter().map(|(key, turns)| tables.popular_weight(key) * f64::from(turns)).sum();
+        let unknown = exposure.by_item(tables, |key| tables.places[key as usize].is_none()).into_iter();
+        let unknown =
+            unknown.map(|(key, turns)| (Reverse(turns), log.items.name(tables.item_and_version(key).0))).collect_vec();
         let listed = |&(Reverse(turns), item): &(_, &str)| UnknownItem { item: item.into(), turns };
         Self {
             items: unknown.len(),
@@ -100,4 +95,18 @@ pub fn of_filters(log: &Log, query: &Query) -> Vec<String> {
         warnings.push("no turn of this log has a timestamp, so a time range selects nothing".into());
     }
     warnings
+}
+
+/// About turns at whose time no version of the catalog is known to be in force.
+pub fn of_versions(catalog: &CatalogVersions, log: &Log, query: &Query) -> impl Iterator<Item = String> {
+    let range = query.range;
+    let untimed = (catalog.all().len() > 1 && log.has_turns_without_time && range.contains(None))
+        .then(|| "turns with no timestamp are scored against the catalog's first version".to_owned());
+    let has_turn_before = |&start: &Micros| {
+        log.earliest_from(range.from.unwrap_or(Micros::MIN)).is_some_and(|at| at < start && range.contains(Some(at)))
+    };
+    let early = catalog.all()[0].0.filter(has_turn_before).map(time::format).map(|start| {
+        format!("the catalog's first version starts at {start}, and earlier turns are scored against it too")
+    });
+    untimed.into_iter().chain(early)
 }

@@ -13,7 +13,7 @@ use super::autoencoder::{Autoencoder, Example};
 use super::dialogue::{Dialogue, Role};
 use super::{Corpus, PopNudge, Synthetic};
 use crate::analysis::{Analysis, Metric, Query, Report, Scoring};
-use crate::{Catalog, ChunkBuilder, Details, Item, Turn};
+use crate::{Catalog, Chunk, ChunkBuilder, Details, Item, Turn};
 
 const BATCH: usize = 64;
 const MIN_DIALOGUES: usize = 20;
@@ -33,10 +33,16 @@ pub struct Outcome {
     /// The epoch whose model did best on the validation dialogues, from 1.
     pub epoch: usize,
     pub report: Report,
+    /// The model's lists for the held-out dialogues, with their scores.
+    pub log: Vec<Chunk>,
+    /// With the counts of the training dialogues.
+    pub catalog: Arc<Catalog>,
 }
 
 pub struct Trial {
     pub scoring: Scoring,
+    /// The length of the lists in an outcome's log, if that is more than `k`.
+    pub candidates: usize,
     pub epochs: usize,
     pub seed: u64,
 }
@@ -113,33 +119,39 @@ impl Trial {
                 }
                 model.train(&batch);
             }
-            let gain = self.report(&model, &data.validation, &data.catalog).metrics[&Metric::Ndcg].value;
+            let gain =
+                self.report(log(&model, &data.validation, catalog, self.scoring.k), data).metrics[&Metric::Ndcg].value;
             if gain > best.0 {
                 best = (gain, epoch, model.clone());
             }
             after_epoch();
         }
-        Outcome { method, epoch: best.1, report: self.report(&best.2, &data.test, &data.catalog) }
+        let log = log(&best.2, &data.test, catalog, self.candidates.max(self.scoring.k));
+        Outcome { method, epoch: best.1, report: self.report(log.clone(), data), log, catalog: data.catalog.clone() }
     }
 
-    /// Logs the model's lists for these dialogues, and reports on that log.
-    fn report(&self, model: &Autoencoder, dialogues: &[Vec<Example>], catalog: &Arc<Catalog>) -> Report {
-        let (mut builder, items) = (ChunkBuilder::default(), catalog.items());
-        for (conversation, examples) in dialogues.iter().enumerate() {
-            for Example { context, targets } in examples {
-                let scores = model.scores(context);
-                let length = self.scoring.k.min(ChunkBuilder::MAX_LIST);
-                let best = (0..items.len()).k_largest_by(length, |&a, &b| scores[a].total_cmp(&scores[b]));
-                let recommended = best.map(|place| builder.item(&items[place].id)).collect_vec();
-                let targets = targets.iter().map(|&place| builder.item(&items[place].id)).collect_vec();
-                let details = Details { conversation: &conversation.to_string(), ..Details::default() };
-                builder.push(Turn { details, recommended: &recommended, targets: &targets, scores: &[] });
-            }
-        }
-        let mut analysis = Analysis::new(catalog.clone());
-        builder.finish().into_iter().for_each(|chunk| analysis.extend(chunk, 0));
+    fn report(&self, log: Vec<Chunk>, data: &Data) -> Report {
+        let mut analysis = Analysis::new(data.catalog.clone());
+        log.into_iter().for_each(|chunk| analysis.extend(chunk, 0));
         analysis.report(&Query { scoring: self.scoring, ..Query::default() }, false)
     }
+}
+
+/// The model's best `length` items at each turn of these dialogues.
+fn log(model: &Autoencoder, dialogues: &[Vec<Example>], catalog: &Catalog, length: usize) -> Vec<Chunk> {
+    let (mut builder, items, length) = (ChunkBuilder::default(), catalog.items(), length.min(ChunkBuilder::MAX_LIST));
+    for (conversation, examples) in dialogues.iter().enumerate() {
+        for Example { context, targets } in examples {
+            let scores = model.scores(context);
+            let best = (0..items.len()).k_largest_by(length, |&a, &b| scores[a].total_cmp(&scores[b]));
+            let (recommended, scores): (Vec<_>, Vec<_>) =
+                best.map(|at| (builder.item(&items[at].id), scores[at])).unzip();
+            let targets = targets.iter().map(|&place| builder.item(&items[place].id)).collect_vec();
+            let details = Details { conversation: &conversation.to_string(), ..Details::default() };
+            builder.push(Turn { details, recommended: &recommended, targets: &targets, scores: &scores });
+        }
+    }
+    builder.finish()
 }
 
 /// One for each message in which the recommender names items.

@@ -103,7 +103,7 @@ impl Store {
                 "the log {name} has the catalog {own_catalog}, not {other}; leave catalog out"
             )));
         }
-        let reader = self.log_reader(own_catalog).await?;
+        let reader = self.stored_catalog(own_catalog).await?.reader.clone();
         let hasher = Arc::new(Mutex::new(Xxh3::new()));
         input.bytes = Box::new(HashingReader(input.bytes, hasher.clone()));
         let mut received = self.receive(reader, input, Some(time::now()), stage).await?;

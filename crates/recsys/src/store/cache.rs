@@ -9,11 +9,11 @@ use futures_util::future::try_join;
 use tokio::sync::OwnedMutexGuard;
 
 use super::append::KnownIds;
+use super::catalogs::StoredCatalog;
 use super::logs::{Head, LogRow, no_log};
-use super::{CatalogInfo, Store, chunks, compute};
+use super::{Store, chunks, compute};
 use crate::Chunk;
 use crate::analysis::Analysis;
-use crate::input::LogReader;
 
 /// A log with fewer turns is quick to load again, and takes far more memory for each turn than a large one.
 const SMALL_LOG_TURNS: usize = 1000;
@@ -23,7 +23,7 @@ const SMALL_LOGS_BYTES: usize = 4 << 20;
 #[derive(Default)]
 pub struct Cache {
     /// Each with its version.
-    pub catalogs: Slots<Option<(i64, Arc<LogReader>)>>,
+    pub catalogs: Slots<Option<(i64, Arc<StoredCatalog>)>>,
     pub known_ids: Slots<KnownIds>,
     logs: Slots<Option<Loaded>>,
 }
@@ -57,14 +57,14 @@ impl Cache {
     }
 
     /// Forgets what other replicas have deleted or replaced.
-    pub fn keep_only(&self, logs: &[LogRow], catalogs: &[CatalogInfo]) {
+    pub fn keep_only(&self, logs: &[LogRow], catalogs: &[(String,)]) {
         let generations: HashMap<&str, i64> = logs.iter().map(|log| (log.name.as_str(), log.head.generation)).collect();
         let generation = |name: &str| generations.get(name).copied();
         self.logs.all().retain(|name, slot| {
             slot.try_lock().map_or(true, |log| log.as_ref().is_some_and(|log| Some(log.generation) == generation(name)))
         });
         self.known_ids.all().retain(|name, _| generation(name).is_some());
-        self.catalogs.all().retain(|name, _| catalogs.iter().any(|catalog| catalog.name == *name));
+        self.catalogs.all().retain(|name, _| catalogs.iter().any(|catalog| catalog.0 == *name));
     }
 
     /// Drops the logs that were used longest ago, but never the last one used or one in use.
@@ -130,7 +130,7 @@ impl Store {
             if last_tried.replace(head.generation) == Some(head.generation) {
                 return Err(Error::Internal(format!("chunks of the log {name} are missing; upload it again")));
             }
-            let catalog = self.catalog(&head.catalog).await?;
+            let catalog = self.stored_catalog(&head.catalog).await?.versions.clone();
             // A database restored from a backup has the same generation with fewer turns.
             let is_prefix =
                 |log: &Loaded| log.generation == head.generation && log.analysis.turns() as i64 <= head.turns;
@@ -171,7 +171,7 @@ impl Store {
 mod tests {
     use super::*;
     use crate::Catalog;
-    use crate::input::Input;
+    use crate::input::{Input, LogReader};
 
     fn load(cache: &Cache, name: &str, turns: usize) {
         let reader = LogReader { catalog: Arc::new(Catalog::of(&[("a", 1.0)])), item_order: None };

@@ -4,6 +4,7 @@
 
 mod append;
 mod cache;
+mod catalog_change;
 mod catalogs;
 mod chunks;
 mod database;
@@ -16,6 +17,7 @@ mod upload;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use catalog_change::CatalogChange;
 pub use catalogs::CatalogInfo;
 use evenkeel_common::{Error, Result};
 pub use logs::{LogInfo, Turns};

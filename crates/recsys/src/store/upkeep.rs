@@ -32,7 +32,7 @@ impl Store {
         let logs = self.list_logs(None).await;
         metrics::gauge!("evenkeel_database_up").set(f64::from(logs.is_ok()));
         let logs = logs?;
-        self.cache.keep_only(&logs, &self.catalog_infos().await?);
+        self.cache.keep_only(&logs, &self.database.read(sql("SELECT name FROM catalogs")).await?);
         self.database.with_timeout(self.clean_up(&logs)).await
     }
 

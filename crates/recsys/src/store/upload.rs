@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::chunks::{self, Encoded, Stage, Staged};
 use super::database::{Transaction, sql};
+use super::gauges::Change;
 use super::logs::{self, Head};
-use super::{Store, random_id, read_upload};
+use super::{CatalogChange, Store, random_id, read_upload};
 use crate::input::{Input, LogReader, Receipt};
 use crate::time;
 use crate::time::Micros;
@@ -52,17 +53,19 @@ impl Received {
 
 impl Store {
     /// Creates or replaces a log, all or nothing. Without a catalog or a retention period, the log keeps its own.
+    /// `change` is made to its catalog, and only if the log is stored too.
     pub async fn put_log(
         &self,
         name: String,
         catalog: Option<String>,
+        change: CatalogChange,
         retention: Option<Duration>,
         input: Input,
     ) -> Result<Stored> {
         let store = self.clone();
         self.detached(async move {
             let mut stage = Stage::new();
-            let outcome = store.replace(name, catalog, retention, input, &mut stage).await;
+            let outcome = store.replace(name, catalog, change, retention, input, &mut stage).await;
             stage.clear(&store.database).await;
             outcome
         })
@@ -73,6 +76,7 @@ impl Store {
         &self,
         name: String,
         catalog: Option<String>,
+        change: CatalogChange,
         retention: Option<Duration>,
         input: Input,
         stage: &mut Stage,
@@ -80,11 +84,12 @@ impl Store {
         let catalog = catalog.or(self.head(&name).await?.map(|head| head.catalog));
         let catalog =
             catalog.ok_or_else(|| Error::Invalid("catalog is missing; a new log needs ?catalog=NAME".into()))?;
-        let reader = self.log_reader(&catalog).await?;
+        let reader = self.reader_after(&catalog, &change).await?;
         let mut received = self.receive(reader.clone(), input, None, stage).await?;
         received.receipt.require_match(&reader.catalog)?;
 
         let mut transaction = self.database.begin_write().await?;
+        change.write(&mut transaction, &catalog).await?;
         let old = logs::lock_or_create(&mut transaction, &name, &catalog).await?;
         if received.receipt.added == 0 && old.turns > 0 {
             let cause = format!("the upload has no turns, and the log has {}; to empty it, DELETE it first", old.turns);
@@ -99,6 +104,9 @@ impl Store {
         update.text(&name).integer(retention.map(time::span)).execute(&mut transaction).await?;
         sql("DELETE FROM appends WHERE log = $1").text(&name).execute(&mut transaction).await?;
         transaction.commit().await?;
+        if !change.is_empty() {
+            self.notify_gauges(Change::Catalog);
+        }
 
         let (store, replaced) = (self.clone(), name.clone());
         tokio::spawn(async move { store.discard_generation(&replaced, old.generation).await });
