@@ -2959,12 +2959,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/EntityReport'
-          description: Entities of the source that the rewrite lacks.
+          description: Each mention of the source's entities that the rewrite lacks.
         added:
           type: array
           items:
             $ref: '#/components/schemas/EntityReport'
-          description: Entities of the rewrite that the source lacks.
+          description: Each mention of the rewrite's entities that the source lacks.
     EntityHarm:
       type: string
       enum:
@@ -2983,8 +2983,11 @@ components:
       - duration
       - money
       - percent
+      - quantity
       - ordinal
       - number
+      - code
+      - link
     EntityReport:
       type: object
       required:

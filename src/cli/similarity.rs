@@ -146,7 +146,9 @@ fn added_cells(pair: &Pair, scored: &Scored) -> Vec<String> {
     numbers.extend(scored.entities.iter().flat_map(|found| [found.overlap, found.share]));
     // With four decimals or more, no reader takes the point for a mark of thousands.
     let number = |value: &f64| format!("{value:.9}");
-    let list = |text: &str, entities: Vec<&Entity>| entities.iter().map(|it| &text[it.range.clone()]).join(" | ");
+    let list = |text: &str, entities: Vec<&Entity>| {
+        entities.iter().unique_by(|it| &it.normalized).map(|it| &text[it.range.clone()]).join(" | ")
+    };
     let lists =
         scored.entities.iter().flat_map(|found| [list(&pair.source, found.lost()), list(&pair.rewrite, found.added())]);
     numbers.iter().map(number).chain(lists).collect()

@@ -30,9 +30,9 @@ pub struct EntitiesReport {
     share: f64,
     source: Vec<EntityReport>,
     rewrite: Vec<EntityReport>,
-    /// Entities of the source that the rewrite lacks.
+    /// Each mention of the source's entities that the rewrite lacks.
     lost: Vec<EntityReport>,
-    /// Entities of the rewrite that the source lacks.
+    /// Each mention of the rewrite's entities that the source lacks.
     added: Vec<EntityReport>,
 }
 

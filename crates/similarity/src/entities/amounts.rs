@@ -1,154 +1,216 @@
-//! Money, percentages, durations, ordinals and plain numbers.
+//! Amounts in their sentence: the two ends of a range, bounds, and time that lies ahead or behind.
+
+use evenkeel_language::values::{Bound, Symbol};
 
 use super::cursor::Cursor;
-use super::{Kind, Reading, times};
-use evenkeel_language::values::{Part, Symbol, Unit};
+use super::terms::{self, Term};
+use super::tokens::Token;
+use super::units::{Denomination, plain};
+use super::{Doubt, Entity, Kind, Reading, times};
 
-/// `$16.84`, `16 dollars and 84 cents`, `500 рублей`.
-pub fn money(next: &mut Cursor) -> Option<Reading> {
-    let currency = |symbol| if let Symbol::Currency(code) = symbol { Some(code) } else { None };
-    let before = next.take(currency);
-    let amount = next.number()?;
-    // In `for 2 $50 each`, the sign belongs to the 50.
-    let opens_another = next
-        .token(0)
-        .zip(next.token(1))
-        .is_some_and(|(sign, number)| number.is_digits() && sign.range.end == number.range.start);
-    let after = if opens_another { None } else { next.take(currency) };
-    let code = before.or(after)?;
-    let cents = next.attempt(|next| {
-        next.skip(&[Symbol::And]);
-        next.cardinal(0..=99).filter(|_| next.expect(Symbol::Cents).is_some())
+/// How many tokens away a negation or a word like `limit` can bear on an amount.
+const REACH: isize = 8;
+
+/// Those that can't be a time of day.
+pub fn measured(next: &mut Cursor) -> Option<Vec<Entity>> {
+    next.attempt(range)
+        .or_else(|| amount(next).filter(|it| ![Kind::Number, Kind::Duration, Kind::Code].contains(&it[0].kind)))
+}
+
+/// `5-7 kg`, `$2 to 3 million`, `от 10 до 15%`. Each end gets the unit and the scale that only the other has.
+fn range(next: &mut Cursor) -> Option<Vec<Entity>> {
+    let start = *next;
+    let first = terms::term(next).filter(|it| it.doubt == Doubt::None)?;
+    let middle = *next;
+    next.pass_range_link(&start)?;
+    let second_start = *next;
+    let second = terms::term(next).filter(|it| it.doubt == Doubt::None)?;
+    let mut ahead = second_start;
+    let is_bare = |term: &Term| term.kind() == Kind::Number;
+    // `ten to five` is a time, and in `2 to 5 March` the date's rule has gone first.
+    if is_bare(&first) && is_bare(&second) && second.scale == 1.0 && second.value <= first.value
+        || times::is_certain(&mut ahead)
+    {
+        return None;
+    }
+    let mut ends = [first.clone(), second.clone()];
+    if first.scale == 1.0 && first.value.abs() < 1000.0 && first.value.abs() < 10.0 * second.value.abs() / second.scale
+    {
+        ends[0].value *= second.scale;
+        ends[0].scale = second.scale;
+    }
+    if is_bare(&first) && !is_bare(&second) {
+        (ends[0].units, ends[0].unit) = (second.units.clone(), None);
+    } else if is_bare(&second) && first.kind() == Kind::Money {
+        ends[1].units.clone_from(&first.units);
+    }
+    let shift = if second.kind() == Kind::Duration { shift(&start, next) } else { None };
+    let in_hours = second.unit.is_some_and(|unit| unit.is(Symbol::OClock)) && shift.is_none();
+    let read = |shared: &Term, own: &Term| {
+        let mut reading = shared.read().or([own.read().normalized]);
+        reading.doubt = Doubt::None;
+        if in_hours {
+            reading = reading.or(times::on_the_clock(shared.value));
+        }
+        if shared.kind() == Kind::Duration { shifted(reading, shift.as_ref(), &start) } else { reading }
+    };
+    // `5-10 kg` is also `at least 5 kg and at most 10 kg`.
+    let bounded = |reading: Reading, bound| reading.clone().or_as(reading.map(|it| with_bound(bound, it)));
+    Some(vec![
+        middle.entity(start.at, bounded(read(&ends[0], &first), Bound::AtLeast)),
+        next.entity(second_start.at, bounded(read(&ends[1], &second), Bound::AtMost)),
+    ])
+}
+
+pub fn amount(next: &mut Cursor) -> Option<Vec<Entity>> {
+    let mut start = *next;
+    let term = terms::term(next)?;
+    let mut reading = term.read();
+    let before =
+        start.look_back(|token| if let Symbol::Bound(bound) = token.symbol { Some((bound, token)) } else { None });
+    let after = (before.is_none() && term.bound.is_none()).then(|| next.attempt(bound_after)).flatten();
+    if term.kind() == Kind::Duration {
+        let shift = shift(&start, next);
+        let announced = start.is(-1, Symbol::At) || start.is(-1, Symbol::For);
+        if shift.is_some() || announced || before.is_some() {
+            reading.doubt =
+                if announced || start.is(-1, Symbol::After) { Doubt::None } else { reading.doubt.min(Doubt::Optional) };
+        }
+        // `на 7 часов` and `19h` may be times. The small hours are too unlikely.
+        if shift.is_none()
+            && term.unit.is_some_and(|it| it.is(Symbol::OClock) && (announced || it.length() == 1))
+            && term.value > 5.0
+        {
+            reading = reading.or(times::on_the_clock(term.value));
+        }
+        reading = shifted(reading, shift.as_ref(), &start);
+        start.at = shift.map_or(start.at, |shift| shift.start);
+    }
+    let negated = start.nearby(REACH).any(|it| it.symbol != Symbol::Without && start.is_negation(it));
+    let bound = before.or(after).map(|(bound, word)| {
+        // `over two days` may be how long, and where we don't know the words for bounds, a sign may be one of them.
+        let sure = !word.ambiguous
+            && word.values.knows(Symbol::Bound(bound))
+            && !(term.kind() == Kind::Duration && word.is(Symbol::For));
+        (bound, sure)
     });
-    Some(Reading::new(Kind::Money, format!("{} {code}", plain(amount + f64::from(cents.unwrap_or(0)) / 100.0))))
-}
-
-pub fn percent(next: &mut Cursor) -> Option<Reading> {
-    let value = next.number()?;
-    if next.word(0) == "per" && next.symbol(1) == Symbol::Cents {
-        next.at += 2;
-    } else {
-        next.expect(Symbol::Percent)?;
-    }
-    Some(Reading::new(Kind::Percent, format!("{}%", plain(value))))
-}
-
-/// `90 minutes`, `an hour and a half`, `1 hour 30 minutes` and `полтора часа` are one duration.
-pub fn duration(next: &mut Cursor) -> Option<Reading> {
-    let counted = !matches!(next.symbol(0), Symbol::A | Symbol::Unit(_));
-    let announced = matches!(next.symbol(-1), Symbol::After | Symbol::At) || next.word(-1) == "for";
-    let (mut length, unit) = span(next)?;
-    while let Some((more, _)) = next.attempt(|next| {
-        next.skip(&[Symbol::And]);
-        matches!(next.symbol(0), Symbol::Number(_))
-            .then(|| span(next))?
-            .filter(|&(more, of)| of == unit && more < length)
-    }) {
-        length += more;
-    }
-    let reading =
-        Reading::new(Kind::Duration, format!("{} {unit}{}", plain(length), if length == 1.0 { "" } else { "s" }));
-    // `на 7 часов` may be a time.
-    let hours = (next.word(-1).starts_with("час") && length <= 24.0 * 60.0).then_some(length as i32);
-    Some(
-        reading
-            .or(hours.into_iter().flat_map(|minutes| [0, 12].map(|half| times::clock(half, minutes))))
-            .tentative(!counted && !announced),
-    )
-}
-
-/// Hours come back as minutes, weeks as days.
-fn span(next: &mut Cursor) -> Option<(f64, Unit)> {
-    let mut count = match next.symbol(0) {
-        // Russian has no article: `через час`.
-        Symbol::Unit(_) if next.symbol(-1) == Symbol::After || next.word(-1) == "на" => 1.0,
-        Symbol::A => next.take(|_| Some(1.0))?,
-        Symbol::Half => next.take(|_| Some(0.5)).inspect(|_| next.skip(&[Symbol::Of, Symbol::A]))?,
-        _ => next.number()?,
-    };
-    next.skip(&[Symbol::Dash]);
-    let unit = next.take(|symbol| match symbol {
-        Symbol::Unit(unit) => Some(unit),
-        Symbol::Part(Part::Night) => Some(Unit::Night),
-        _ => None,
-    })?;
-    if [0, 1, 2].map(|offset| next.symbol(offset)) == [Symbol::And, Symbol::A, Symbol::Half] {
-        next.at += 3;
-        count += 0.5;
-    }
-    Some(match unit {
-        Unit::Hour => (count * 60.0, Unit::Minute),
-        Unit::Week => (count * 7.0, Unit::Day),
-        Unit::Year if count.fract() != 0.0 => (count * 12.0, Unit::Month),
-        unit => (count, unit),
-    })
-}
-
-pub fn number(next: &mut Cursor) -> Option<Reading> {
-    let (written, symbol) = (next.word(0), next.symbol(0));
-    let reading = match symbol {
-        Symbol::Code => {
-            let digits = written.replace(|mark: char| !mark.is_ascii_digit() && mark != '.', "");
-            // A phone number without its country's code.
-            let local = (digits.len() > 10 && written.contains('-')).then(|| digits[digits.len() - 10..].to_owned());
-            Reading::new(Kind::Number, digits).or(local)
-        }
-        Symbol::Ordinal(place) => {
-            Reading::new(Kind::Ordinal, ordinal(place)).tentative(written == "first" && is_adverb(next))
-        }
-        Symbol::Number(value) => {
-            let whole_hour = (value.fract() == 0.0 && (1.0..=24.0).contains(&value)).then_some((value as u32, 0));
-            let hours = times::dotted(written).or(whole_hour).into_iter();
-            let times =
-                hours.flat_map(|(hour, minutes)| [hour, hour % 12 + 12].map(|hour| times::clock(hour, minutes)));
-            Reading::new(Kind::Number, plain(value)).or(times).or([ordinal(value)]).tentative(is_pronoun(next))
-        }
-        _ => {
-            let value = match written {
-                "no" | "без" if next.symbol(1) == Symbol::Word => "0",
-                "single" | "myself" | "once" => "1",
-                "couple" | "both" | "twice" | "пара" | "пару" | "оба" | "обе" | "дважды" => "2",
-                _ => return None,
-            };
-            Reading::new(Kind::Number, value).tentative(true)
+    let inner =
+        term.bound.map(|bound| (bound, term.number.token(0).is_some_and(|it| it.values.knows(Symbol::Bound(bound)))));
+    let reading = match bound.or(inner).filter(|_| reading.doubt != Doubt::Tentative && reading.kind != Kind::Code) {
+        Some((bound, sure)) => bounded(reading, &term, bound, sure, negated),
+        None => {
+            let hints = start.nearby(REACH).flat_map(|token| token.meanings()).filter_map(|symbol| match symbol {
+                Symbol::Bound(bound) | Symbol::BoundAfter(bound) => Some(bound),
+                _ => None,
+            });
+            let hints = hints.flat_map(|bound| [Some(bound), negated.then(|| opposite(bound))]).flatten();
+            let alternatives: Vec<String> = hints.map(|bound| with_bound(bound, &reading.normalized)).collect();
+            reading.or(alternatives)
         }
     };
-    next.at += 1;
-    Some(reading)
+    Some(vec![next.entity(start.at, reading)])
 }
 
-/// The `one` of `that one`, `a nice one` and `one of them`.
-fn is_pronoun(next: &Cursor) -> bool {
-    const BEFORE: [&str; 12] =
-        ["this", "that", "which", "any", "every", "each", "no", "another", "other", "the", "some", "ни"];
-    let word = next.word(0);
-    let alone = next.symbol(0) == Symbol::Number(1.0) && (word == "one" || word.starts_with("од"));
-    let described = next.symbol(-1) == Symbol::Word
-        && (matches!(next.symbol(-2), Symbol::A | Symbol::The) && next.symbol(1) != Symbol::Word);
-    alone
-        && (BEFORE.contains(&next.word(-1))
-            || described
-            || ["of", "that", "who", "which", "way", "из"].contains(&next.word(1)))
-}
-
-/// The `first` of `eat first` and `first of all`.
-fn is_adverb(next: &Cursor) -> bool {
-    next.symbol(-1) == Symbol::Stop || (next.symbol(-1) != Symbol::The && next.symbol(1) != Symbol::Word)
-}
-
-/// Without the noise that arithmetic leaves in the last digits.
-fn plain(value: f64) -> String {
-    let rounded = (value * 1e6).round() / 1e6;
-    (if (0.001..1e9).contains(&value.abs()) { rounded } else { value }).to_string()
-}
-
-fn ordinal(place: f64) -> String {
-    let suffix = match (place as u64 % 10, place as u64 % 100) {
-        (_, 11..=13) => "th",
-        (1, _) => "st",
-        (2, _) => "nd",
-        (3, _) => "rd",
-        _ => "th",
+/// `18 or older`, `3 at least`.
+fn bound_after<'a>(next: &mut Cursor<'a>) -> Option<(Bound, &'a Token)> {
+    let word = next.token(0)?;
+    let ends_clause = matches!(next.symbol(1), Symbol::Stop | Symbol::Comma);
+    let bound = match word.symbol {
+        Symbol::Bound(bound @ (Bound::AtLeast | Bound::AtMost)) if ends_clause => next.take(|_| Some(bound)),
+        _ => terms::bound_after(next),
     };
-    format!("{place}{suffix}")
+    bound.map(|bound| (bound, word))
+}
+
+fn bounded(plain_reading: Reading, term: &Term, bound: Bound, sure: bool, negated: bool) -> Reading {
+    let under = |bound| Reading { doubt: Doubt::None, ..plain_reading.clone().map(|it| with_bound(bound, it)) };
+    let (other, step) = match bound {
+        Bound::AtLeast => (Bound::MoreThan, -1.0),
+        Bound::MoreThan => (Bound::AtLeast, 1.0),
+        Bound::AtMost => (Bound::LessThan, 1.0),
+        Bound::LessThan => (Bound::AtMost, -1.0),
+    };
+    // Whether the bound itself is inside matters for a small count, and to few writers elsewhere.
+    let is_count = term.units[0] == Denomination::NONE && term.value.fract() == 0.0 && term.value < 100.0;
+    let mut reading = match is_count {
+        true => under(bound).or([with_bound(other, &plain(term.value + step))]),
+        false => under(bound).or_as(under(other)),
+    };
+    if negated {
+        reading = reading.or_as(under(opposite(bound)));
+    }
+    if sure { reading } else { reading.or_as(plain_reading) }
+}
+
+fn opposite(bound: Bound) -> Bound {
+    match bound {
+        Bound::AtLeast => Bound::LessThan,
+        Bound::LessThan => Bound::AtLeast,
+        Bound::AtMost => Bound::MoreThan,
+        Bound::MoreThan => Bound::AtMost,
+    }
+}
+
+fn with_bound(bound: Bound, amount: &str) -> String {
+    let words = match bound {
+        Bound::AtLeast => "at least",
+        Bound::AtMost => "at most",
+        Bound::MoreThan => "more than",
+        Bound::LessThan => "less than",
+    };
+    format!("{words} {amount}")
+}
+
+/// The words that put a duration in the future or the past.
+struct Shift {
+    ahead: bool,
+    sure: bool,
+    /// The first token of them and the duration.
+    start: usize,
+}
+
+fn shift(start: &Cursor, next: &mut Cursor) -> Option<Shift> {
+    if let Some(word) = next.token(0).filter(|it| matches!(it.symbol, Symbol::Ago | Symbol::Later)) {
+        next.at += 1;
+        return Some(Shift { ahead: word.symbol != Symbol::Ago, sure: !word.ambiguous, start: start.at });
+    }
+    let mut opening = *start;
+    let word = opening.look_back(|it| it.is(Symbol::After).then_some(it))?;
+    // `I haven't been in two years` looks back.
+    let sure = !word.ambiguous && (word.symbol != Symbol::At || !start.nearby(REACH).any(|it| start.is_negation(it)));
+    Some(Shift { ahead: true, sure, start: opening.at })
+}
+
+fn shifted(reading: Reading, shift: Option<&Shift>, start: &Cursor) -> Reading {
+    let moved = |ahead: bool| {
+        let mut moved = reading.clone().map(|it| if ahead { format!("in {it}") } else { format!("{it} ago") });
+        let named = match (reading.normalized.as_str(), ahead) {
+            ("1 day", true) => "tomorrow",
+            ("1 day", false) => "yesterday",
+            ("2 days", true) => "day after tomorrow",
+            ("2 days", false) => "day before yesterday",
+            ("7 days", true) => "next week",
+            ("7 days", false) => "last week",
+            ("1 month", true) => "next month",
+            ("1 month", false) => "last month",
+            ("1 year", true) => "next year",
+            ("1 year", false) => "last year",
+            _ => return moved,
+        };
+        moved.alternatives.push(named.into());
+        moved
+    };
+    match shift {
+        Some(shift) if shift.sure => moved(shift.ahead),
+        Some(shift) => moved(shift.ahead).or_as(reading.clone()),
+        // `It takes two days` is `it is done in two days`, but `for two days` is neither.
+        None if start.symbol(-1) == Symbol::For || (start.is(-1, Symbol::For) && start.symbol(-1) == Symbol::At) => {
+            reading
+        }
+        None => {
+            let behind = start.nearby(REACH).any(|it| it.is(Symbol::Ago) || it.symbol == Symbol::Shift("last"));
+            let [ahead, behind] = [Some(moved(true).normalized), behind.then(|| moved(false).normalized)];
+            reading.or(ahead).or(behind)
+        }
+    }
 }

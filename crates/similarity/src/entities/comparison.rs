@@ -4,7 +4,8 @@ use evenkeel_common::text;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::{Entity, names};
+use super::units::Size;
+use super::{Doubt, Entity, Kind, names};
 
 /// The entities of a source and its rewrite, each in the order of its text.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +32,10 @@ impl Comparison {
             check()?;
             entities.extend(names::recognize(text, names(), &check)?);
             // Two readings of the same words, such as `park blvd` and `park boulevard`, come in one order in both texts.
-            entities.sort_by(|a, b| a.place().cmp(&b.place()).then_with(|| b.normalized.cmp(&a.normalized)));
+            entities.sort_by(|a, b| {
+                let by_kind = b.kind.is_name().cmp(&a.kind.is_name());
+                a.place().cmp(&b.place()).then(by_kind).then_with(|| b.normalized.cmp(&a.normalized))
+            });
             entities.dedup_by(|a, b| {
                 a.range == b.range && (a.normalized == b.normalized || a.kind.is_name() && b.kind.is_name())
             });
@@ -39,6 +43,7 @@ impl Comparison {
         let (mut source, mut rewrite) = (confirmed(&source, &rewrite), confirmed(&rewrite, &source));
         adopt_readings(texts[1], &mut rewrite, &source, &check)?;
         adopt_readings(texts[0], &mut source, &rewrite, &check)?;
+        let (source, rewrite) = (required(&source, &rewrite), required(&rewrite, &source));
 
         let (in_source, in_rewrite) = (normalized(&source), normalized(&rewrite));
         let (common, all) = (in_source.intersection(&in_rewrite).count(), in_source.union(&in_rewrite).count());
@@ -48,10 +53,12 @@ impl Comparison {
         Ok(Self { overlap, share: (inside + more_inside) as f64 / (words + more_words).max(1) as f64, source, rewrite })
     }
 
+    /// Each mention of what the rewrite lacks.
     pub fn lost(&self) -> Vec<&Entity> {
         missing(&self.source, &self.rewrite)
     }
 
+    /// Each mention of what the source lacks.
     pub fn added(&self) -> Vec<&Entity> {
         missing(&self.rewrite, &self.source)
     }
@@ -66,16 +73,25 @@ fn normalized(entities: &[Entity]) -> HashSet<&str> {
     entities.iter().map(|entity| entity.normalized.as_str()).collect()
 }
 
-/// The first mention of each entity that `others` lacks.
+/// The mentions of each entity that `others` lacks.
 fn missing<'a>(entities: &'a [Entity], others: &[Entity]) -> Vec<&'a Entity> {
     let others = normalized(others);
-    entities.iter().filter(|it| !others.contains(it.normalized.as_str())).unique_by(|it| &it.normalized).collect()
+    entities.iter().filter(|it| !others.contains(it.normalized.as_str())).collect()
+}
+
+/// Leaves out what was free to go, unless the other text has something of its kind in its place.
+fn required(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
+    let (there, rivals) = (normalized(others), missing(others, entities));
+    let rivals: HashSet<Kind> = rivals.iter().map(|rival| rival.kind).collect();
+    let counts =
+        |it: &&Entity| it.doubt != Doubt::Optional || there.contains(&*it.normalized) || rivals.contains(&it.kind);
+    entities.iter().filter(counts).cloned().collect()
 }
 
 /// Each entity, and whether it stands on its own: not tentative, and not inside a longer one.
 pub(super) fn standing(entities: &[Entity]) -> impl Iterator<Item = (&Entity, bool)> {
     entities.iter().scan(0, |covered, entity| {
-        let stands = !entity.tentative && entity.range.end > *covered;
+        let stands = entity.doubt != Doubt::Tentative && entity.range.end > *covered;
         if stands {
             *covered = entity.range.end;
         }
@@ -85,10 +101,16 @@ pub(super) fn standing(entities: &[Entity]) -> impl Iterator<Item = (&Entity, bo
 
 /// An entity that doesn't stand on its own counts only where it does in the other text, and nowhere in its own.
 fn confirmed(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
-    let certain = |entities| standing(entities).filter(|it| it.1).map(|it| it.0.normalized.as_str()).collect();
-    let (here, there): (HashSet<&str>, HashSet<&str>) = (certain(entities), certain(others));
-    let is_wanted = |name: &str| there.contains(name) && !here.contains(name);
-    standing(entities).filter(|(it, stands)| *stands || is_wanted(&it.normalized)).map(|it| it.0.clone()).collect()
+    fn certain(entities: &[Entity]) -> impl Iterator<Item = &Entity> {
+        standing(entities).filter(|it| it.1).map(|it| it.0)
+    }
+    let here: HashSet<&String> = certain(entities).map(|it| &it.normalized).collect();
+    let open = certain(others).filter(|it| !here.contains(&it.normalized));
+    let wanted: HashSet<&String> = open.flat_map(Entity::names).collect();
+    standing(entities)
+        .filter(|(it, stands)| *stands || wanted.contains(&it.normalized))
+        .map(|it| it.0.clone())
+        .collect()
 }
 
 /// An unmatched `7:30` or `NYC` becomes the other text's unmatched `19:30` or `New York City`.
@@ -99,19 +121,35 @@ fn adopt_readings<E>(
     check: impl Fn() -> Result<(), E>,
 ) -> Result<(), E> {
     let open = missing(others, entities);
-    let open_readings: HashSet<&String> = open.iter().map(|other| &other.normalized).collect();
-    let open_names =
-        open.iter().filter(|other| other.kind.is_name()).into_group_map_by(|name| name.normalized.chars().next());
+    let open_readings: HashMap<&String, &String> =
+        open.iter().rev().flat_map(|other| other.names().map(|name| (name, &other.normalized))).collect();
+    let open_sizes = open.iter().flat_map(|other| other.sizes.iter().map(|size| (size, &other.normalized)));
+    let open_sizes = open_sizes.sorted_by(|a, b| a.0.order(b.0)).collect_vec();
+    let converted = |size: &Size| {
+        let at = open_sizes.partition_point(|other| other.0.order(size).is_lt());
+        let near = open_sizes[at.saturating_sub(2)..].iter().take(4).filter(|other| other.0.converts_to(size));
+        near.min_by(|a, b| (a.0.value - size.value).abs().total_cmp(&(b.0.value - size.value).abs())).map(|it| it.1)
+    };
+    let open_names = open
+        .iter()
+        .filter(|other| other.kind.is_name())
+        .unique_by(|name| &name.normalized)
+        .into_group_map_by(|name| name.normalized.chars().next());
     let mut adopted = HashMap::default();
     for entity in missing(entities, others) {
         check()?;
+        if adopted.contains_key(&entity.normalized) {
+            continue;
+        }
         let reading = if entity.kind.is_name() {
             let initials = entity.normalized.split(' ').map(|word| word.chars().next()).unique();
             let names = initials.filter_map(|initial| open_names.get(&initial)).flatten();
             let written = &text[entity.range.clone()];
             names.map(|name| &name.normalized).find(|name| names::abbreviates(written, &entity.normalized, name))
         } else {
-            entity.alternatives.iter().find(|reading| open_readings.contains(reading))
+            let mut readings = [&entity.normalized].into_iter().chain(&entity.alternatives);
+            let same = readings.find_map(|reading| open_readings.get(reading).copied());
+            same.or_else(|| entity.sizes.iter().find_map(converted))
         };
         adopted.extend(reading.map(|reading| (entity.normalized.clone(), reading.clone())));
     }

@@ -1,17 +1,25 @@
 //! Named entities: names from a tagger, and dates, times and amounts from rules.
 //!
-//! `tokens` reads a text as symbols, which are the same in every language, and the rules in
-//! `dates`, `times` and `amounts` read those.
+//! `tokens` reads a text as symbols, which are the same in every language, and the rules in `links`, `dates`, `times`,
+//! `amounts`, `codes` and `numbers` read those.
 
 mod amounts;
+mod casing;
+mod codes;
 mod comparison;
 mod cursor;
 mod dates;
+mod digits;
+mod links;
 mod names;
+mod numbers;
+mod numerals;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod times;
 mod tokens;
+mod units;
 
 use std::cmp::Reverse;
 use std::convert::Infallible;
@@ -26,6 +34,7 @@ use itertools::Itertools;
 pub use names::{decode, is_capitalized_in_sentence, missing_capitalized};
 use rayon::prelude::*;
 use serde::Serialize;
+use units::Size;
 use utoipa::ToSchema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
@@ -42,8 +51,14 @@ pub enum Kind {
     Duration,
     Money,
     Percent,
+    /// A length, weight, temperature or other measure.
+    Quantity,
     Ordinal,
     Number,
+    /// Digits with letters, such as a seat or a flight.
+    Code,
+    /// A web or e-mail address.
+    Link,
 }
 
 impl Kind {
@@ -70,12 +85,18 @@ pub struct Entity {
     /// Equal for two ways of writing the same thing.
     pub normalized: String,
     alternatives: Vec<String>,
-    tentative: bool,
+    aliases: Vec<String>,
+    sizes: Vec<Size>,
+    doubt: Doubt,
 }
 
 impl Entity {
-    fn new(range: Range<usize>, Reading { kind, normalized, alternatives, tentative }: Reading) -> Self {
-        Self { range, kind, normalized, alternatives, tentative }
+    fn new(range: Range<usize>, Reading { kind, normalized, alternatives, aliases, sizes, doubt }: Reading) -> Self {
+        Self { range, kind, normalized, alternatives, aliases, sizes, doubt }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.normalized].into_iter().chain(&self.aliases)
     }
 
     /// Sorts an entity before those that lie inside it.
@@ -84,19 +105,32 @@ impl Entity {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Doubt {
+    None,
+    /// A rewrite may drop it, as `one ticket` becomes `a ticket`, but may not put another in its place.
+    Optional,
+    /// The words are more often no entity, like `may` and `that one`.
+    Tentative,
+}
+
 /// What a rule makes of some tokens.
+#[derive(Clone)]
 struct Reading {
     kind: Kind,
     normalized: String,
     /// What else the words could mean, as `7:30` could mean `19:30`.
     alternatives: Vec<String>,
-    /// The words are more often no entity, like `may` and `that one`.
-    tentative: bool,
+    /// More names under which another text's readings find it.
+    aliases: Vec<String>,
+    sizes: Vec<Size>,
+    doubt: Doubt,
 }
 
 impl Reading {
     fn new(kind: Kind, normalized: impl Into<String>) -> Self {
-        Self { kind, normalized: normalized.into(), alternatives: Vec::new(), tentative: false }
+        let (alternatives, aliases, sizes) = Default::default();
+        Self { kind, normalized: normalized.into(), alternatives, aliases, sizes, doubt: Doubt::None }
     }
 
     fn or(mut self, alternatives: impl IntoIterator<Item = String>) -> Self {
@@ -104,14 +138,30 @@ impl Reading {
         self
     }
 
+    /// It could also mean all that `other` could.
+    fn or_as(mut self, other: Self) -> Self {
+        self.aliases.extend(other.aliases);
+        self.sizes.extend(other.sizes);
+        self.or([other.normalized]).or(other.alternatives)
+    }
+
+    /// Says the same of each thing that it could mean.
+    fn map(mut self, say: impl Fn(&str) -> String) -> Self {
+        let bases = self.sizes.iter_mut().map(|size| &mut size.base);
+        for name in itertools::chain!([&mut self.normalized], &mut self.alternatives, &mut self.aliases, bases) {
+            *name = say(name);
+        }
+        self
+    }
+
     fn tentative(self, tentative: bool) -> Self {
-        Self { tentative, ..self }
+        Self { doubt: if tentative { Doubt::Tentative } else { self.doubt }, ..self }
     }
 }
 
 /// Each text's names, dates, times and amounts, in order.
 pub fn find(job: &Job, texts: &[&str], language: Language) -> Result<Vec<Vec<Entity>>> {
-    job.map(candidates(job, texts, language)?, |entities| certain(&entities))
+    job.map(candidates(job, texts, texts, language)?, |entities| certain(&entities))
 }
 
 /// The dates, times and amounts alone, which take microseconds and no model.
@@ -122,7 +172,9 @@ pub fn find_by_rules(text: &str, language: Language) -> Vec<Entity> {
 /// Compares each source with its rewrite.
 pub fn compare(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<Comparison>> {
     let texts = pairs.iter().flat_map(|&(source, rewrite)| [source, rewrite]).collect_vec();
-    let found = candidates(job, &texts, language)?.into_iter().tuples::<(_, _)>().collect_vec();
+    let cased = casing::restore(job, &texts, language)?;
+    let cased = cased.iter().map(|text| &**text).collect_vec();
+    let found = candidates(job, &texts, &cased, language)?.into_iter().tuples::<(_, _)>().collect_vec();
     pairs
         .par_iter()
         .zip(found)
@@ -141,36 +193,58 @@ fn certain(entities: &[Entity]) -> Vec<Entity> {
     comparison::standing(entities).filter(|(_, stands)| *stands).map(|(entity, _)| entity.clone()).collect()
 }
 
-fn candidates(job: &Job, texts: &[&str], language: Language) -> Result<Vec<Vec<Entity>>> {
+/// The tagger reads `cased`, which has the same offsets as `texts`.
+fn candidates(job: &Job, texts: &[&str], cased: &[&str], language: Language) -> Result<Vec<Vec<Entity>>> {
     let found = texts.par_iter().map(|text| job.check().map(|()| apply_rules(text, language)));
     let mut found: Vec<_> = found.collect::<Result<_>>()?;
     if !texts.is_empty() && job.has(Role::Entities, language) {
         let tagger = job.model(Role::Entities, language)?;
-        for ((entities, text), tokens) in found.iter_mut().zip(texts).zip(tagger.tag(texts)?) {
+        for ((entities, text), tokens) in found.iter_mut().zip(cased).zip(tagger.tag(cased)?) {
             job.check()?;
-            entities.extend(names::decode(text, tagger.tags(), &tokens));
-            entities.sort_by_key(Entity::place);
+            add_names(entities, names::decode(text, tagger.tags(), &tokens));
         }
     }
     Ok(found)
 }
 
+/// Taggers take `USD`, `Celsius` and the parts of a link for names.
+fn add_names(values: &mut Vec<Entity>, mut names: Vec<Entity>) {
+    names.retain(|name| {
+        let value = values.get(values.partition_point(|value| value.range.end < name.range.end));
+        value.is_none_or(|value| value.range.start > name.range.start || value.doubt == Doubt::Tentative)
+    });
+    values.append(&mut names);
+    values.sort_by_key(Entity::place);
+}
+
 fn apply_rules(text: &str, language: Language) -> Vec<Entity> {
-    const RULES: [fn(&mut Cursor) -> Option<Reading>; 7] = [
-        dates::date,
-        amounts::money,
-        amounts::percent,
-        times::time,
-        amounts::duration,
-        times::part_of_day,
-        amounts::number,
+    fn one(next: &mut Cursor, rule: fn(&mut Cursor) -> Option<Reading>) -> Option<Vec<Entity>> {
+        let start = next.at;
+        rule(next).map(|reading| vec![next.entity(start, reading)])
+    }
+    const RULES: [fn(&mut Cursor) -> Option<Vec<Entity>>; 12] = [
+        |next| one(next, links::link),
+        |next| one(next, codes::code),
+        dates::range,
+        |next| one(next, dates::date),
+        times::range,
+        amounts::measured,
+        |next| one(next, times::time),
+        |next| one(next, codes::spoken),
+        amounts::amount,
+        |next| one(next, times::part_of_day),
+        |next| one(next, numbers::part),
+        |next| one(next, numbers::word),
     ];
     let tokens = tokens::read(text, language);
-    let mut next = Cursor { tokens: &tokens, at: 0 };
+    let mut next = Cursor { tokens: &tokens, at: 0, floor: 0, language };
     let mut entities = Vec::new();
-    while let Some(first) = next.token(0) {
+    while next.at < tokens.len() {
         match RULES.iter().find_map(|rule| next.attempt(rule)) {
-            Some(reading) => entities.push(Entity::new(first.range.start..tokens[next.at - 1].range.end, reading)),
+            Some(found) => {
+                entities.extend(found);
+                next.floor = next.at;
+            }
             None => next.at += 1,
         }
     }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use evenkeel_common::text;
 use evenkeel_engine::inference::TokenScores;
+use evenkeel_language::Language;
+use evenkeel_language::values::Symbol;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
@@ -48,7 +50,14 @@ pub fn decode(text: &str, tags: &[String], tokens: &[TokenScores]) -> Vec<Entity
 
 /// The words that tell names apart: `The Inn and Spa` is `Inn & Spa`.
 fn keys(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
-    text::words(text).map(|word| (key(&text[word.clone()]), word)).filter(|(key, _)| !["the", "and"].contains(&&**key))
+    // `UA123` is `UA 123`.
+    let pieces = text::words(text).flat_map(|word| {
+        let letters = text[word.clone()].char_indices().tuple_windows();
+        let edges = letters.filter(|((_, a), (_, b))| a.is_ascii_digit() != b.is_ascii_digit());
+        let edges = edges.map(move |(_, (at, _))| word.start + at);
+        itertools::chain!([word.start], edges, [word.end]).tuple_windows().map(|(start, end)| start..end)
+    });
+    pieces.map(|word| (key(&text[word.clone()]), word)).filter(|(key, _)| !["the", "and"].contains(&&**key))
 }
 
 /// Whether two words after a name's first are one: `Avenue` and `Ave`, `Boulevard` and `Blvd`.
@@ -80,6 +89,9 @@ fn key(word: &str) -> String {
     let mut stem = folded.strip_suffix("'s").unwrap_or(&folded);
     if stem.is_ascii() {
         return stem.replace('\'', "");
+    }
+    if let Some([Symbol::Street(short), ..]) = Language::russian().values().meanings(stem) {
+        return (*short).into();
     }
     loop {
         let shorter = ENDINGS.iter().filter_map(|ending| stem.strip_suffix(ending));

@@ -1,6 +1,6 @@
 use evenkeel_common::text;
 use evenkeel_engine::inference::TokenScores;
-use evenkeel_language::LanguageChoice;
+use evenkeel_language::{LanguageChoice, Letters};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -80,7 +80,7 @@ fn times_are_one_however_written() {
         ("04:10", &["ten past four", "десять минут пятого", "в 4 часа 10 минут"]),
         ("00:00", &["midnight", "12 am", "в 12 ночи"]),
         ("13:00", &["в час дня"]),
-        ("5 | 19:00", &["from 5 to 7 pm"]),
+        ("17:00 | 19:00", &["from 5 to 7 pm"]),
     ]);
 }
 
@@ -132,6 +132,55 @@ fn ordinary_words_are_no_entities() {
     assert_read(&[("", &texts)]);
 }
 
+#[test]
+fn values_are_the_same_exactly_where_a_reader_finds_them_so() {
+    let (mut kind, mut wrong) = ("", Vec::new());
+    for line in include_str!("pairs.txt").lines() {
+        kind = line.strip_prefix("## ").unwrap_or(kind);
+        let pair = |sign, same| line.split_once(sign).filter(|_| !line.starts_with('#')).map(|texts| (texts, same));
+        let Some(((a, b), same)) = pair(" == ", true).or(pair(" != ", false)) else { continue };
+        let language = kind.split_once('@').map_or(Letters::count(a).language(), |(_, code)| code.parse().unwrap());
+        if [(a, b), (b, a)].iter().any(|(a, b)| (compare_by_rules(a, b, language).overlap == 1.0) != same) {
+            let [a, b] = [a, b].map(|text| apply_rules(text, language).into_iter().map(|it| it.normalized).join(" | "));
+            wrong.push(format!("{kind}: {line}: [{a}] and [{b}]"));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn each_kind_has_a_readable_form() {
+    assert_read(&[
+        ("0.005 g", &["5 mg", "5 мг"]),
+        ("at least 3", &["at least 3", "3 or more", "не менее трёх"]),
+        ("in 2 days", &["in 48 hours", "через два дня"]),
+        ("-40 USD", &["-$40", "минус 40 долларов"]),
+        ("12A", &["seat 12A", "место 12а"]),
+        ("example.com/Docs", &["see https://www.Example.com/Docs/."]),
+    ]);
+}
+
+#[test]
+fn each_mention_of_what_is_lost_is_reported() {
+    let source = "ask Anna, as Anna knows, or anna";
+    let comparison = compare_tagged(source, "ask her");
+    assert_eq!(comparison.lost().iter().map(|it| it.range.start).collect_vec(), [4, 13, 28]);
+}
+
+#[test]
+fn a_name_and_a_code_in_the_same_words_are_one_entity() {
+    assert_eq!(compare_tagged("take UA123 to 5 Main Street", "take UA 123 to 5 Main St").overlap, 1.0);
+    assert_eq!(compare_tagged("дом на Улице Ленина", "дом на Ул. Ленина").overlap, 1.0);
+}
+
+#[test]
+fn long_runs_of_anything_take_linear_time() {
+    for piece in ["1 ", "one ", "a.", "a@", "1a", "1-", "A-1", "5 km ", "x dot ", "1,", "(", "at ", "1 000 "] {
+        let text = piece.repeat(2_000);
+        assert_eq!(compare_by_rules(&text, &text, Language::english()).overlap, 1.0, "{piece}");
+    }
+}
+
 /// Compares two texts whose capitalized words are tagged as names.
 fn compare_tagged(source: &str, rewrite: &str) -> Comparison {
     let found = [source, rewrite].map(|text| {
@@ -140,7 +189,9 @@ fn compare_tagged(source: &str, rewrite: &str) -> Comparison {
             TokenScores { range, starts_word: true, logits: vec![0.5, f32::from(capital)] }
         };
         let names = decode(text, &["O".into(), "I-LOC".into()], &text::words(text).map(token).collect_vec());
-        [names, apply_rules(text, LanguageChoice::Auto.resolve(text))].concat()
+        let mut found = apply_rules(text, LanguageChoice::Auto.resolve(text));
+        add_names(&mut found, names);
+        found
     });
     Comparison::new([source, rewrite], found, || Ok::<_, ()>(())).unwrap()
 }
@@ -183,7 +234,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..ProptestConfig::default() })]
     #[test]
     fn any_text_gives_entities_in_order_that_match_themselves(
-        text in "(([0-9]{1,5}|[:.,/$%-]|one|twenty|second|million|half|past|to|May|pm|and|a|пол|ПОЛчаса|без|час|дня|тысяч|пятого|İ|🚀) ?){0,12}",
+        text in "(([0-9]{1,5}|[:.,/$%+<'°²½٣-]|one|oh|zero|double|quarter|kg|m|h|A|in|ago|at least|or more|between|a\\.com|от|до|г|двух|twenty|second|million|half|past|to|May|pm|and|a|пол|ПОЛчаса|без|час|дня|тысяч|пятого|İ|🚀) ?){0,12}",
     ) {
         let comparison = compare_by_rules(&text, &text, LanguageChoice::Auto.resolve(&text));
         prop_assert_eq!(comparison.overlap, 1.0);

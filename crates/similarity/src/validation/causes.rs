@@ -61,8 +61,9 @@ const QUESTION_WORDS: &str = "what when where which who why how can could would 
     что когда где куда кто почему зачем как какой сколько";
 
 pub fn diagnose(source: &str, rewrite: &str, entities: &Comparison) -> Diagnosis {
-    let written =
-        |text: &str, entities: Vec<&Entity>| entities.iter().map(|it| text[it.range.clone()].to_owned()).collect_vec();
+    let written = |text: &str, entities: Vec<&Entity>| {
+        entities.iter().unique_by(|it| &it.normalized).map(|it| text[it.range.clone()].to_owned()).collect_vec()
+    };
     let (before, after) = (Reading::new(source, &entities.source), Reading::new(rewrite, &entities.rewrite));
     let (mut lost, added) = (written(source, entities.lost()), written(rewrite, entities.added()));
     // The tagger passes over many names, such as the titles of songs.
