@@ -183,6 +183,22 @@ paths:
         schema:
           type: string
         allowEmptyValue: true
+      - name: user_id
+        in: query
+        description: Only this user's turns.
+        required: false
+        schema:
+          type: string
+        allowEmptyValue: true
+      - name: segment
+        in: query
+        description: Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+        allowEmptyValue: true
       responses:
         '200':
           description: Each metric on both sides
@@ -915,9 +931,9 @@ paths:
       - logs
       summary: Create or replace a log
       description: |-
-        All or nothing. A turn in JSON Lines has `conversation_id` and `recommended` (item ids, best first), and perhaps
-        `targets`, `turn`, `timestamp`, `model`, `user_id` and `id`.
-        A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
+        All or nothing. A turn in JSON Lines has `conversation_id` and `recommended` (ids, titles or `{"id", "score"}`, best
+        first), and perhaps `targets`, `turn`, `timestamp`, `model`, `user_id`, `segments` and `id`. A table, of text or
+        Parquet, has the same columns with a list in a cell, or a row for each `item_id` and its `rank` or `score`. Bias-CRS's
         `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
         and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.
 
@@ -947,7 +963,9 @@ paths:
           pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
       - name: format
         in: query
-        description: Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
+        description: |-
+          Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
+          Parquet is always known by its start.
         required: false
         schema:
           type: string
@@ -955,6 +973,19 @@ paths:
           - jsonl
           - csv
           - tsv
+      - name: map
+        in: query
+        description: Where fields are that have other names or are nested, like `conversation_id=session.id,segments.plan=user.plan`.
+        required: false
+        schema:
+          type: string
+      - name: titles
+        in: query
+        description: Whether an item that is no id of the catalog is looked up among its titles.
+        required: false
+        schema:
+          type: boolean
+          default: true
       - name: retention
         in: query
         description: How long to keep turns, such as `30d`. Left out, the log keeps the period that it has.
@@ -1149,6 +1180,22 @@ paths:
         schema:
           type: string
         allowEmptyValue: true
+      - name: user_id
+        in: query
+        description: Only this user's turns.
+        required: false
+        schema:
+          type: string
+        allowEmptyValue: true
+      - name: segment
+        in: query
+        description: Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+        allowEmptyValue: true
       - name: distributions
         in: query
         description: Add each mean's `histogram`, and `popularity_bands`.
@@ -1256,12 +1303,37 @@ paths:
         schema:
           type: string
         allowEmptyValue: true
-      - name: by
+      - name: user_id
         in: query
-        description: Any of `turn`, `time`, `model`, `conversation` and `item`, set apart by commas. Without it there is one row.
+        description: Only this user's turns.
         required: false
         schema:
           type: string
+        allowEmptyValue: true
+      - name: segment
+        in: query
+        description: Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
+        allowEmptyValue: true
+      - name: by
+        in: query
+        description: |-
+          Any of `turn`, `time`, `model`, `user`, `conversation`, `item` and the names of the log's segments, set apart by
+          commas. A segment may also be written `segments.NAME`. Without it there is one row.
+        required: false
+        schema:
+          type: string
+        allowEmptyValue: true
+      - name: unknown
+        in: query
+        description: With `by=item`, only the items that the catalog lacks.
+        required: false
+        schema:
+          type: boolean
         allowEmptyValue: true
       - name: interval
         in: query
@@ -1405,6 +1477,56 @@ paths:
       - bearer:
         - write
       - {}
+  /v1/logs/{name}/segments:
+    get:
+      tags:
+      - bias
+      summary: List a log's segments
+      operationId: list_segments
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          description: Any text without control characters or `/\,?#%&"<>`, that doesn't start with a point or a space.
+          example: films
+          maxLength: 100
+          minLength: 1
+          pattern: ^[^\x00-\x20\x7f./\\,?#%&"<>][^\x00-\x1f\x7f/\\,?#%&"<>]*$
+      responses:
+        '200':
+          description: Each segment's name, and the first 1,000 of its values by alphabet
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties:
+                  type: array
+                  items:
+                    type: string
+                propertyNames:
+                  type: string
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '422':
+          $ref: '#/components/responses/Invalid'
+        '429':
+          $ref: '#/components/responses/Overloaded'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '504':
+          $ref: '#/components/responses/DeadlinePassed'
+      security:
+      - bearer:
+        - read
+      - {}
   /v1/logs/{name}/tradeoff:
     get:
       tags:
@@ -1470,6 +1592,20 @@ paths:
         required: false
         schema:
           type: string
+      - name: user_id
+        in: query
+        description: Only this user's turns.
+        required: false
+        schema:
+          type: string
+      - name: segment
+        in: query
+        description: Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
+        required: false
+        schema:
+          type: array
+          items:
+            type: string
       - name: strengths
         in: query
         description: Numbers from 0 to 1, set apart by commas. By default every tenth.
@@ -1633,6 +1769,19 @@ paths:
           - jsonl
           - csv
           - tsv
+      - name: map
+        in: query
+        description: Where fields are that have other names or are nested, like `conversation_id=session.id,segments.plan=user.plan`.
+        required: false
+        schema:
+          type: string
+      - name: titles
+        in: query
+        description: Whether an item that is no id of the catalog is looked up among its titles.
+        required: false
+        schema:
+          type: boolean
+          default: true
       - name: Idempotency-Key
         in: header
         description: For seven days, a repeat of this request with the same key stores nothing
@@ -3090,6 +3239,27 @@ components:
               items:
                 type: object
               description: For a wrong request, one entry whose `errorType` says what is wrong.
+    GuessedTitle:
+      type: object
+      required:
+      - title
+      - item
+      - item_title
+      - uses
+      properties:
+        title:
+          type: string
+          description: As the log has it.
+        item:
+          type: string
+          description: The id and the title of the item that it was taken for.
+        item_title:
+          type: string
+        uses:
+          type: integer
+          format: int64
+          description: How often it is recommended or a target.
+          minimum: 0
     JudgedPair:
       type: object
       required:
@@ -4357,6 +4527,9 @@ components:
       - skipped
       - unknown_items
       - unknown_examples
+      - matched_titles
+      - guessed_titles
+      - warnings
       properties:
         added:
           type: integer
@@ -4383,6 +4556,21 @@ components:
           - 'null'
           format: double
           description: The share of recommendations whose item is in the catalog.
+        matched_titles:
+          type: integer
+          format: int64
+          description: Recommendations that named their item by its title.
+          minimum: 0
+        guessed_titles:
+          type: array
+          items:
+            $ref: '#/components/schemas/GuessedTitle'
+          description: The commonest 20 titles that fit several items, or only one of another year.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: Reasons to doubt that the file was read as it was meant.
     UploadedFile:
       type: string
       format: binary

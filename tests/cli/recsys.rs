@@ -54,6 +54,48 @@ fn rerank_answers_each_line_and_keeps_the_other_fields() {
     assert!(rerank("[1]\n\n1,2\n").failure().contains("line 3: this is not valid JSON"));
 }
 
+fn bias_of_form(name: &str, flags: &[&str]) -> crate::Run {
+    let [log, catalog] = [name, "catalog.csv"].map(|name| format!("tests/fixtures/recsys/forms/{name}"));
+    evenkeel(&[&["bias", &log, "--catalog", &catalog, "-k", "10"], flags].concat(), "")
+}
+
+#[test]
+fn bias_reads_nested_fields_by_a_mapping() {
+    let map = ["--map", "conversation_id=session.id", "--map", "recommended=response.items,targets=feedback.clicked"];
+    assert_eq!(bias_of_form("nested.jsonl", &map).ok(), bias_of_form("plain.jsonl", &[]).ok());
+    assert!(bias_of_form("nested.jsonl", &[]).failure().contains("session.id, response.items, feedback.clicked"));
+}
+
+#[test]
+fn bias_selects_and_groups_by_any_column_and_lists_unknown_items() {
+    let log = "conversation_id,user,Country,plan,items\n1,ann,de,pro,m1|x\n2,bob,fr,pro,m1\n3,ann,de,free,y|m1\n";
+    let bias = |flags: &[&str]| evenkeel(&[&["bias", "-", "--catalog", CATALOG], flags].concat(), log);
+    let rows = bias(&["--by", "country", "--metrics", "hit", "--segment", "plan=pro"]);
+    assert!(rows.stderr.contains("such as \"x\""), "{rows:?}");
+    assert_eq!(rows.ok(), "country,turns,conversations,hit\nde,1,1,\nfr,1,1,\n");
+    assert_eq!(bias(&["--user", "ann", "--json"]).json()[0]["turns"], 2);
+    assert_eq!(bias(&["--unknown"]).ok().lines().map(|line| &line[..2]).collect::<String>(), "itx,y,");
+    assert!(bias(&["--by", "contry"]).failure().contains("contry is unknown"));
+}
+
+#[test]
+fn bias_compares_two_logs_or_two_models() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = |model, list| (0..40).map(|at| format!("{model}{at},{model},{list},m1\n")).collect::<String>();
+    let (header, first, second) = ("conversation_id,model,items,target\n", log("a", "m1|m2"), log("b", "m3|m2"));
+    let [a, b, both] = [("a", first.clone()), ("b", second.clone()), ("both", first + &second)]
+        .map(|(name, rows)| file(&folder, name, &format!("{header}{rows}")));
+    let bias = |flags: &[&str]| evenkeel(&[&["bias", "--catalog", CATALOG], flags].concat(), "");
+    let hit = bias(&[&a, &b, "--json"]).json()[0]["metrics"]["hit"].take();
+    assert_eq!((&hit["values"], &hit["significant"]), (&json!([1.0, 0.0]), &json!(true)));
+    assert_eq!(bias(&[&both, "--models", "a,b", "--json"]).json()[0]["metrics"]["hit"], hit);
+    let table = bias(&[&a, &b]).ok();
+    assert!(
+        table.lines().any(|line| line.contains("| hit ") && line.contains("-1.0000") && line.contains("yes")),
+        "{table}"
+    );
+}
+
 /// In each, the seeker names a film and the recommender the next one. The films numbered from 0 are ever rarer.
 fn dialogues(count: usize) -> String {
     let dialogue = |at: usize| {

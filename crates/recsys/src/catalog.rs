@@ -1,7 +1,11 @@
 //! The items that can be recommended, ranked by how often the training data mentions them.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::titles::Titles;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -41,6 +45,7 @@ pub struct Catalog {
     /// For each place, the places of all items with that count.
     tied: Vec<std::ops::Range<u32>>,
     total_count: f64,
+    titles: OnceLock<Titles>,
 }
 
 impl Catalog {
@@ -53,7 +58,7 @@ impl Catalog {
             let (start, end) = (tied.len(), tied.len() + run.len());
             tied.resize(end, start as u32..end as u32);
         }
-        Self { total_count: items.iter().map(|item| item.count).sum(), items, places, tied }
+        Self { total_count: items.iter().map(|item| item.count).sum(), items, places, tied, titles: OnceLock::new() }
     }
 
     pub fn items(&self) -> &[Item] {
@@ -62,6 +67,11 @@ impl Catalog {
 
     pub fn place(&self, id: &str) -> Option<usize> {
         self.places.get(id).copied()
+    }
+
+    /// Built when it is first needed, which most logs never do.
+    pub(crate) fn titles(&self) -> &Titles {
+        self.titles.get_or_init(|| Titles::new(&self.items))
     }
 
     /// The places that share a rank with this one.

@@ -14,6 +14,7 @@ pub mod rerank;
 mod segments;
 pub mod store;
 pub mod time;
+mod titles;
 pub mod workers;
 
 pub use catalog::{Catalog, Item, Ties};

@@ -136,6 +136,10 @@ class Client(Connection):
         """Breaks the report down, as in `by=["time", "model"]`."""
         return self.request("GET", f"{log_path(name)}/bias/rows", **query)
 
+    def segments(self, name: str) -> dict[str, list[str]]:
+        """A log's segments and their values, to select by as in `segment=["country:de", "plan:pro"]`."""
+        return self.request("GET", f"{log_path(name)}/segments")
+
     def bias_compare(self, logs: str | Iterable[str], **query: Any) -> Json:
         """Compares two logs, or two `models` of one."""
         return self.request("GET", "/v1/bias/compare", logs=logs, **query)

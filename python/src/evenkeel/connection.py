@@ -118,14 +118,19 @@ class Connection:
 
 
 def query_string(query: Json) -> str:
-    """`from_` is `from`, a list is set apart by commas, and None is left out."""
+    """`from_` is `from`, None is left out, and a list is set apart by commas, but for `segment`, which repeats."""
 
     def text(value: Any) -> str:
         if isinstance(value, list):
             return ",".join(map(text, value))
         return value if isinstance(value, str) else json.dumps(value)
 
-    pairs = {name.removesuffix("_"): text(value) for name, value in plain(query).items() if value is not None}
+    pairs = [
+        (name.removesuffix("_"), text(part))
+        for name, value in plain(query).items()
+        for part in (value if name == "segment" and isinstance(value, list) else [value])
+        if part is not None
+    ]
     return f"?{urlencode(pairs)}" if pairs else ""
 
 

@@ -9,6 +9,7 @@ use evenkeel_common::{Error, Result};
 use evenkeel_recsys::analysis::{Comparison, Metric, Report, RowsQuery, Scoring, TimeRange, Tradeoff, TradeoffQuery};
 use evenkeel_recsys::input::Format;
 use evenkeel_recsys::{Ties, analysis};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -21,11 +22,13 @@ use crate::api::http::problem::Problem;
 use crate::api::{AppState, Json, Path, Query};
 
 const MAX_ROWS: usize = 250_000;
+const MAX_SEGMENT_VALUES: usize = 1000;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
         .routes(routes!(bias_report))
         .routes(routes!(bias_rows))
+        .routes(routes!(list_segments))
         .routes(routes!(tradeoff))
         .routes(routes!(compare_bias))
         .routes(routes!(bias_metrics))
@@ -49,9 +52,15 @@ struct Common {
     to: Option<String>,
     /// Only this model's turns.
     model: Option<String>,
+    /// Only this user's turns.
+    user_id: Option<String>,
+    /// Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
+    #[serde(default)]
+    #[param(required = false)]
+    segment: Vec<String>,
 }
 
-const COMMON_NAMES: [&str; 6] = ["k", "popular", "ties", "from", "to", "model"];
+const COMMON_NAMES: [&str; 7] = ["k", "popular", "ties", "from", "to", "model", "user_id"];
 
 /// The common parameters and a route's own. serde's `flatten` can neither read numbers from a query nor refuse a typo.
 struct Selection<T>(analysis::Query, T);
@@ -64,19 +73,23 @@ impl<T: DeserializeOwned + Send> FromRequestParts<AppState> for Selection<T> {
         let given = parts.uri.query().unwrap_or_default().split('&').filter(|pair| !is_unset(pair));
         let is_common = |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| COMMON_NAMES.contains(&name));
         let (common, own): (Vec<_>, Vec<_>) = given.partition(is_common);
+        let (segments, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|pair| pair.starts_with("segment="));
         let with_query = |pairs: Vec<&str>| {
             let mut parts = parts.clone();
             parts.uri = Uri::try_from(format!("/?{}", pairs.join("&"))).map_err(Error::internal)?;
             Ok::<_, Error>(parts)
         };
-        let (mut common, mut own) = (with_query(common)?, with_query(own)?);
-        let Query(common) = Query::<Common>::from_request_parts(&mut common, state).await?;
-        let query = analysis::Query {
+        let (mut common, mut segments, mut own) = (with_query(common)?, with_query(segments)?, with_query(own)?);
+        let Query(mut common) = Query::<Common>::from_request_parts(&mut common, state).await?;
+        let Query(segments) = Query::<Vec<(String, String)>>::from_request_parts(&mut segments, state).await?;
+        common.segment.extend(segments.into_iter().map(|(_, segment)| segment));
+        let mut query = analysis::Query {
             scoring: Scoring::new(common.k, common.popular, common.ties)?,
             range: TimeRange::parse(common.from.as_deref(), common.to.as_deref())?,
             model: common.model,
             ..analysis::Query::default()
         };
+        query.select(common.user_id.as_deref(), &common.segment)?;
         Ok(Self(query, Query::from_request_parts(&mut own, state).await?.0))
     }
 }
@@ -114,8 +127,11 @@ async fn bias_report(
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct RowsParameters {
-    /// Any of `turn`, `time`, `model`, `conversation` and `item`, set apart by commas. Without it there is one row.
+    /// Any of `turn`, `time`, `model`, `user`, `conversation`, `item` and the names of the log's segments, set apart by
+    /// commas. A segment may also be written `segments.NAME`. Without it there is one row.
     by: Option<String>,
+    /// With `by=item`, only the items that the catalog lacks.
+    unknown: Option<bool>,
     /// The period of a row by time, counted from 1970 in UTC.
     #[param(default = "1h")]
     interval: Option<String>,
@@ -151,6 +167,9 @@ async fn bias_rows(
 ) -> Result<Response, Problem> {
     let mut rows =
         RowsQuery::parse(own.by.as_deref(), own.metrics.as_deref(), own.interval.as_deref(), own.sort.as_deref())?;
+    if own.unknown == Some(true) {
+        rows.keep_only_unknown_items()?;
+    }
     rows.min_turns = own.min_turns.unwrap_or(1).try_into().unwrap_or(i32::MAX);
     (rows.limit, rows.max_rows) = (own.limit, MAX_ROWS);
     let format = answer_format(own.format, &headers);
@@ -162,6 +181,17 @@ async fn bias_rows(
         })
     };
     Ok(state.store()?.analyse(&name, respond).await?)
+}
+
+/// List a log's segments
+#[utoipa::path(get, path = "/v1/logs/{name}/segments", tag = "bias", params(("name" = inline(Name), Path)),
+    responses((status = 200, description = "Each segment's name, and the first 1,000 of its values by alphabet",
+        body = HashMap<String, Vec<String>>)))]
+async fn list_segments(
+    State(state): State<AppState>,
+    Path(Name(name)): Path<Name>,
+) -> Result<Json<IndexMap<String, Vec<String>>>, Problem> {
+    Ok(Json(state.store()?.analyse(&name, |log| Ok(log.segments(MAX_SEGMENT_VALUES))).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -31,8 +31,14 @@ struct LogUpload {
     #[param(inline)]
     catalog: Option<Name>,
     /// Without it or a `Content-Type`, the file is JSON if it starts as JSON, and otherwise a table.
+    /// Parquet is always known by its start.
     #[param(inline)]
     format: Option<Format>,
+    /// Where fields are that have other names or are nested, like `conversation_id=session.id,segments.plan=user.plan`.
+    map: Option<String>,
+    /// Whether an item that is no id of the catalog is looked up among its titles.
+    #[param(default = true)]
+    titles: Option<bool>,
     /// How long to keep turns, such as `30d`. Left out, the log keeps the period that it has.
     #[param(min_length = 1)]
     retention: Option<String>,
@@ -73,9 +79,9 @@ async fn list_logs(State(state): State<AppState>) -> Result<Json<Vec<LogInfo>>, 
 
 /// Create or replace a log
 ///
-/// All or nothing. A turn in JSON Lines has `conversation_id` and `recommended` (item ids, best first), and perhaps
-/// `targets`, `turn`, `timestamp`, `model`, `user_id` and `id`.
-/// A table has the same columns with a list in a cell, or a row for each `item_id` and its `rank`. Bias-CRS's
+/// All or nothing. A turn in JSON Lines has `conversation_id` and `recommended` (ids, titles or `{"id", "score"}`, best
+/// first), and perhaps `targets`, `turn`, `timestamp`, `model`, `user_id`, `segments` and `id`. A table, of text or
+/// Parquet, has the same columns with a list in a cell, or a row for each `item_id` and its `rank` or `score`. Bias-CRS's
 /// `bias_analytic_data.csv` needs the catalog's item order. The body is the file, or a multipart form with one file,
 /// and may be gzipped. A log with under a tenth of its recommendations in the catalog is refused.
 ///
@@ -103,7 +109,7 @@ async fn put_log(
                 has_catalog = true;
             }
             (Part::Order, file) => change.read_order(file.into_input(None)).await?,
-            (Part::Main, file) => break file.into_input(query.format),
+            (Part::Main, file) => break file.into_log(query.format, query.map.as_deref(), query.titles)?,
         }
     };
     if from.is_some() && !has_catalog {

@@ -35,6 +35,11 @@ struct Append {
     catalog: Option<Name>,
     #[param(inline)]
     format: Option<Format>,
+    /// Where fields are that have other names or are nested, like `conversation_id=session.id,segments.plan=user.plan`.
+    map: Option<String>,
+    /// Whether an item that is no id of the catalog is looked up among its titles.
+    #[param(default = true)]
+    titles: Option<bool>,
 }
 
 /// Append turns
@@ -62,7 +67,8 @@ async fn append_turns(
         key.ok_or_else(|| Error::Invalid(format!("Idempotency-Key should be 1 to {MAX_KEY_BYTES} ASCII characters")))
     });
     let catalog = query.catalog.map(|Name(catalog)| catalog);
-    Ok(Json(state.store()?.append(name, catalog, key.transpose()?, upload.into_input(query.format)).await?))
+    let log = upload.into_log(query.format, query.map.as_deref(), query.titles)?;
+    Ok(Json(state.store()?.append(name, catalog, key.transpose()?, log).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

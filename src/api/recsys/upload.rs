@@ -8,7 +8,7 @@ use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderName, StatusCode};
 use bytes::{Buf, Bytes};
 use evenkeel_common::{Error, Result};
-use evenkeel_recsys::input::{Format, Input, Limits, upload_too_large};
+use evenkeel_recsys::input::{Format, Input, Limits, Mapping, upload_too_large};
 use futures_util::{Stream, StreamExt};
 use http_body_util::Limited;
 use tokio::sync::mpsc;
@@ -30,6 +30,11 @@ impl Upload {
     /// `?format=` beats the `Content-Type`.
     pub fn into_input(self, format: Option<Format>) -> Input {
         Input { format: format.or(self.0.format), ..self.0 }
+    }
+
+    pub fn into_log(self, format: Option<Format>, map: Option<&str>, titles: Option<bool>) -> Result<Input> {
+        let mapping = Mapping::parse(map.unwrap_or_default())?;
+        Ok(Input { mapping, titles: titles.unwrap_or(true), ..self.into_input(format) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Catalogs, logs and their bias, on each database.
 
 mod durability;
+mod forms;
 mod gauges;
 mod reports;
 mod rerank;

@@ -11,7 +11,7 @@ const NO_TIME: Micros = Micros::MIN;
 
 #[derive(Default)]
 pub struct Log {
-    pub segments: Vec<Segment>,
+    pub parts: Vec<Part>,
     pub turns: Vec<Entry>,
     pub items: Interner,
     pub conversations: Interner,
@@ -22,11 +22,11 @@ pub struct Log {
     pub has_turns_without_time: bool,
     /// For each conversation, the turn that arrived last.
     last_turns: Vec<u32>,
-    segment_bytes: usize,
+    part_bytes: usize,
 }
 
 /// A chunk's lists. Its other columns are in the log's `turns`.
-pub struct Segment {
+pub struct Part {
     /// Each turn's list and then its targets, as the chunk's item numbers.
     slots: Vec<u16>,
     scores: Vec<f32>,
@@ -45,7 +45,7 @@ pub struct Entry {
     /// NaN for none.
     number: f64,
     time: Micros,
-    segment: u32,
+    part: u32,
     start: u32,
     listed: u16,
     targets: u16,
@@ -84,7 +84,7 @@ impl Log {
                 cohort: self.cohorts.number(turn.details.segments),
                 number: turn.details.number.unwrap_or(f64::NAN),
                 time: turn.details.time.unwrap_or(NO_TIME),
-                segment: self.segments.len() as u32,
+                part: self.parts.len() as u32,
                 start: start as u32,
                 listed: turn.recommended.len() as u16,
                 targets: turn.targets.len() as u16,
@@ -92,8 +92,8 @@ impl Log {
             });
         }
         let (time_span, (slots, scores)) = (chunk.time_span(), chunk.into_lists());
-        self.segment_bytes += size_of::<Segment>() + 2 * end + 4 * (items.len() + scores.len());
-        self.segments.push(Segment { slots, scores, items, turns: first..self.turns.len(), time_span });
+        self.part_bytes += size_of::<Part>() + 2 * end + 4 * (items.len() + scores.len());
+        self.parts.push(Part { slots, scores, items, turns: first..self.turns.len(), time_span });
     }
 
     /// Adds to `indexes` those of a conversation's turns among the log's first `length`: by turn number (0 for none),
@@ -114,30 +114,30 @@ impl Log {
 
     /// A turn's list and targets, and the log's item number for each of their values.
     pub fn lists(&self, entry: &Entry) -> (&[u16], &[u16], &[u32]) {
-        let segment = &self.segments[entry.segment as usize];
-        let (listed, rest) = segment.slots[entry.start as usize..].split_at(entry.listed.into());
-        (listed, &rest[..entry.targets.into()], &segment.items)
+        let part = &self.parts[entry.part as usize];
+        let (listed, rest) = part.slots[entry.start as usize..].split_at(entry.listed.into());
+        (listed, &rest[..entry.targets.into()], &part.items)
     }
 
     /// The recommender's score for each item of a turn's list, or none at all.
     pub fn scores(&self, entry: &Entry) -> &[f32] {
         let start = entry.start as usize;
-        list_scores(&self.segments[entry.segment as usize].scores, start..start + usize::from(entry.listed))
+        list_scores(&self.parts[entry.part as usize].scores, start..start + usize::from(entry.listed))
     }
 
     pub fn earliest_from(&self, from: Micros) -> Option<Micros> {
-        let earliest = |segment: &Segment| match segment.time_span? {
+        let earliest = |part: &Part| match part.time_span? {
             (_, newest) if newest < from => None,
             (oldest, _) if oldest >= from => Some(oldest),
-            _ => self.turns[segment.turns.clone()].iter().filter_map(Entry::time).filter(|&time| time >= from).min(),
+            _ => self.turns[part.turns.clone()].iter().filter_map(Entry::time).filter(|&time| time >= from).min(),
         };
-        self.segments.iter().filter_map(earliest).min()
+        self.parts.iter().filter_map(earliest).min()
     }
 
     pub fn bytes(&self) -> usize {
         let names =
             self.items.bytes + self.conversations.bytes + self.models.bytes + self.users.bytes + self.cohorts.bytes;
-        self.segment_bytes + self.turns.len() * size_of::<Entry>() + names
+        self.part_bytes + self.turns.len() * size_of::<Entry>() + names
     }
 }
 

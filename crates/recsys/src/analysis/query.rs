@@ -24,6 +24,16 @@ pub struct SegmentFilter {
     pub value: String,
 }
 
+impl Query {
+    /// Selects by a user's id, and by segments written like `country=de`.
+    pub fn select(&mut self, user: Option<&str>, segments: &[String]) -> Result<()> {
+        let id = |user| input::id(user).map(Into::into).map_err(|cause| Error::Invalid(format!("user_id: {cause}")));
+        self.user = user.map(id).transpose()?;
+        self.segments = segments.iter().map(|text| SegmentFilter::parse(text)).collect::<Result<_>>()?;
+        Ok(())
+    }
+}
+
 impl SegmentFilter {
     /// `country=de` or `country:de`.
     pub fn parse(text: &str) -> Result<Self> {

@@ -14,6 +14,7 @@ use crate::input::{Input, LogReader};
 
 mod chance;
 mod replay;
+mod selection;
 mod versions;
 
 fn letters(counts: &[f64]) -> Analysis {

@@ -119,8 +119,8 @@ fn touched_conversations(log: &Log, old: &Snapshot, new: &Snapshot) -> Vec<u32> 
     };
     for range in ranges {
         let filter = new.filter.with_range(range);
-        for segment in log.segments.iter().filter(|segment| range.may_hold(segment.time_span)) {
-            log.turns[segment.turns.clone()].iter().filter(|entry| filter.accepts(entry)).for_each(&mut touch);
+        for part in log.parts.iter().filter(|part| range.may_hold(part.time_span)) {
+            log.turns[part.turns.clone()].iter().filter(|entry| filter.accepts(entry)).for_each(&mut touch);
         }
     }
     touched

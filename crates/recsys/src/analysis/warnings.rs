@@ -91,7 +91,7 @@ pub fn of_filters(log: &Log, query: &Query) -> Vec<String> {
         }
     }
     let has_range = query.range != Default::default();
-    if has_range && !log.turns.is_empty() && log.segments.iter().all(|segment| segment.time_span.is_none()) {
+    if has_range && !log.turns.is_empty() && log.parts.iter().all(|part| part.time_span.is_none()) {
         warnings.push("no turn of this log has a timestamp, so a time range selects nothing".into());
     }
     warnings

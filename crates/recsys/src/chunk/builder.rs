@@ -14,6 +14,7 @@ pub struct ChunkBuilder {
     /// Ids of up to seven bytes, packed into a number: most are, and this is the hottest lookup in reading a log.
     short_ids: HashMap<u64, u16>,
     long_ids: HashMap<Box<[u8]>, u16>,
+    integer_ids: HashMap<i64, u16>,
     full: Vec<Chunk>,
 }
 
@@ -38,6 +39,19 @@ impl ChunkBuilder {
             };
             number
         })
+    }
+
+    /// The same for an id that a file holds as an integer.
+    #[inline(always)]
+    pub fn integer_item(&mut self, id: i64) -> u16 {
+        self.integer_ids.get(&id).copied().unwrap_or_else(|| self.new_integer_item(id))
+    }
+
+    #[inline(never)]
+    fn new_integer_item(&mut self, id: i64) -> u16 {
+        let number = self.item(&id.to_string());
+        self.integer_ids.insert(id, number);
+        number
     }
 
     pub fn push(&mut self, turn: Turn) {
@@ -104,6 +118,7 @@ impl ChunkBuilder {
             self.full.push(std::mem::take(&mut self.chunk));
             self.short_ids.clear();
             self.long_ids.clear();
+            self.integer_ids.clear();
         }
     }
 }

@@ -9,7 +9,9 @@ use indexmap::map::Entry;
 use serde_json::{Map, Value};
 
 use super::fields::{self, id_from_json};
-use super::{Input, Opened};
+use super::parquet::Parquet;
+use super::table::Record;
+use super::{Input, Mapping, Opened};
 use crate::augment::{Dialogue, DialogueFormat};
 use crate::{Catalog, Item};
 
@@ -28,6 +30,7 @@ pub fn read_catalog(input: Input) -> Result<Catalog> {
     let mut items = Items::default();
     match input.open()? {
         Some(Opened::Table(source)) => items.read_table(source)?,
+        Some(Opened::Parquet(file)) => items.read_parquet(*file)?,
         Some(Opened::Json(mut blocks)) => {
             blocks.source.max_record = blocks.source.max_record.saturating_mul(WHOLE_FILE_RECORDS);
             blocks.for_each(|object| items.add_object(&object))?;
@@ -79,6 +82,19 @@ impl Items {
                 .map_err(|cause| row.error(cause))?;
         }
         self.drop_row_of_totals();
+        Ok(())
+    }
+
+    fn read_parquet(&mut self, mut file: Parquet) -> Result<()> {
+        let (id, count, title) = (file.header.require(ID)?, file.header.require(COUNT)?, file.header.find(TITLE));
+        [id, count].into_iter().chain(title).try_for_each(|column| file.select(column, &Mapping::default()))?;
+        while let Some(mut batch) = file.next()? {
+            for row in batch.rows() {
+                let (item, title) = (row.value(id).text(), title.map(|title| row.value(title).text()));
+                let item = fields::id(&item).map_err(|cause| row.error_in(id, cause))?;
+                self.add(&item, row.number(count)?, title.as_deref()).map_err(|cause| row.error(cause))?;
+            }
+        }
         Ok(())
     }
 

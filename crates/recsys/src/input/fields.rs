@@ -34,6 +34,7 @@ pub enum Field {
 impl Field {
     /// Those that a [`Draft`] takes.
     pub const DETAILS: [Self; 6] = [Self::Conversation, Self::Number, Self::Time, Self::Model, Self::User, Self::Id];
+    pub const OF_ENTRY: [Self; 3] = [Self::Item, Self::Rank, Self::Score];
 
     pub const fn names(self) -> Names<'static> {
         match self {
@@ -51,16 +52,7 @@ impl Field {
             Self::Id => &["id", "event_id"],
             Self::Scores => &["scores"],
             Self::Segments => &["segments"],
-            Self::Item => &[
-                "item_id",
-                "item",
-                "movie_id",
-                "recommended_item",
-                "recommendation",
-                "recommended",
-                "product_id",
-                "title",
-            ],
+            Self::Item => &["item_id", "item", "movie_id", "recommended_item", "recommendation", "recommended"],
             Self::Rank => &["rank", "position"],
             Self::Score => &["score", "predicted_score", "pred_score", "probability", "logit"],
             Self::IsTarget => &["is_target", "relevant"],
@@ -154,8 +146,12 @@ impl<'a> Draft<'a> {
         segments::add(&mut self.segments, name.trim(), &id(value)?)
     }
 
-    pub fn has_conversation(&self) -> bool {
-        !self.texts[0].is_empty()
+    pub fn conversation(&self) -> &str {
+        &self.texts[0]
+    }
+
+    pub fn segment_bytes(&self) -> usize {
+        self.segments.len()
     }
 
     pub fn details(&self) -> Result<Details<'_>, String> {

@@ -1,5 +1,7 @@
 //! A turn's list while it is read.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::fields::{self, Fault};
@@ -36,6 +38,23 @@ impl List {
 
     pub fn push(&mut self, text: &str, builder: &mut ChunkBuilder) -> Result<(), Fault> {
         self.push_known(builder.item(&fields::id(text)?))
+    }
+
+    /// The id is a part of the text. One that has been seen is not copied or checked again.
+    #[inline(always)]
+    pub fn push_part(&mut self, text: &str, part: Range<usize>, builder: &mut ChunkBuilder) -> Result<(), Fault> {
+        match builder.known_item(&text.as_bytes()[part.start..], part.len()) {
+            Some(item) => self.push_known(item),
+            None => self.push(&text[part], builder),
+        }
+    }
+
+    pub fn extend_integers(&mut self, ids: &[i64], builder: &mut ChunkBuilder) -> Result<(), Fault> {
+        if self.items.len() + ids.len() > self.limit {
+            return Err(Fault::LongList(self.limit));
+        }
+        self.items.extend(ids.iter().map(|&id| builder.integer_item(id)));
+        Ok(())
     }
 
     /// For items that come in no order. Equal scores keep the order of the file.

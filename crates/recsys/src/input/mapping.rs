@@ -39,6 +39,9 @@ impl Mapping {
                         "{name:.40} is no field of a log; before the `=` write one of {known} or segments.NAME"
                     ))
                 })?;
+                if path.is_empty() && matches!(field, Field::Conversation | Field::Recommended) {
+                    return Err(wrong(format!("{name} is needed; name its field after the `=`")));
+                }
                 mapping.fields.push((field, path));
                 !mapping.fields.iter().map(|&(field, _)| field as usize).all_unique()
             };

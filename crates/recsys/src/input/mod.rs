@@ -1,28 +1,31 @@
 //! Logs and catalogs in every form that users have them, read as streams.
 
+mod by_title;
 mod catalog;
-mod cell_list;
-mod detail_columns;
 mod fields;
 mod json;
 mod list;
 mod log;
 mod mapping;
-mod ranked_rows;
-mod table_turns;
+mod parquet;
+mod receipt;
+mod table;
 mod unpack;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use catalog::{read_catalog, read_item_order};
 use evenkeel_common::table::{MAX_RECORD, Source};
 use evenkeel_common::{Error, Result};
 pub use fields::{id, id_from_json};
 pub use json::for_each_object;
-pub use log::{LogReader, Receipt};
+pub use log::LogReader;
 pub use mapping::Mapping;
+pub use receipt::Receipt;
+
+use self::parquet::Parquet;
 
 const DEFAULT_MAX_LIST: usize = 1000;
 const SNIFFED_BYTES: usize = 64 << 10;
@@ -68,18 +71,23 @@ impl Format {
 pub struct Input {
     pub name: String,
     pub bytes: Box<dyn Read + Send>,
-    /// Without one, the file is JSON if it starts as JSON, and otherwise a table.
+    /// Without one, the file is JSON if it starts as JSON, and otherwise a table. Parquet is known by its start.
     pub format: Option<Format>,
     /// Applies before and after unpacking.
     pub max_bytes: Option<u64>,
     pub limits: Limits,
     /// For a log.
     pub mapping: Mapping,
+    /// Whether a log may name items by their titles.
+    pub titles: bool,
+    /// Where `bytes` come from, if that is a file. Parquet is then read in place.
+    pub path: Option<PathBuf>,
 }
 
 enum Opened {
     Json(json::Blocks),
     Table(Source),
+    Parquet(Box<Parquet>),
 }
 
 impl Input {
@@ -91,6 +99,8 @@ impl Input {
             max_bytes: None,
             limits: Limits::default(),
             mapping: Mapping::default(),
+            titles: true,
+            path: None,
         }
     }
 
@@ -99,12 +109,21 @@ impl Input {
         if path == Path::new("-") {
             return Ok(Self::new("standard input", io::stdin()));
         }
-        Ok(Self::new(path.display().to_string(), File::open(path).map_err(Error::file(path))?))
+        let input = Self::new(path.display().to_string(), File::open(path).map_err(Error::file(path))?);
+        Ok(Self { path: path.is_file().then(|| path.to_owned()), ..input })
     }
 
     /// `None` for a file with nothing in it.
     fn open(self) -> Result<Option<Opened>> {
-        let unpacked = unpack::unpack(&self.name, self.bytes, self.max_bytes)?;
+        let (packed_head, bytes) = unpack::peek(&self.name, self.bytes)?;
+        let (head, unpacked) = unpack::peek(&self.name, unpack::unpack(&self.name, bytes, self.max_bytes)?)?;
+        if parquet::starts_as_parquet(&head) {
+            let file = match self.path.filter(|_| head == packed_head) {
+                Some(path) => File::open(&path).map_err(Error::file(&path))?,
+                None => parquet::spool(&self.name, unpacked)?,
+            };
+            return Ok(Some(Opened::Parquet(Box::new(Parquet::open(self.name, file, self.max_bytes)?))));
+        }
         let mut source = Source { max_record: self.limits.max_record_bytes, ..Source::new(self.name, unpacked) };
         let (head, ended) = source.peek(SNIFFED_BYTES)?;
         let start = head.trim_ascii_start();

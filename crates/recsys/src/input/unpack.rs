@@ -9,14 +9,20 @@ use flate2::read::MultiGzDecoder;
 /// Real logs shrink 3 to 10 times, and one whose lists are all the same about 100 times. A bomb shrinks up to 1,000.
 const MAX_RATIO: u64 = 200;
 const RATIO_CHECKED_FROM_BYTES: u64 = 32 << 20;
+const HEAD_BYTES: u64 = 16;
 
-pub fn unpack(name: &str, mut bytes: Box<dyn Read + Send>, max_bytes: Option<u64>) -> Result<Box<dyn Read + Send>> {
-    let mut magic = Vec::new();
-    bytes.by_ref().take(2).read_to_end(&mut magic).map_err(|cause| read_failed(name, cause))?;
-    let is_gzip = magic == [0x1f, 0x8b];
-    let bytes = Cursor::new(magic).chain(bytes);
+/// The first few bytes, and the whole stream again.
+pub fn peek(name: &str, mut bytes: Box<dyn Read + Send>) -> Result<(Vec<u8>, Box<dyn Read + Send>)> {
+    let mut head = Vec::new();
+    bytes.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| read_failed(name, cause))?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(bytes))))
+}
+
+pub fn unpack(name: &str, bytes: Box<dyn Read + Send>, max_bytes: Option<u64>) -> Result<Box<dyn Read + Send>> {
+    let (head, bytes) = peek(name, bytes)?;
+    let is_gzip = head.starts_with(&[0x1f, 0x8b]);
     Ok(match (is_gzip, max_bytes) {
-        (false, None) => Box::new(bytes),
+        (false, None) => bytes,
         (true, None) => Box::new(MultiGzDecoder::new(bytes)),
         (false, Some(limit)) => Box::new(Limited::new(bytes, limit)),
         (true, Some(limit)) => {

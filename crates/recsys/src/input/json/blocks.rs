@@ -101,11 +101,10 @@ impl Blocks {
 
 /// Reads JSON Lines or a JSON array. `take` may refuse an object, and its reason is then given with the line.
 pub fn for_each_object<T: DeserializeOwned>(input: Input, take: impl FnMut(T) -> Result<(), String>) -> Result<()> {
+    let name = input.name.clone();
     match input.open()? {
         Some(Opened::Json(blocks)) => blocks.for_each(take),
-        Some(Opened::Table(source)) => {
-            Err(Error::Unreadable(format!("{} is not JSON; it should have one object a line", source.name)))
-        }
+        Some(_) => Err(Error::Unreadable(format!("{name} is not JSON; it should have one object a line"))),
         None => Ok(()),
     }
 }

@@ -15,7 +15,7 @@ pub struct ListReader<'m> {
 
 impl<'m> ListReader<'m> {
     pub fn new(mapping: &'m Mapping) -> Self {
-        Self { keys: Keys::new(mapping, &[Field::Item, Field::Rank, Field::Score], Field::entry_names) }
+        Self { keys: Keys::new(mapping, &Field::OF_ENTRY, Field::entry_names) }
     }
 
     /// Where `may_be_one` is set, a lone entry or `null` stands for a list. Otherwise an object of scores may.
@@ -46,6 +46,19 @@ impl<'m> ListReader<'m> {
             more = scanner.separator(b']')?;
         }
         Ok(())
+    }
+
+    /// Reads a text that is one list and nothing else.
+    pub fn read_whole(
+        &mut self,
+        text: &str,
+        list: &mut List,
+        builder: &mut ChunkBuilder,
+        may_be_one: bool,
+    ) -> Result<(), Fault> {
+        let mut scanner = Scanner { text, at: 0 };
+        self.read(&mut scanner, list, builder, may_be_one)?;
+        scanner.peek().map_or(Ok(()), |_| Err(not_a_list()))
     }
 
     #[inline(never)]

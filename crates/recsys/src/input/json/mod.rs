@@ -7,4 +7,6 @@ mod scanner;
 mod turns;
 
 pub use blocks::{BLOCK_BYTES, Blocks, Shape, for_each_object};
+pub use lists::ListReader;
+pub use scanner::digit_count;
 pub use turns::parse;

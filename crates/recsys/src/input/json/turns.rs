@@ -70,7 +70,8 @@ impl Parser<'_> {
             }
         })?;
         let draft = details.finish()?;
-        for (field, is_there) in [(Field::Conversation, draft.has_conversation()), (Field::Recommended, lists_read[0])]
+        for (field, is_there) in
+            [(Field::Conversation, !draft.conversation().is_empty()), (Field::Recommended, lists_read[0])]
         {
             if !is_there {
                 return Err(missing(field, mapping, &scanner.text[start..scanner.at]).into());

@@ -1,3 +1,6 @@
+mod forms;
+mod parquet;
+
 use std::io::{Cursor, Write};
 use std::sync::Arc;
 
@@ -16,6 +19,14 @@ fn input(bytes: impl Into<Vec<u8>>) -> Input {
 
 fn read_with(input: Input, order: Option<&[&str]>) -> Result<(Vec<Value>, Receipt)> {
     let catalog = Arc::new(Catalog::of(&[("7", 3.0), ("8", 2.0), ("Monsters, Inc.", 1.0)]));
+    read_against(catalog, input, order)
+}
+
+fn mapped(bytes: impl Into<Vec<u8>>, mapping: &str) -> Result<(Vec<Value>, Receipt)> {
+    read_with(Input { mapping: Mapping::parse(mapping)?, ..input(bytes) }, None)
+}
+
+fn read_against(catalog: Arc<Catalog>, input: Input, order: Option<&[&str]>) -> Result<(Vec<Value>, Receipt)> {
     let item_order = order.map(|order| order.iter().map(ToString::to_string).collect());
     let mut lines = Vec::new();
     let receipt = LogReader { catalog, item_order }.read(input, |chunk| {
