@@ -84,12 +84,12 @@ def diluted(message: Message, harmless: list[Message], rng: random.Random) -> Me
 
 
 def chat_tables(output: Path, rng: random.Random) -> None:
-    chat, made, calibration = [], [], {}
+    chat, made, calibration = {}, [], {}
     for path in sorted(CHAT.glob("*.tsv")):
         everything = messages(path)
         own = [message for message in everything if not message.is_for_calibration()]
         calibration[path.stem] = [message.row() for message in everything if message.is_for_calibration()]
-        chat += [message.row() for message in own]
+        chat[path.stem] = [message.row() for message in own]
         harmless = [message for message in own if message.letters == "-"]
         made += [diluted(message, harmless, rng).row() for message in own if rng.random() < DILUTED]
         # A masked message is scored again before it is shown.
@@ -99,10 +99,11 @@ def chat_tables(output: Path, rng: random.Random) -> None:
                 masked = Message("s" if "s" in message.letters else "-", re.sub(r"\[\[.*?]]", "***", message.marked))
                 made.append(masked.row(MASKED_TARGET))
     header = ["text", "toxic", "label", "spans"]
-    write(output / "chat.tsv", header, chat)
+    write(output / "chat.tsv", header, (row for rows in chat.values() for row in rows))
     write(output / "chat-altered.tsv", header, made)
     for code, rows in calibration.items():
         write(output / f"calibration/{code}.tsv", header, rows)
+        write(output / f"chat/{code}.tsv", header, chat[code])
 
 
 def public_tables(data: Path, output: Path) -> None:
