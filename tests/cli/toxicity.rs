@@ -76,6 +76,34 @@ fn calibrating_one_language_moves_no_other() {
 }
 
 #[test]
+fn a_few_labels_move_the_line_in_their_language_and_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let base =
+        Checkpoint::new(Architecture::Bert).labels(&["toxic", "insult"]).tags(&["O", "toxic"]).flagging(&["idiot"]);
+    std::fs::write(base.write(path("base")).join("toxicity.json"), r#"{"lowercase": true}"#).unwrap();
+    let adapt = |rows: &str| {
+        std::fs::write(path("rows.csv"), format!("text,toxic\n{rows}")).unwrap();
+        evenkeel(&["train", "toxicity", &path("rows.csv"), "--base", &path("base"), "-o", &path("adapted")], "")
+    };
+    let score = |model: &str| {
+        let texts = "this is the grumpy thing\nthis is the thing\nthis is the idiot\nэто просто лампа\n";
+        evenkeel(&["toxicity", "--json", "--spans", "--use", &format!("toxicity={}", path(model))], texts).json()
+    };
+
+    let rows = |word: &str| phrases().map(|it| format!("this is the {word} {it},1\nthis is the {it},0")).join("\n");
+    let run = adapt(&format!("{}\n{}", rows("grumpy"), rows("idiot")));
+    assert!(run.stderr.contains("before           0.667") && !run.stderr.contains("no better"), "{run:?}");
+    let (before, after) = (score("base"), score("adapted"));
+    assert_eq!(after.iter().map(|result| result["toxic"] == true).collect_vec(), [true, false, true, false]);
+    assert_eq!((&after[3], &after[2]["spans"]), (&before[3], &before[2]["spans"]));
+    assert_eq!(after[0]["labels"]["insult"], before[0]["labels"]["insult"]);
+
+    assert!(adapt(&rows("idiot")).stderr.contains("no better than its base"));
+    assert!(adapt("idiot,1\nhello,0").failure().contains("30 rows of one language"));
+}
+
+#[test]
 fn a_teacher_labels_plain_texts() {
     let folder = tempfile::tempdir().unwrap();
     let teacher = Checkpoint::new(Architecture::Bert).labels(&["toxic", "rude"]).flagging(&["grumpy"]);

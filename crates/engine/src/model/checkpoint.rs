@@ -1,5 +1,7 @@
 //! A model's files: the base weights, and perhaps an adapter on them.
 
+use std::path::Path;
+
 use bytes::Bytes;
 use evenkeel_common::{Error, Result};
 
@@ -42,6 +44,31 @@ impl Checkpoint {
             )));
         }
         self.adapter.as_ref().map_or(&self.base, |adapter| &adapter.folder).read(file)
+    }
+
+    /// Makes `folder` hold the same adapter and attachments, and no others.
+    pub fn copy_adapter(&self, folder: &Path) -> Result<()> {
+        let adapter = self.adapter.as_ref().ok_or_else(|| Error::Invalid(format!("{} is no adapter", self.source)))?;
+        let is_source =
+            matches!(&self.source, Source::Path(own) if own.canonicalize().ok() == folder.canonicalize().ok());
+        if is_source || folder.join("config.json").exists() {
+            return Err(Error::Conflict(format!(
+                "{} holds the base or a whole model; give a new folder",
+                folder.display()
+            )));
+        }
+        std::fs::create_dir_all(folder).map_err(Error::file(folder))?;
+        let own = [adapter::CONFIG_FILE, adapter::WEIGHTS_FILE, adapter::TOKEN_HEAD_FILE, adapter::NAMES_FILE];
+        for file in own.iter().chain(self.attachments) {
+            let path = folder.join(file);
+            match adapter.folder.read(file)? {
+                Some(bytes) => std::fs::write(&path, bytes),
+                None if path.exists() => std::fs::remove_file(&path),
+                None => Ok(()),
+            }
+            .map_err(Error::file(&path))?;
+        }
+        Ok(())
     }
 
     /// 0 with no adapter.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use evenkeel_common::stats::{mean, sigmoid};
@@ -14,6 +15,7 @@ use evenkeel_models::{Job, Role};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::adaptation::Adaptation;
 use super::labels::{self, QUOTED, SELF_HARM, TOXIC};
 use super::ngrams::{self, Ngrams};
 use super::occlusion;
@@ -37,6 +39,7 @@ pub struct Classifier {
     model: Model,
     usage: Arc<Usage>,
     ngrams: Option<Arc<Ngrams>>,
+    adaptation: Option<Adaptation>,
     window: Option<usize>,
 }
 
@@ -51,7 +54,7 @@ impl Classifier {
         let usage: Arc<Usage> =
             model.attachment(USAGE_FILE, |bytes| serde_json::from_slice(bytes).map_err(damaged))?.unwrap_or_default();
         let ngrams = model.attachment(ngrams::FILE, Ngrams::parse)?;
-        Ok(Self { job: job.clone(), window, model, usage, ngrams })
+        Ok(Self { job: job.clone(), window, adaptation: Adaptation::of(&model)?, model, usage, ngrams })
     }
 
     pub fn usage(&self) -> &Usage {
@@ -62,9 +65,18 @@ impl Classifier {
         self.ngrams.as_deref()
     }
 
+    pub fn is_adapted(&self) -> bool {
+        self.adaptation.is_some()
+    }
+
+    pub fn copy_to(&self, folder: &Path) -> Result<()> {
+        self.model.encoder().checkpoint.copy_adapter(folder)
+    }
+
     /// The same classifier with the encoder's own overall score.
     pub fn uncalibrated(self) -> Self {
-        Self { usage: Usage { blend: None, by_language: Default::default(), ..self.usage().clone() }.into(), ..self }
+        let usage = Usage { blend: None, by_language: Default::default(), ..self.usage().clone() };
+        Self { usage: usage.into(), adaptation: None, ..self }
     }
 
     /// Our own models learned from plain spelling. Any other sees casual spelling as written, to give its published scores.
@@ -146,6 +158,9 @@ impl Classifier {
         if let Some(toxicity) = self.usage.calibrated(text, scores[TOXIC], self.ngrams()) {
             let kinds = scores.iter_mut().filter(|(label, _)| labels::is_abuse(label));
             kinds.for_each(|(_, kind)| *kind = kind.min(toxicity));
+            scores[TOXIC] = toxicity;
+        }
+        if let Some(toxicity) = self.adaptation.as_ref().and_then(|adaptation| adaptation.score(text, &scores)) {
             scores[TOXIC] = toxicity;
         }
         // Words of death and self-hatred look toxic, so such a text is toxic only by a kind of abuse that it also has.

@@ -4,6 +4,7 @@
 //! `classifier`), and judged under the caller's policy (`policy`, `criteria`, `terms`).
 
 mod actions;
+pub(crate) mod adaptation;
 mod checks;
 pub mod classifier;
 mod criteria;

@@ -1,5 +1,6 @@
 //! `evenkeel train toxicity`: one adapter with a head for texts and a head for words.
 
+mod adapt;
 pub mod calibration;
 mod linear;
 mod sample;
@@ -24,6 +25,7 @@ use sample::Slots;
 use tables::{Label, Text};
 use word_labels::Obscenities;
 
+use crate::toxicity::adaptation;
 use crate::toxicity::classifier::{Classifier, lowercase};
 use crate::toxicity::labels::{self, TOXIC};
 use crate::toxicity::ngrams::{self, Ngrams};
@@ -32,6 +34,10 @@ use crate::toxicity::usage::{Blend, USAGE_FILE, Usage};
 const ENGLISH_BASE: &str = "unitary/toxic-bert";
 const MULTILINGUAL_BASE: &str = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2";
 const TAGS: [&str; 2] = ["O", TOXIC];
+
+const ADAPTED_BASE: &str = "built-in/harm";
+/// From this many rows on, the encoder learns too.
+const MANY_ROWS: usize = 5000;
 
 /// One group in this many is kept from the encoder and the n-grams alike, to calibrate their blend.
 const CALIBRATION_ONE_IN: u64 = 50;
@@ -68,13 +74,21 @@ struct Part {
 pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let mut random = StdRng::seed_from_u64(recipe.options.seed);
     let mut parts = read_parts(&recipe, &mut random)?;
+    if only_adapts(&recipe, &parts) {
+        let base = recipe.options.base.as_deref().unwrap_or(ADAPTED_BASE);
+        if let Some(base) = own_classifier(models, base)? {
+            let texts = parts.into_iter().flat_map(|part| part.texts).collect_vec();
+            return adapt::run(&texts, &base, &recipe.options.output, &mut random);
+        }
+    }
     let language = recipe.language.resolve(&parts[0].texts.iter().take(200).map(|text| &text.text).join(" "));
     let is_english = language == Language::english();
     let ngram_weight = recipe.ngram_weight.unwrap_or(if is_english || recipe.teacher.is_some() { 0.0 } else { 0.5 });
     let calibration = if recipe.teacher.is_none() { set_aside(&mut parts) } else { Vec::new() };
 
     let default_base = if is_english { ENGLISH_BASE } else { MULTILINGUAL_BASE };
-    let (mut labels, base_ngrams) = inherit(models, recipe.options.base.as_deref().unwrap_or(default_base))?;
+    let Inherited { mut labels, ngrams: base_ngrams, has_word_head } =
+        inherit(models, recipe.options.base.as_deref().unwrap_or(default_base))?;
     let (ngrams, mut texts) = choose_texts(&recipe, parts, base_ngrams, &mut random)?;
     if let Some(teacher) = &recipe.teacher {
         texts.extend(variants::make(&texts, recipe.variants, &mut random));
@@ -90,13 +104,15 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let task = Task {
         examples: texts.iter().map(|text| example(text, &labels, has_spans)).collect(),
         labels,
-        tags: if has_spans { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
+        tags: if has_spans || has_word_head { TAGS.map(str::to_owned).to_vec() } else { Vec::new() },
         tag_weight: 3.0,
         defaults: Defaults { base: default_base, epochs: 1.0, learning_rate: 6e-4, rank: 8 },
     };
     fit(task, &recipe.options, &models.engine)?;
 
     let output = &recipe.options.output;
+    // An adaptation that was in this folder belongs to other weights.
+    fs::remove_file(output.join(adaptation::FILE)).ok();
     let mut usage = Usage {
         lowercase: true,
         window: Some(recipe.window.into()),
@@ -120,6 +136,24 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     }
     usage.blend.iter_mut().for_each(|blend| blend.bias += recipe.strictness);
     write_usage(output, &usage)
+}
+
+/// Whether there are only a few labelled texts, and no flag asks for more than adapting to them.
+fn only_adapts(recipe: &Recipe, parts: &[Part]) -> bool {
+    let Options { epochs, learning_rate, rank, .. } = recipe.options;
+    let mut texts = parts.iter().flat_map(|part| &part.texts);
+    let asks_for_more = [epochs.is_some(), learning_rate.is_some(), rank.is_some(), recipe.teacher.is_some()];
+    !asks_for_more.contains(&true)
+        && recipe.auxiliary.is_empty()
+        && texts.clone().count() < MANY_ROWS
+        && texts.all(|text| text.rewrites.is_empty() && text.spans.as_ref().is_none_or(Vec::is_empty))
+}
+
+/// `None` for a model that this command did not make.
+fn own_classifier(models: &evenkeel_models::Settings, name: &str) -> Result<Option<Classifier>> {
+    let job = job_with(models, Role::Toxicity, name)?;
+    let is_own = job.model(Role::Toxicity, Language::english())?.encoder().checkpoint.attachment(USAGE_FILE)?.is_some();
+    is_own.then(|| Classifier::new(&job, Role::Toxicity, Language::english(), None)).transpose()
 }
 
 /// Reads every file, so that a fault in any of them shows before training starts.
@@ -197,13 +231,20 @@ fn classifier(models: &evenkeel_models::Settings, name: &str) -> Result<Classifi
     Classifier::new(&job_with(models, Role::Toxicity, name)?, Role::Toxicity, Language::english(), None)
 }
 
-/// A base that already scores toxicity passes on its n-grams, and its labels, so that it keeps its head.
-fn inherit(models: &evenkeel_models::Settings, base: &str) -> Result<(Vec<String>, Option<Ngrams>)> {
+/// What a base that already scores toxicity passes on, so that it keeps its heads.
+struct Inherited {
+    labels: Vec<String>,
+    ngrams: Option<Ngrams>,
+    has_word_head: bool,
+}
+
+fn inherit(models: &evenkeel_models::Settings, base: &str) -> Result<Inherited> {
     let base = job_with(models, Role::Embedding, base)?.model(Role::Embedding, Language::english())?;
     let fits =
         base.labels().iter().any(|label| label == TOXIC) && !base.labels().iter().any(|label| labels::is_clean(label));
     let labels = if fits { base.labels().to_vec() } else { vec![TOXIC.to_owned()] };
-    Ok((labels, base.attachment(ngrams::FILE, Ngrams::parse)?.as_deref().cloned()))
+    let ngrams = base.attachment(ngrams::FILE, Ngrams::parse)?.as_deref().cloned();
+    Ok(Inherited { labels, ngrams, has_word_head: base.tags() == TAGS })
 }
 
 /// Gives the teacher's scores to each text with no label of its own.
