@@ -664,8 +664,8 @@ paths:
       - detox
       summary: Pass, rewrite or block chat messages
       description: |-
-        A clean text comes back untouched. A toxic one is rewritten and scored again, or blocked with a reason. Under
-        overload scoring goes on, and a text that there is no time to rewrite is blocked as `busy`.
+        A clean text comes back untouched. A toxic one is rewritten if the rewrite is surely right, and otherwise masked, or
+        blocked with a reason. Under overload scoring goes on, and rewriting gives way to masking.
       operationId: detoxify
       requestBody:
         content:
@@ -2731,6 +2731,29 @@ components:
           type: integer
           format: int64
           description: The turns that are left.
+    DetoxCandidate:
+      allOf:
+      - oneOf:
+        - $ref: '#/components/schemas/DetoxJudgement'
+          description: Absent for a candidate that is toxic or not faithful.
+        - type: 'null'
+      - type: object
+        required:
+        - text
+        - method
+        - toxicity
+        - faithful
+        properties:
+          text:
+            type: string
+          method:
+            $ref: '#/components/schemas/DetoxMethod'
+          toxicity:
+            type: number
+            format: float
+          faithful:
+            type: boolean
+            description: Whether it keeps the original's negations and script.
     DetoxEdit:
       type: object
       description: '`start` and `end` count code points in the text as it was sent, and `end` is exclusive.'
@@ -2818,6 +2841,28 @@ components:
       enum:
       - block
       - mask
+    DetoxJudgement:
+      type: object
+      required:
+      - confidence
+      - inoffensive
+      - grammatical
+      - 'true'
+      properties:
+        confidence:
+          type: number
+          format: float
+          description: The calibrated chance that the rewrite is at once inoffensive, grammatical and true to the original.
+        inoffensive:
+          type: number
+          format: float
+          description: The meaning model's own chance of each of the three.
+        grammatical:
+          type: number
+          format: float
+        'true':
+          type: number
+          format: float
     DetoxMethod:
       type: string
       description: How a toxic text is rewritten.
@@ -2872,6 +2917,20 @@ components:
           oneOf:
           - $ref: '#/components/schemas/DetoxFallback'
           - type: 'null'
+        min_confidence:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: A rewrite is shown only if its `confidence` is at least this.
+          default: 0.8
+          maximum: 1
+          minimum: 0
+        explain:
+          type:
+          - boolean
+          - 'null'
+          description: Also list the rewrites that were weighed, with their scores.
         policy:
           oneOf:
           - $ref: '#/components/schemas/PolicyChoice'
@@ -2952,7 +3011,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'The best rewrite that was tried for a blocked text. It may be offensive: don''t show it.'
+          description: 'The best rewrite that was tried for a masked or blocked text. It may be offensive or false: don''t show it.'
         reason:
           oneOf:
           - $ref: '#/components/schemas/DetoxReason'
@@ -2982,6 +3041,23 @@ components:
           - $ref: '#/components/schemas/DetoxMethod'
             description: The method that made `text`, if that is no longer the input.
           - type: 'null'
+        confidence:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: |-
+            The chance that a reader finds the rewrite in `attempt`, or else in `text`, inoffensive, grammatical and true to
+            the original. A mask has none.
+          maximum: 1
+          minimum: 0
+        candidates:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/DetoxCandidate'
+          description: With `explain`, the rewrites that were weighed, in the order of preference. A long text has those of each part.
         toxicity_before:
           type:
           - number
@@ -2993,12 +3069,12 @@ components:
           - number
           - 'null'
           format: float
-          description: The score of `text` or `attempt`; null with neither.
+          description: The score of `text`, or with none of `attempt`; null with neither.
         edits:
           type: array
           items:
             $ref: '#/components/schemas/DetoxEdit'
-          description: Applied to the input, they give `text` or `attempt`.
+          description: Applied to the input, they give `text`, or with none `attempt`.
     DetoxScores:
       type: object
       required:
@@ -3023,6 +3099,14 @@ components:
           type: number
           format: double
           description: 'The joint score: the product of the three.'
+        acceptable:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            The chance that a reader finds the output inoffensive, grammatical and true to the input: the `confidence` of
+            detoxification. Absent with no judge.
     DetoxStatus:
       type: string
       enum:

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use evenkeel_common::{Result, progress};
-use evenkeel_moderation::detox::{Fallback, Method, Request, as_strs};
+use evenkeel_moderation::detox::{Fallback, MIN_CONFIDENCE, Method, Request, as_strs};
 
 use super::choices::ChoiceArgs;
 use super::io::{Output, line_chunks};
-use crate::config::{Config, choice};
+use crate::config::{Config, choice, share};
 
 const LINES_AT_ONCE: usize = 128;
 
@@ -22,7 +22,13 @@ pub struct Args {
     /// What to do where there is no rewrite
     #[arg(long, default_value = "mask", value_parser = choice::<Fallback>())]
     fallback: Fallback,
-    /// For a blocked text, print the rewrite that was tried in place of an empty line; it may be offensive
+    /// Show a rewrite only if the chance that it is right is at least this
+    #[arg(long, value_name = "CHANCE", default_value_t = MIN_CONFIDENCE, value_parser = share)]
+    min_confidence: f32,
+    /// List the rewrites that were weighed, with their scores
+    #[arg(long, requires = "json")]
+    explain: bool,
+    /// For a masked or blocked text, print the rewrite that was tried; it may be offensive or false
     #[arg(long)]
     attempts: bool,
     /// Print each whole result as a line of JSON
@@ -35,7 +41,8 @@ pub struct Args {
 pub fn run(args: Args, config: &Config) -> Result<()> {
     let (toxicity, job) = (config.toxicity()?, config.models()?.job());
     let criteria = toxicity.criteria(&job, args.choices.into())?;
-    let request = Request { criteria, method: args.method, fallback: args.fallback, longest_text: usize::MAX };
+    let Args { method, fallback, min_confidence, explain, .. } = args;
+    let request = Request { criteria, method, fallback, min_confidence, explain, longest_text: usize::MAX };
     let chunks = line_chunks(args.file.as_deref(), LINES_AT_ONCE)?;
     let detox = config.detox(toxicity)?;
 
@@ -46,7 +53,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         bar.suspend(|| {
             outcomes.into_iter().try_for_each(|outcome| match args.json {
                 true => output.json(&outcome),
-                false => output.line(outcome.text.or(outcome.attempt.filter(|_| args.attempts)).unwrap_or_default()),
+                false => output.line(outcome.attempt.filter(|_| args.attempts).or(outcome.text).unwrap_or_default()),
             })?;
             output.flush()
         })?;

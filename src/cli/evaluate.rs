@@ -92,13 +92,16 @@ fn next_row(files: &mut [Lines], paths: &[&PathBuf], count: &mut usize) -> Resul
 }
 
 fn describe(name: &str, summary: &Summary) -> String {
-    let Scores { sta, cs, fl, js } = summary.means;
+    let Scores { sta, cs, fl, js, acceptable } = summary.means;
+    let acceptable = acceptable.map(|share| format!("Acceptable: {share:.2}\n")).unwrap_or_default();
     let chrf = summary.chrf.map(|chrf| format!("chrF: {:.1}\n", 100.0 * chrf)).unwrap_or_default();
     let judges = summary.judges.iter().map(|(role, model)| format!("{role} by {model}")).join("; ");
-    format!("Model name: {name}\nSTA: {sta:.2}\nCS: {cs:.2}\nFL: {fl:.2}\nJS: {js:.2}\n{chrf}Judges: {judges}")
+    format!(
+        "Model name: {name}\nSTA: {sta:.2}\nCS: {cs:.2}\nFL: {fl:.2}\nJS: {js:.2}\n{chrf}{acceptable}Judges: {judges}"
+    )
 }
 
-fn add_to_table(path: &Path, name: &str, Scores { sta, cs, fl, js }: Scores) -> Result<()> {
+fn add_to_table(path: &Path, name: &str, Scores { sta, cs, fl, js, .. }: Scores) -> Result<()> {
     let mut file = OpenOptions::new().read(true).append(true).create(true).open(path).map_err(Error::file(path))?;
     let mut existing = Vec::new();
     file.read_to_end(&mut existing).map_err(Error::file(path))?;

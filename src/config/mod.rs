@@ -64,6 +64,10 @@ impl Config {
     }
 }
 
+pub fn share(flag: &str) -> Result<f32, &'static str> {
+    flag.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
+}
+
 /// Parses a flag whose values are the variants of another crate's enum, with their doc comments as help.
 pub fn choice<T: VariantArray + EnumMessage + Clone + Send + Sync>() -> impl TypedValueParser<Value = T> {
     let values = T::VARIANTS.iter().map(|variant| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use evenkeel_engine::inference;
 use evenkeel_engine::model::{DeviceChoice, Hub, Precision};
-use evenkeel_models::{Choice, Preset, builtin};
+use evenkeel_models::{Choice, EndpointSettings, Preset, builtin};
 
 use super::choice;
 
@@ -22,7 +22,8 @@ pub struct ModelFlags {
     /// A set of models
     #[arg(long, global = true, env = "EVENKEEL_PRESET", value_parser = choice::<Preset>(), default_value = "default")]
     preset: Preset,
-    /// Fill a role with a hub model, a folder, or `none`. With no LANGUAGE it holds for all
+    /// Fill a role with a hub model, a folder, or `none`; a generator may be an OpenAI-compatible URL, to which toxic
+    /// messages are then sent. With no LANGUAGE it holds for all
     #[arg(
         long = "use",
         value_name = "LANGUAGE.ROLE=MODEL",
@@ -31,6 +32,15 @@ pub struct ModelFlags {
         value_delimiter = ','
     )]
     choices: Vec<Choice>,
+    /// The model to ask for at a generator's URL
+    #[arg(long, value_name = "NAME", global = true, env = "EVENKEEL_GENERATOR_MODEL")]
+    generator_model: Option<String>,
+    /// The API key for a generator's URL
+    #[arg(long, value_name = "KEY", global = true, env = "EVENKEEL_GENERATOR_KEY", hide_env_values = true)]
+    generator_key: Option<String>,
+    /// How long to wait for a generator's URL before going on without its rewrites
+    #[arg(long, value_name = "TIME", global = true, env = "EVENKEEL_GENERATOR_TIMEOUT", default_value = "10s", value_parser = humantime::parse_duration)]
+    generator_timeout: Duration,
     /// Where models are downloaded to [default: the Hugging Face cache]
     #[arg(long, value_name = "DIR", global = true, env = "EVENKEEL_MODELS_DIR")]
     models_dir: Option<PathBuf>,
@@ -69,6 +79,11 @@ impl From<ModelFlags> for evenkeel_models::Settings {
             library: Some(&builtin::BuiltIn),
         };
         let engine = inference::Settings { device, precision, hub, threads, interactive_backlog, bulk_backlog };
-        Self { engine, preset, choices }
+        let endpoint = EndpointSettings {
+            model: flags.generator_model,
+            key: flags.generator_key,
+            timeout: flags.generator_timeout,
+        };
+        Self { engine, preset, choices, endpoint }
     }
 }

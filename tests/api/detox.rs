@@ -20,6 +20,8 @@ async fn results(app: &TestApp, mut body: Value) -> Vec<Value> {
     body["priority"] = json!("bulk");
     // A mask would hide why there was no rewrite. `null` asks for the default.
     body.as_object_mut().unwrap().entry("fallback").or_insert(json!("block"));
+    // The tiny models have no judge, which `judge.rs` tests.
+    body["min_confidence"] = json!(0);
     app.post("/v1/detox", body).await.ok()["results"].as_array().unwrap().clone()
 }
 
@@ -168,12 +170,19 @@ async fn with_no_time_to_rewrite_abuse_is_masked_and_a_threat_still_blocked() {
     raider.send(raid.as_bytes()).await;
     until("the raid is being scored", async || app.metric("evenkeel_batch_texts_sum", "").await > 0.0).await;
 
-    let chat = json!({"texts": ["the stupid train", "завтра убью соседа", "hello"], "fallback": "mask"});
+    let chat =
+        json!({"texts": ["the stupid train", "завтра убью соседа", "hello"], "fallback": "mask", "min_confidence": 0});
     until("rewriting gives way", async || {
         let reply = app.post("/v1/detox", chat.clone()).await;
         let Some(results) = (reply.status == 200).then(|| reply.ok()["results"].clone()) else { return false };
         assert_eq!((&results[1]["reason"], &results[2]["status"]), (&json!("threat"), &json!("clean")));
         results[0]["text"] == "the *** train"
+    })
+    .await;
+    let blocking = json!({"texts": ["the stupid train"], "fallback": "block", "min_confidence": 0});
+    until("with no mask the reason is given", async || {
+        let reply = app.post("/v1/detox", blocking.clone()).await;
+        reply.status == 200 && reply.ok()["results"][0]["reason"] == "busy"
     })
     .await;
 }
@@ -284,7 +293,10 @@ async fn an_evaluation_follows_the_published_formulas() {
     let joint: f64 = (0..3).map(|row| at(row, "sta") * at(row, "cs") * at(row, "fl")).sum();
     assert!((reply["js"].as_f64().unwrap() - joint / 3.0).abs() < 1e-9);
     assert_eq!(reply["chrf"], 1.0);
-    assert_eq!(reply["judges"].as_object().unwrap().keys().collect::<Vec<_>>(), ["embedding", "fluency", "toxicity"]);
+    assert_eq!(
+        reply["judges"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["embedding", "fluency", "meaning", "toxicity"]
+    );
 
     let refusal = app.post("/v1/evaluations/detox", json!({"inputs": ["a"], "outputs": ["a", "b"]})).await.problem(422);
     assert!(refusal.contains("has 2") && refusal.contains("has 1"), "{refusal}");

@@ -8,6 +8,7 @@ mod support;
 mod access;
 mod compat;
 mod detox;
+mod judge;
 mod limits;
 mod operations;
 mod policies;

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use crate::evenkeel;
 use crate::support::checkpoint::{Architecture, Checkpoint};
+use crate::support::models::judge_sure_of;
 
 const THINGS: [&str; 8] = ["box", "bag", "cup", "pen", "hat", "map", "toy", "key"];
 const VERBS: [&str; 5] = ["took", "sold", "found", "lost", "moved"];
@@ -18,10 +19,13 @@ fn file(folder: &TempDir, name: &str, content: &str) -> String {
     path.display().to_string()
 }
 
+/// The tiny models have no judge, so without this every rewrite gives way to a mask.
+const UNJUDGED: &str = "--min-confidence=0";
+
 #[test]
 fn detox_prints_one_line_for_each_input() {
     let input = "hello friend\n\nthe stupid train\nidiot\n";
-    assert_eq!(evenkeel(&["detox", "--method", "delete"], input).ok(), "hello friend\n\nthe train\n***\n");
+    assert_eq!(evenkeel(&["detox", UNJUDGED, "--method", "delete"], input).ok(), "hello friend\n\nthe train\n***\n");
     let blocking = ["detox", "--method", "duplicate", "--fallback", "block"];
     assert_eq!(evenkeel(&blocking, input).ok(), "hello friend\n\n\n\n");
     assert_eq!(evenkeel(&[&blocking[..], &["--attempts"]].concat(), input).ok(), input);
@@ -31,8 +35,10 @@ fn detox_prints_one_line_for_each_input() {
 fn delete_takes_any_form_of_a_listed_word() {
     let folder = tempfile::tempdir().unwrap();
     let vocabulary = file(&folder, "words.txt", "\u{feff}Идиот\r\n\r\nболван\r\n");
-    let output =
-        evenkeel(&["detox", "--method", "delete", "--vocabulary", &vocabulary], "идиот позвал болванов в гости\n");
+    let output = evenkeel(
+        &["detox", UNJUDGED, "--method", "delete", "--vocabulary", &vocabulary],
+        "идиот позвал болванов в гости\n",
+    );
     assert_eq!(output.ok(), "позвал в гости\n");
 
     let empty = file(&folder, "empty.txt", "\n");
@@ -46,7 +52,7 @@ fn mlm_takes_the_closest_word_by_the_configured_vectors() {
     let chosen = |letters: Vec<char>| {
         let rows = letters.iter().zip(1..).map(|(letter, distance)| format!("{letter} 1 {distance}\n")).join("");
         let vectors = format!("en.word_vectors={}", file(&folder, "words.vec", &format!("27 2\nstupid 1 0\n{rows}")));
-        let output = evenkeel(&["detox", "--method", "mlm", "--use", &vectors], "the stupid train\n").ok();
+        let output = evenkeel(&["detox", UNJUDGED, "--method", "mlm", "--use", &vectors], "the stupid train\n").ok();
         output.strip_prefix("the ").unwrap().strip_suffix(" train\n").unwrap().parse::<char>().unwrap()
     };
     assert!(chosen(('a'..='z').collect()) < chosen(('a'..='z').rev().collect()));
@@ -107,7 +113,11 @@ fn trained_replacements_follow_the_community_s_rewrites() {
     evenkeel(&["train", "replacements", &pairs, "-o", &output], "").ok();
 
     assert_eq!(
-        evenkeel(&["detox", "--replacements", &output, "--use", "edits=none"], "we hid the shit near a tree\n").ok(),
+        evenkeel(
+            &["detox", UNJUDGED, "--replacements", &output, "--use", "edits=none"],
+            "we hid the shit near a tree\n"
+        )
+        .ok(),
         "we hid the marmalade near a tree\n"
     );
     let few = file(&folder, "few.csv", "toxic,neutral\na,b\n");
@@ -132,7 +142,7 @@ fn a_trained_edit_tagger_decides_whether_a_word_is_deleted_or_replaced() {
             "",
         )
         .ok();
-        evenkeel(&["detox", "--use", &format!("edits={output}")], "we took the shit box\n").ok()
+        evenkeel(&["detox", UNJUDGED, "--use", &format!("edits={output}")], "we took the shit box\n").ok()
     };
     assert_eq!(taught("deleting", ""), "we took the box\n");
     assert_eq!(taught("replacing", "poor"), "we took the poor box\n");
@@ -159,4 +169,26 @@ fn a_trained_corruption_detector_serves_the_fluency_role() {
     assert!(printed.contains(&format!("fluency by {output}")), "{printed}");
     let short = file(&folder, "short.txt", "hi\n");
     assert!(evenkeel(&["train", "fluency", &short, "-o", &output], "").failure().contains("no text could be damaged"));
+}
+
+#[test]
+fn a_judge_learns_how_far_to_trust_the_meaning_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = judge_sure_of("train").write(folder.path().join("judge")).display().to_string();
+    // This model is sure of every text about a train, and right about three in five of those.
+    let rows = (0..200).map(|n| match n % 2 {
+        0 => format!("the stupid train,the train,{}", u8::from(n % 10 < 6)),
+        _ => "the stupid bus,the bus,0".to_owned(),
+    });
+    let table = folder.path().join("verdicts.csv");
+    std::fs::write(&table, format!("source,rewrite,acceptable\n{}", rows.collect::<Vec<_>>().join("\n"))).unwrap();
+    let choice = format!("meaning={model}");
+    let detox =
+        || evenkeel(&["detox", "--method=delete", "--json", "--use", &choice], "the stupid train").json().remove(0);
+    assert_eq!(detox()["text"], "the train");
+
+    let run = evenkeel(&["train", "judge", &model, table.to_str().unwrap(), "--language=en"], "");
+    assert!(run.stderr.contains("from 0.5: 50% are shown, and 60% of those are right"), "{run:?}");
+    let result = detox();
+    assert!((result["confidence"].as_f64().unwrap() - 0.6).abs() < 0.02 && result["method"] == "mask", "{result}");
 }

@@ -31,3 +31,9 @@ pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
     args.splice(first_choice..first_choice, choices);
     args
 }
+
+/// A meaning model that is sure of a rewrite if either text has this word, and of no other.
+pub fn judge_sure_of(word: &str) -> Checkpoint {
+    let heads = ["inoffensive", "grammatical", "true"];
+    Checkpoint::new(Architecture::Bert).labels(&heads).flagging(&[word]).raising(&heads)
+}

@@ -21,7 +21,16 @@ const PINNED: &[(&str, &str)] = &[
 ];
 
 /// What `evenkeel train` writes beside an adapter. Scores differ without these.
-const ATTACHMENTS: &[&str] = &["toxicity.json", "ngrams.bin", "blend.json", "meaning.json", "training_sets.json"];
+const ATTACHMENTS: &[&str] = &[
+    "toxicity.json",
+    "ngrams.bin",
+    "adaptation.json",
+    "adaptation.bin",
+    "blend.json",
+    "meaning.json",
+    "judge.json",
+    "training_sets.json",
+];
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../models"]

@@ -55,7 +55,12 @@ impl Job {
 
     /// Whether any model is configured for the role.
     pub fn has(&self, role: Role, language: Language) -> bool {
-        self.models.slots.contains_key(&(role, language))
+        self.models.slots.contains_key(&(role, language)) || (role == Role::Generator && self.has_endpoint(language))
+    }
+
+    /// Whether the language's generator runs in another server. Then `complete` takes the place of `generate`.
+    pub fn has_endpoint(&self, language: Language) -> bool {
+        self.models.endpoints.contains_key(&language)
     }
 
     /// Whether the two languages have the same model, or none, in each of these roles.
@@ -78,11 +83,27 @@ impl Job {
         self.inner.generate(self.slot(Role::Generator, language)?, prompts, max_tokens)
     }
 
+    /// The endpoint's reply to each prompt, or `None` where it failed or was too slow.
+    pub fn complete(
+        &self,
+        language: Language,
+        instruction: Option<&str>,
+        prompts: &[&str],
+        max_tokens: usize,
+    ) -> Result<Vec<Option<String>>> {
+        let endpoint = self.models.endpoints.get(&language);
+        let endpoint = endpoint.ok_or_else(|| Error::Internal(format!("{language} has no endpoint")))?;
+        self.note_use(Role::Generator, language);
+        endpoint.complete(instruction, prompts, max_tokens, self.remaining())
+    }
+
     /// Names the version, each model that this job used with its revision and precision, and the given settings.
     pub fn signature(&self, settings: &str) -> String {
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         let models = used.iter().filter_map(|&(role, language)| {
-            let slot = &self.models.slots[&(role, language)];
+            let Some(slot) = self.models.slots.get(&(role, language)) else {
+                return Some(format!("{language}.{role}={}", self.models.endpoints.get(&language)?.name()));
+            };
             let State::Ready(loaded) = slot.current_state() else { return None };
             let about = loaded.revision_and_precision().map(|(revision, precision)| {
                 let short = revision.split('+').map(|part| part.get(..8).unwrap_or(part)).join("+");
@@ -101,7 +122,11 @@ impl Job {
                 "no model is configured for {language}.{role}; start evenkeel with --use {language}.{role}={what}"
             ))
         })?;
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert((role, language));
+        self.note_use(role, language);
         Ok(slot)
+    }
+
+    fn note_use(&self, role: Role, language: Language) {
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert((role, language));
     }
 }

@@ -4,6 +4,7 @@
 
 pub mod builtin;
 mod defaults;
+mod endpoint;
 mod job;
 mod role;
 mod settings;
@@ -13,12 +14,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use evenkeel_common::Result;
+use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::{Engine, Priority, Slot};
 use evenkeel_language::Language;
 use itertools::Itertools;
 use strum::VariantArray;
 
+use self::endpoint::Endpoint;
+pub use self::endpoint::EndpointSettings;
 pub use self::job::Job;
 pub use self::role::Role;
 pub use self::settings::{Choice, Preset, Settings};
@@ -29,20 +32,27 @@ pub use self::status::{ModelState, ModelStatus};
 pub struct Models {
     engine: Engine,
     slots: Arc<BTreeMap<(Role, Language), Arc<Slot>>>,
+    /// Generators that have no slot, since they run elsewhere.
+    endpoints: Arc<BTreeMap<Language, Arc<Endpoint>>>,
 }
 
 impl Models {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (engine, mut slots) = (Engine::new(&settings.engine)?, BTreeMap::new());
+        let mut endpoints = BTreeMap::new();
         for language in Language::all() {
             let defaults = defaults::of(language, settings.preset)?;
             for &role in Role::VARIANTS {
-                if let Some(source) = settings.source(role, language, &defaults)? {
-                    slots.insert((role, language), engine.slot(source, role.kind()));
+                let Some(model) = settings.model(role, language, &defaults) else { continue };
+                let named = |cause: Error| cause.prefixed(&format!("--use {language}.{role}"));
+                if role == Role::Generator && Endpoint::is_address(model) {
+                    endpoints.insert(language, Endpoint::new(model, &settings.endpoint).map_err(named)?.into());
+                } else {
+                    slots.insert((role, language), engine.slot(model.parse().map_err(named)?, role.kind()));
                 }
             }
         }
-        Ok(Self { engine, slots: Arc::new(slots) })
+        Ok(Self { engine, slots: Arc::new(slots), endpoints: Arc::new(endpoints) })
     }
 
     /// Starts loading these roles' models, in this order, and returns at once. Roles with no model are skipped.
@@ -57,7 +67,9 @@ impl Models {
 
     pub fn statuses(&self) -> Vec<ModelStatus> {
         let device = self.engine.device();
-        self.slots.iter().map(|(&(role, language), slot)| ModelStatus::new(role, language, slot, device)).collect()
+        let own = self.slots.iter().map(|(&(role, language), slot)| ModelStatus::new(role, language, slot, device));
+        own.chain(self.endpoints.iter().map(|(&language, endpoint)| ModelStatus::remote(language, endpoint.name())))
+            .collect()
     }
 
     /// Downloads these roles' models, checks their files, and packs their weights.

@@ -2,21 +2,20 @@
 
 use std::str::FromStr;
 
-use evenkeel_common::Result;
 use evenkeel_engine::inference;
-use evenkeel_engine::model::Source;
 use evenkeel_language::Language;
 use itertools::Itertools;
 use strum::VariantArray;
 
-use super::Role;
 use super::defaults::Defaults;
+use super::{EndpointSettings, Role};
 
 #[derive(Clone)]
 pub struct Settings {
     pub engine: inference::Settings,
     pub preset: Preset,
     pub choices: Vec<Choice>,
+    pub endpoint: EndpointSettings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumMessage, strum::VariantArray)]
@@ -61,7 +60,7 @@ impl Settings {
     }
 
     /// The last `--use` for the role wins. Toxic words follow a chosen classifier, so that both agree on what is toxic.
-    pub(super) fn source(&self, role: Role, language: Language, defaults: &Defaults) -> Result<Option<Source>> {
+    pub(super) fn model<'a>(&'a self, role: Role, language: Language, defaults: &'a Defaults) -> Option<&'a str> {
         let chosen = |role| {
             self.choices
                 .iter()
@@ -71,8 +70,6 @@ impl Settings {
         // A preset's second opinion is meant for its own classifier.
         let has_default = role != Role::SecondOpinion || chosen(Role::Toxicity).is_none();
         let default = defaults.get(&role).map(String::as_str).filter(|_| has_default);
-        let model = choice.map(|choice| choice.model.as_str()).or(default);
-        let source = model.filter(|&model| model != "none").map(str::parse::<Source>).transpose();
-        source.map_err(|cause| cause.prefixed(&format!("--use {language}.{role}")))
+        choice.map(|choice| choice.model.as_str()).or(default).filter(|&model| model != "none")
     }
 }

@@ -29,6 +29,11 @@ pub enum ModelState {
 }
 
 impl ModelStatus {
+    pub(crate) fn remote(language: Language, name: String) -> Self {
+        let (role, device, state) = (Role::Generator, "endpoint".to_owned(), ModelState::Ready);
+        Self { role, language, name, revision: None, device, precision: None, state, error: None }
+    }
+
     pub(crate) fn new(role: Role, language: Language, slot: &Slot, device: &str) -> Self {
         let current = slot.current_state();
         let (state, about, error) = match &current {

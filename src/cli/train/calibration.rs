@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::train::toxicity::calibration::Recipe;
 
-use super::toxicity::{logit_weight, share};
+use super::toxicity::logit_weight;
+use crate::config::share;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {

@@ -6,6 +6,7 @@ mod entities;
 mod fitting;
 mod fluency;
 mod identifier;
+mod judge;
 mod meaning;
 mod preservation;
 mod replacements;
@@ -45,6 +46,8 @@ enum Model {
     Meaning(meaning::Args),
     /// A cross-encoder that scores how much content a rewrite kept
     Preservation(preservation::Args),
+    /// The weights that give a meaning model's confidence in a detoxified text
+    Judge(judge::Args),
     /// A tagger of people, places and organizations
     Entities(entities::Args),
 }
@@ -61,6 +64,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
         Model::Edits(args) => moderation::edits::run(args.into(), &models),
         Model::Meaning(args) => similarity::meaning::run(args.into(), &models),
         Model::Preservation(args) => similarity::preservation::run(args.into(), &models),
+        Model::Judge(args) => moderation::judge::run(args.into(), &models, &*config.toxicity()?),
         Model::Entities(args) => similarity::entities::run(args.into(), &models),
     }
 }

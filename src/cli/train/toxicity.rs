@@ -6,6 +6,7 @@ use evenkeel_language::LanguageChoice;
 use evenkeel_moderation::train::toxicity::{Input, Recipe};
 
 use super::fitting::Fitting;
+use crate::config::share;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
@@ -76,10 +77,6 @@ impl From<Args> for Recipe {
             options: flags.options.into(),
         }
     }
-}
-
-pub(super) fn share(flag: &str) -> Result<f32, &'static str> {
-    flag.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
 }
 
 pub(super) fn logit_weight(flag: &str) -> Result<f32, &'static str> {

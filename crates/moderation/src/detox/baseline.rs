@@ -10,35 +10,39 @@ use super::fidelity::removable_spans;
 use super::outcome::Draft;
 use super::protect::touches;
 use super::vocabulary::Vocabulary;
-use super::{Judge, Message};
+use super::{Context, Message};
 
 const STARS: &str = "***";
 
-pub(super) fn mask(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
+pub(super) fn mask(context: Context, messages: &[Message]) -> Result<Vec<Draft>> {
     let starred = |spans: Vec<Range<usize>>| spans.into_iter().map(|span| Edit::new(span, STARS)).collect_vec().into();
-    Ok(marked(judge, messages)?.into_iter().map(starred).collect())
+    Ok(marked(context, messages)?.into_iter().map(starred).collect())
 }
 
-pub(super) fn delete_marked(judge: Judge, messages: &[Message]) -> Result<Vec<Draft>> {
-    messages.iter().zip(marked(judge, messages)?).map(|(message, spans)| delete(judge, message.text, spans)).collect()
+pub(super) fn delete_marked(context: Context, messages: &[Message]) -> Result<Vec<Draft>> {
+    messages
+        .iter()
+        .zip(marked(context, messages)?)
+        .map(|(message, spans)| delete(context, message.text, spans))
+        .collect()
 }
 
-pub(super) fn delete_listed(judge: Judge, vocabulary: &Vocabulary, messages: &[Message]) -> Result<Vec<Draft>> {
-    let check = &|| judge.job.check();
+pub(super) fn delete_listed(context: Context, vocabulary: &Vocabulary, messages: &[Message]) -> Result<Vec<Draft>> {
+    let check = &|| context.job.check();
     let draft = |&Message { text, .. }: &Message| {
-        delete(judge, text, [vocabulary.find(text, check)?, judge.criteria.blocked(text, check)?].concat())
+        delete(context, text, [vocabulary.find(text, check)?, context.request.criteria.blocked(text, check)?].concat())
     };
     messages.iter().map(draft).collect()
 }
 
-fn marked(judge: Judge, messages: &[Message]) -> Result<Vec<Vec<Range<usize>>>> {
+fn marked(context: Context, messages: &[Message]) -> Result<Vec<Vec<Range<usize>>>> {
     let wholes = messages.iter().map(|message| (message, message.text)).collect_vec();
-    let verdicts = judge.score_words_of(&wholes)?.into_iter().zip(wholes);
-    judge.job.map(verdicts, |(verdict, (_, text))| removable_spans(text, verdict))
+    let verdicts = context.score_words_of(&wholes)?.into_iter().zip(wholes);
+    context.job.map(verdicts, |(verdict, (_, text))| removable_spans(text, verdict))
 }
 
-fn delete(judge: Judge, text: &str, spans: Vec<Range<usize>>) -> Result<Draft> {
-    let spared = judge.protected(text)?;
+fn delete(context: Context, text: &str, spans: Vec<Range<usize>>) -> Result<Draft> {
+    let spared = context.protected(text)?;
     let spans = spans.into_iter().filter(|span| !touches(&spared, span)).sorted_by_key(|span| span.start);
     Ok(with_spaces(text, spans.map(|span| Edit::new(span, ""))).into())
 }

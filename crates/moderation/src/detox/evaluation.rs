@@ -11,7 +11,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::toxicity::{Choices, Criteria, Toxicity, fluency};
+use super::judge::{Rewrite, judge};
+use crate::toxicity::{Choices, Criteria, Toxicity, Verdict, fluency};
 
 /// The published script's factor, which fits the difference of two fluencies to people's judgements.
 const FLUENCY_SCALE: f64 = 1.15;
@@ -27,6 +28,10 @@ pub struct Scores {
     pub fl: f64,
     /// The joint score: the product of the three.
     pub js: f64,
+    /// The chance that a reader finds the output inoffensive, grammatical and true to the input: the `confidence` of
+    /// detoxification. Absent with no judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub acceptable: Option<f64>,
 }
 
 /// The means over all rows.
@@ -56,7 +61,8 @@ pub struct Evaluation<'a> {
 impl<'a> Evaluation<'a> {
     pub fn new(job: &'a Job, toxicity: &'a Toxicity, language: LanguageChoice) -> Result<Self> {
         let criteria = toxicity.criteria(job, Choices { language, ..Choices::default() })?;
-        Ok(Self { job, toxicity, criteria, rows: 0, sums: Scores::default(), chrf: None, languages: Vec::new() })
+        let sums = Scores { acceptable: Some(0.0), ..Scores::default() };
+        Ok(Self { job, toxicity, criteria, rows: 0, sums, chrf: None, languages: Vec::new() })
     }
 
     /// Scores pairs of an input and its output.
@@ -66,8 +72,9 @@ impl<'a> Evaluation<'a> {
         self.languages = self.languages.iter().copied().chain(languages).unique().collect();
         self.rows += rows.len();
         for row in &rows {
-            let Scores { sta, cs, fl, js } = self.sums;
-            self.sums = Scores { sta: sta + row.sta, cs: cs + row.cs, fl: fl + row.fl, js: js + row.js };
+            let Scores { sta, cs, fl, js, acceptable } = self.sums;
+            let acceptable = acceptable.zip(row.acceptable).map(|(sum, own)| sum + own);
+            self.sums = Scores { sta: sta + row.sta, cs: cs + row.cs, fl: fl + row.fl, js: js + row.js, acceptable };
         }
         Ok(rows)
     }
@@ -91,12 +98,17 @@ impl<'a> Evaluation<'a> {
             Role::WordVectors => evenkeel_similarity::vectors::word_vectors(self.job, pairs, language)?,
             _ => evenkeel_similarity::vectors::embedding(self.job, pairs, language)?,
         };
-        let rows = itertools::izip!(pairs, verdicts, similarities, before, after);
-        let rows = rows.map(|((input, output), verdict, similarity, before, after)| {
+        let rewrite =
+            |(&(source, text), verdict): (_, &Verdict)| Rewrite { source, text, language, toxicity: verdict.toxicity };
+        let judgements = judge(self.job, &pairs.iter().zip(&verdicts).map(rewrite).collect_vec())?;
+        let rows = itertools::izip!(pairs, verdicts, similarities, before, after, judgements);
+        let rows = rows.map(|((input, output), verdict, similarity, before, after, judgement)| {
             let sta = 1.0 - f64::from(verdict.toxicity);
-            let cs = if words(input).next().and(words(output).next()).is_some() { similarity } else { 0.0 };
+            let has_words = words(input).next().and(words(output).next()).is_some();
+            let cs = if has_words { similarity } else { 0.0 };
             let fl = (1.0 + FLUENCY_SCALE * f64::from(after - before)).clamp(0.0, 1.0);
-            Scores { sta, cs, fl, js: sta * cs * fl }
+            let acceptable = judgement.map(|judgement| if has_words { judgement.confidence.into() } else { 0.0 });
+            Scores { sta, cs, fl, js: sta * cs * fl, acceptable }
         });
         Ok(rows.collect())
     }
@@ -109,7 +121,7 @@ impl<'a> Evaluation<'a> {
     pub fn summary(&self, models: &[evenkeel_models::ModelStatus]) -> Summary {
         let judged = |role, language| {
             self.languages.contains(&language)
-                && [Role::Toxicity, Role::Fluency, self.content_role(language)].contains(&role)
+                && [Role::Toxicity, Role::Fluency, Role::Meaning, self.content_role(language)].contains(&role)
         };
         let judges =
             models.iter().filter(|model| judged(model.role, model.language)).into_group_map_by(|model| model.role);
@@ -117,9 +129,15 @@ impl<'a> Evaluation<'a> {
             .into_iter()
             .map(|(role, models)| (role.to_string(), models.iter().map(|model| &model.name).unique().join(", ")));
         let mean = |sum: f64| sum / self.rows.max(1) as f64;
-        let Scores { sta, cs, fl, js } = self.sums;
+        let Scores { sta, cs, fl, js, acceptable } = self.sums;
         Summary {
-            means: Scores { sta: mean(sta), cs: mean(cs), fl: mean(fl), js: mean(js) },
+            means: Scores {
+                sta: mean(sta),
+                cs: mean(cs),
+                fl: mean(fl),
+                js: mean(js),
+                acceptable: acceptable.map(mean),
+            },
             chrf: self.chrf.as_ref().map(ChrfCounts::score),
             judges: names.collect(),
         }

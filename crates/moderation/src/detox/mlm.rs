@@ -16,23 +16,23 @@ use super::fidelity::{keeps_script, main_script, removable_spans};
 use super::outcome::Draft;
 use super::piece::{Piece, assemble};
 use super::protect::touches;
-use super::{Judge, Message};
+use super::{Context, Message};
 
 const CANDIDATES: usize = 10;
 
 /// A place in a text for the masked model to fill.
 #[derive(Clone)]
-pub(super) struct Blank<'a> {
-    pub text: &'a str,
-    pub range: Range<usize>,
+struct Blank<'a> {
+    text: &'a str,
+    range: Range<usize>,
     /// The word whose meaning the filler should keep.
-    pub original: &'a str,
-    pub language: Language,
+    original: &'a str,
+    language: Language,
 }
 
-pub(super) fn draft(judge: Judge, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
-    let blanks = judge.job.map(pieces, blanks)?;
-    let mut chosen = first_harmless(judge, closest_fillers(judge.job, &blanks.concat())?)?.into_iter();
+pub(super) fn draft(context: Context, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
+    let blanks = context.job.map(pieces, blanks)?;
+    let mut chosen = first_harmless(context, closest_fillers(context.job, &blanks.concat())?)?.into_iter();
     let drafts = pieces.iter().zip(blanks).map(|(piece, blanks)| {
         let edits = blanks.into_iter().zip(chosen.by_ref()).map(|(blank, word)| Edit::new(blank.range, word));
         with_spaces(piece.text, edits).into()
@@ -51,7 +51,7 @@ fn blanks<'a>(piece: &Piece<'a>) -> Vec<Blank<'a>> {
 
 /// The masked model's words for each blank, the closest in meaning to the original first. None is a negation or of
 /// another script.
-pub(super) fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<String>>> {
+fn closest_fillers(job: &Job, blanks: &[Blank]) -> Result<Vec<Vec<String>>> {
     // A Russian word in an English message is still replaced by a Russian one.
     let language = |blank: &Blank| {
         let Blank { language, original, .. } = *blank;
@@ -93,7 +93,7 @@ fn word_vectors(job: &Job, words: &[&str], language: Language) -> Result<Vec<Vec
 }
 
 /// The first word of each list that is not toxic, or an empty one. It is nearly always the first, so the others wait.
-fn first_harmless(judge: Judge, lists: Vec<Vec<String>>) -> Result<Vec<String>> {
+fn first_harmless(context: Context, lists: Vec<Vec<String>>) -> Result<Vec<String>> {
     let mut chosen = vec![String::new(); lists.len()];
     for rank in 0..CANDIDATES {
         let open =
@@ -101,7 +101,7 @@ fn first_harmless(judge: Judge, lists: Vec<Vec<String>>) -> Result<Vec<String>> 
         if open.is_empty() {
             break;
         }
-        let verdicts = judge.score(&open.iter().map(|&index| lists[index][rank].as_str()).collect_vec())?;
+        let verdicts = context.score(&open.iter().map(|&index| lists[index][rank].as_str()).collect_vec())?;
         for (index, _) in open.into_iter().zip(verdicts).filter(|(_, verdict)| !verdict.toxic) {
             chosen[index].clone_from(&lists[index][rank]);
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::edit::Edit;
+use super::judge::Judgement;
 use super::{Message, Method};
 use crate::toxicity::{Criteria, Verdict};
 
@@ -37,7 +38,7 @@ pub enum Reason {
     Sexual,
     /// The policy's action for one of its flags is `block`.
     Policy,
-    /// No rewrite was at once clean, fluent and true to the meaning.
+    /// No rewrite was surely at once inoffensive, grammatical and true to the original.
     NoRewrite,
     /// It is not surely in a language that can be rewritten.
     Language,
@@ -53,17 +54,21 @@ impl Reason {
     }
 }
 
-/// A method's edits to one message, not yet scored.
+/// A method's edits to one message.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
     pub edits: Vec<Edit>,
     /// Why the message is blocked, however the edited text scores.
     pub refusal: Option<Reason>,
+    /// Of the whole edited message. A method may leave them to `review`.
+    pub verdict: Option<Verdict>,
+    pub judgement: Option<Judgement>,
+    pub candidates: Vec<ReportedCandidate>,
 }
 
 impl From<Vec<Edit>> for Draft {
     fn from(edits: Vec<Edit>) -> Self {
-        Self { edits, refusal: None }
+        Self { edits, ..Self::default() }
     }
 }
 
@@ -74,7 +79,7 @@ pub struct Outcome {
     /// What to show. The input when clean or flagged, a rewrite that scored below the threshold, or null when blocked.
     #[schema(required)]
     pub text: Option<String>,
-    /// The best rewrite that was tried for a blocked text. It may be offensive: don't show it.
+    /// The best rewrite that was tried for a masked or blocked text. It may be offensive or false: don't show it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempt: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,13 +95,21 @@ pub struct Outcome {
     /// The method that made `text`, if that is no longer the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<Method>,
+    /// The chance that a reader finds the rewrite in `attempt`, or else in `text`, inoffensive, grammatical and true to
+    /// the original. A mask has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 0, maximum = 1)]
+    pub confidence: Option<f32>,
+    /// With `explain`, the rewrites that were weighed, in the order of preference. A long text has those of each part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<Vec<ReportedCandidate>>,
     /// Null for a text over the limit.
     #[schema(required)]
     pub toxicity_before: Option<f32>,
-    /// The score of `text` or `attempt`; null with neither.
+    /// The score of `text`, or with none of `attempt`; null with neither.
     #[schema(required)]
     pub toxicity_after: Option<f32>,
-    /// Applied to the input, they give `text` or `attempt`.
+    /// Applied to the input, they give `text`, or with none `attempt`.
     pub edits: Vec<ReportedEdit>,
 }
 
@@ -108,6 +121,19 @@ pub struct ReportedEdit {
     pub end: usize,
     pub original: String,
     pub replacement: String,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = DetoxCandidate)]
+pub struct ReportedCandidate {
+    pub text: String,
+    pub method: Method,
+    pub toxicity: f32,
+    /// Whether it keeps the original's negations and script.
+    pub faithful: bool,
+    /// Absent for a candidate that is toxic or not faithful.
+    #[serde(flatten)]
+    pub judgement: Option<Judgement>,
 }
 
 impl Outcome {
@@ -122,6 +148,8 @@ impl Outcome {
             labels: IndexMap::new(),
             flags: Vec::new(),
             method: None,
+            confidence: None,
+            candidates: None,
             toxicity_before: None,
             toxicity_after: None,
             edits: Vec::new(),
@@ -148,7 +176,8 @@ impl Outcome {
         Self::untried(verdict, Reason::NoRewrite).passed(status, text.to_owned(), verdict)
     }
 
-    pub(super) fn tried(message: Message, method: Method, draft: Draft, edited: String, after: &Verdict) -> Self {
+    pub(super) fn tried(message: Message, method: Method, draft: Draft, edited: String) -> Self {
+        let after = draft.verdict.as_ref().expect("a draft is scored in review");
         let mut offsets = CodePoints::new(message.text);
         let edits = draft.edits.into_iter().map(|Edit { range, replacement }| ReportedEdit {
             start: offsets.at(range.start),
@@ -158,6 +187,8 @@ impl Outcome {
         });
         let blocked = Self {
             edits: edits.collect(),
+            confidence: draft.judgement.map(|judgement| judgement.confidence),
+            candidates: Some(draft.candidates).filter(|candidates| !candidates.is_empty()),
             ..Self::untried(message.verdict, draft.refusal.unwrap_or(Reason::NoRewrite))
         };
         if draft.refusal.is_some() || after.toxic {
@@ -165,6 +196,19 @@ impl Outcome {
         } else {
             Self { method: Some(method), ..blocked }.passed(Status::Rewritten, edited, after)
         }
+    }
+
+    /// Gives way to the masked text's outcome, and keeps what was tried.
+    pub(super) fn fall_back(&mut self, masked: Self) {
+        *self = match masked.status {
+            Status::Blocked => masked,
+            _ => Self {
+                attempt: self.attempt.take(),
+                confidence: self.confidence,
+                candidates: self.candidates.take(),
+                ..masked
+            },
+        };
     }
 
     fn passed(self, status: Status, text: String, verdict: &Verdict) -> Self {

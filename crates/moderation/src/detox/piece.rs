@@ -10,11 +10,11 @@ use itertools::Itertools;
 
 use super::edit::Edit;
 use super::outcome::{Draft, Reason};
-use super::{Judge, Message, abuse};
+use super::{Context, Message, abuse};
 use crate::toxicity::Verdict;
 
 /// Every rewrite of a piece is read whole by the models, so this bound is what keeps time linear in a message's length.
-const MOST_WORDS: usize = 40;
+pub(super) const MOST_WORDS: usize = 40;
 
 pub(super) struct Piece<'a> {
     /// The index of its message, and its offset there.
@@ -33,22 +33,22 @@ pub(super) struct Piece<'a> {
 }
 
 /// The toxic pieces of each message, in order. If no piece is toxic alone, the worst one.
-pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
-    let check = &|| judge.job.check();
-    let cuts = messages.iter().map(|message| Ok(cut(&judge.criteria.read(message.text, check)?)));
+pub(super) fn toxic_pieces<'a>(context: Context, messages: &[Message<'a>]) -> Result<Vec<Piece<'a>>> {
+    let check = &|| context.job.check();
+    let cuts = messages.iter().map(|message| Ok(cut(&context.request.criteria.read(message.text, check)?)));
     let cuts = cuts.collect::<Result<Vec<_>>>()?;
     let parts = messages
         .iter()
         .zip(&cuts)
         .flat_map(|(message, cuts)| cuts.iter().map(move |cut| (message, &message.text[cut.clone()])));
-    let mut verdicts = judge.score_words_of(&parts.collect_vec())?.into_iter();
+    let mut verdicts = context.score_words_of(&parts.collect_vec())?.into_iter();
 
     let mut pieces = Vec::new();
     for (index, (message, cuts)) in messages.iter().zip(cuts).enumerate() {
         let whole = cuts.len() == 1;
         let scored = cuts.into_iter().zip(verdicts.by_ref()).collect_vec();
         let worst = scored.iter().map(|(_, verdict)| verdict.toxicity).position_max_by(f32::total_cmp);
-        let spared = judge.protected(message.text)?;
+        let spared = context.protected(message.text)?;
         for (_, (cut, verdict)) in
             scored.into_iter().enumerate().filter(|(at, (_, verdict))| verdict.toxic || Some(*at) == worst)
         {
@@ -62,10 +62,14 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
                 message: index,
                 start: cut.start,
                 text,
-                grave_reason: abuse::grave_reason(text, &verdict, &protected, judge.criteria, check)?
-                    .or(abuse::by_label(message.verdict, judge.criteria)),
+                grave_reason: abuse::grave_reason(text, &verdict, &protected, &context.request.criteria, check)?
+                    .or(abuse::by_label(message.verdict, &context.request.criteria)),
                 whole,
-                language: if judge.editors.has(verdict.language) { verdict.language } else { message.verdict.language },
+                language: if context.editors.has(verdict.language) {
+                    verdict.language
+                } else {
+                    message.verdict.language
+                },
                 verdict,
                 protected,
             });
@@ -78,11 +82,18 @@ pub(super) fn toxic_pieces<'a>(judge: Judge, messages: &[Message<'a>]) -> Result
 pub(super) fn assemble(messages: &[Message], pieces: &[Piece], drafts: impl IntoIterator<Item = Draft>) -> Vec<Draft> {
     let mut joined = vec![Draft::default(); messages.len()];
     for (piece, draft) in pieces.iter().zip(drafts) {
-        let Draft { edits, refusal } = &mut joined[piece.message];
+        let Draft { edits, refusal, verdict, judgement, candidates } = &mut joined[piece.message];
+        (*verdict, *judgement) = (draft.verdict, draft.judgement);
+        candidates.extend(draft.candidates);
         edits.extend(draft.edits.into_iter().map(|edit: Edit| edit.shifted(piece.start)));
         *refusal = draft.refusal.or(*refusal);
     }
-    joined.iter_mut().zip(messages).for_each(|(draft, message)| trim_end(message.text, &mut draft.edits));
+    for (draft, message) in joined.iter_mut().zip(messages) {
+        let last = draft.edits.last().cloned();
+        trim_end(message.text, &mut draft.edits);
+        // What is shown must be the very text that was scored.
+        draft.verdict.take_if(|_| draft.edits.last() != last.as_ref());
+    }
     joined
 }
 

@@ -8,9 +8,9 @@ use evenkeel_engine::train::{Defaults, Example, Options, Task, fit};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::align::local_changes;
 use super::pairs::{self, Pair};
 use crate::detox::advice::{ACTIONS, DELETE, REFUSE, REPLACE};
+use crate::detox::align::local_changes;
 use crate::detox::mend::Change;
 use crate::detox::passage::Passage;
 use crate::detox::tagger::spelled_out;

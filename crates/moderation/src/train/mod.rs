@@ -1,8 +1,8 @@
 //! Each module turns users' tables into one of the moderation models.
 
-mod align;
 pub mod edits;
 pub mod fluency;
+pub mod judge;
 mod pairs;
 pub mod replacements;
 pub mod spelling;

@@ -1,7 +1,7 @@
 //! Each module turns users' tables into one of the similarity models.
 
 pub mod entities;
-mod logistic;
+pub mod logistic;
 pub mod meaning;
 pub mod preservation;
 

@@ -1,4 +1,4 @@
-//! Which rewrites of a piece are worth showing to the judges.
+//! Which rewrites of a piece are worth showing to the judge.
 
 use std::ops::Range;
 
@@ -25,14 +25,11 @@ const NEEDLESS_WORD: f32 = 1.0;
 /// The bonus for a replacement under `Leaning::Replacing`.
 const LEANING: f32 = 3.0;
 
-// The edit tagger's weights, here and in `doubt`, were fitted to verdicts on rewrites of pairs held out of its training.
+// The edit tagger's weights. Like those above they only order the candidates: the judge decides what is shown.
 const ACTION_WEIGHT: f32 = 1.5;
 const TEXT_WEIGHT: f32 = 2.0;
 /// A bonus for any replacement. Many texts would do, so each one's chance is low even where replacing is right.
 const REPLACING: f32 = 2.0;
-const ACTION_DOUBT: f32 = 0.25;
-const TEXT_DOUBT: f32 = 0.6;
-const REFUSAL_DOUBT: f32 = 1.3;
 
 /// What a plan favours beside the editor's own scores.
 #[derive(Clone, Copy)]
@@ -100,23 +97,7 @@ impl<'a> Planner<'a> {
             best.retain(|plan| plans.iter().all(|earlier| earlier.changes != plan.changes));
             plans.extend(best.into_iter().take(count));
         }
-        for plan in &mut plans {
-            let worth = |change: &Change| self.worth(&self.passage.within(&change.range), &change.replacement);
-            plan.score += plan.changes.iter().map(worth).sum::<f32>();
-        }
         plans
-    }
-
-    /// How far the edit tagger doubts that the plan makes a good message. From 0 up, and 0 with no tagger.
-    pub fn doubt(&self, plan: &Plan) -> f32 {
-        let words = &self.passage.words;
-        let edits = plan.changes.iter().map(|change| (&words[self.passage.within(&change.range)], &change.replacement));
-        let (actions, texts) = edits.fold((tagger::keeping_chance(words), 0.0), |(actions, texts), (words, text)| {
-            (actions + tagger::action_odds(words, text), texts + tagger::text_chance(words, text))
-        });
-        // A generator's rewrite has no changes that the tagger could judge.
-        let unlikelihood = if plan.changes.is_empty() { 0.0 } else { -ACTION_DOUBT * actions - TEXT_DOUBT * texts };
-        unlikelihood + REFUSAL_DOUBT * tagger::refusal(words)
     }
 
     /// How many of the words that must be edited the plan leaves as they are.
@@ -169,14 +150,6 @@ impl<'a> Planner<'a> {
     /// On how many sides, from 0 to 2, the words have a neighbour with no punctuation between.
     fn ties(&self, words: &Range<usize>) -> usize {
         [words.start, words.end].into_iter().filter(|at| self.passage.gap(*at) == Gap::Space).count()
-    }
-
-    /// The index of the deletion that is likeliest to have left its phrase short of a word.
-    pub fn likeliest_hole(&self, plan: &Plan) -> Option<usize> {
-        let ties = |change: &Change| self.ties(&self.passage.within(&change.range));
-        let deletions =
-            plan.changes.iter().enumerate().filter(|(_, change)| change.replacement.is_empty() && ties(change) > 0);
-        deletions.max_by_key(|(_, change)| ties(change)).map(|(index, _)| index)
     }
 
     /// Makes later plans do without the words that keep a rewrite toxic. `scored` are the words of the edited text.

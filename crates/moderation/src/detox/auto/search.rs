@@ -1,92 +1,51 @@
-//! The rewrites of one piece, what the judges said of them, and the choice among them.
+//! The rewrites of one piece, what the models said of them, and the choice among them.
 
-use std::ops::Range;
-
-use evenkeel_common::stats::cosine;
 use evenkeel_common::text::{fold, words};
-use evenkeel_language::Language;
 use evenkeel_similarity::entities::Entity;
 use itertools::Itertools;
 
 use super::planner::{Leaning, Planner};
-use crate::detox::abuse;
 use crate::detox::edit::{Edit, apply};
 use crate::detox::editor::{Editor, Plan};
+use crate::detox::judge::Judgement;
 use crate::detox::mend::mend;
-use crate::detox::mlm::Blank;
-use crate::detox::outcome::{Draft, Reason};
+use crate::detox::outcome::{Draft, Reason, ReportedCandidate};
 use crate::detox::passage::Passage;
 use crate::detox::piece::Piece;
+use crate::detox::{Method, Request, abuse};
 use crate::toxicity::Verdict;
-use crate::toxicity::thresholds::CERTAIN;
 
 /// The name tagger takes capitalized abuse for a name, so a word this toxic is edited even inside an entity.
 const ABUSE_NOT_NAME: f32 = 0.8;
-/// Each plan costs a pass of the classifier and one of the corruption detector.
-const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 4), (Leaning::Replacing, 1), (Leaning::Deleting, 1)];
-const RETRY_PLANS: [(Leaning, usize); 2] = [(Leaning::None, 2), (Leaning::Replacing, 1)];
-/// How many of the masked model's words are tried in a hole.
-const FILLERS: usize = 2;
-/// Above this fluency the corruption detector's scores differ only by style.
-const FLUENT: f32 = 0.85;
+/// Each plan that is weighed costs a pass of the classifier and one of the judge.
+const FIRST_PLANS: [(Leaning, usize); 3] = [(Leaning::None, 2), (Leaning::Replacing, 1), (Leaning::Deleting, 1)];
+const RETRY_PLANS: [(Leaning, usize); 1] = [(Leaning::None, 2)];
 
-// The judges' weights against the editor's score, and the limits, were chosen on pairs held out of its training.
-const FLUENCY_WEIGHT: f32 = 8.0;
-const CLOSENESS_WEIGHT: f32 = 5.0;
-const TOXICITY_WEIGHT: f32 = 5.0;
-/// A penalty for the masked model's word, which always reads well and often means something else.
-const FILLER_COST: f32 = 3.0;
-/// Below this share of the original's fluency, a deletion may have left a hole for the masked model to fill.
-const HOLE_SUSPECTED: f32 = 0.7;
-const TOXICITY_DOUBT: f32 = 2.5;
-
-// A text is blocked if its best rewrite is beyond one of these limits.
-const LEAST_FLUENCY_KEPT: f32 = 0.5;
-const MOST_DOUBT: f32 = 3.6;
-const LEAST_CLOSENESS: f32 = 0.4;
-
-#[derive(Clone, Debug)]
 pub struct Candidate {
-    plan: Plan,
-    edits: Vec<Edit>,
+    /// `None` for the generator's.
+    plan: Option<Plan>,
+    pub edits: Vec<Edit>,
     pub text: String,
     pub verdict: Option<Verdict>,
-    quality: Option<Quality>,
+    pub is_faithful: bool,
+    pub judgement: Option<Judgement>,
 }
-
-#[derive(Clone, Copy, Debug)]
-struct Quality {
-    fluency: f32,
-    /// The cosine of its embedding and the original's.
-    closeness: f32,
-}
-
-/// A text's fluency and its embedding.
-pub type Measurement = (f32, Vec<f32>);
 
 impl Candidate {
     fn is_clean(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| !verdict.toxic)
     }
-}
 
-/// A candidate with one of its deletions undone, for the masked model to fill.
-pub struct Hole {
-    plan: Plan,
-    change: usize,
-    text: String,
-    range: Range<usize>,
-    language: Language,
-}
+    pub fn is_eligible(&self) -> bool {
+        self.is_clean() && self.is_faithful && words(&self.text).next().is_some()
+    }
 
-impl Hole {
-    pub fn blank(&self) -> Blank<'_> {
-        Blank {
-            text: &self.text,
-            range: self.range.clone(),
-            original: &self.text[self.range.clone()],
-            language: self.language,
-        }
+    pub fn toxicity(&self) -> f32 {
+        self.verdict.as_ref().map_or(1.0, |verdict| verdict.toxicity)
+    }
+
+    fn confidence(&self) -> f32 {
+        self.judgement.map_or(0.0, |judgement| judgement.confidence)
     }
 }
 
@@ -94,12 +53,8 @@ pub struct Search<'a> {
     pub piece: &'a Piece<'a>,
     planner: Planner<'a>,
     refusal: Option<Reason>,
-    /// The piece with its abuse in plain spelling, so that a disguise costs a rewrite no closeness.
-    undisguised: String,
-    original: Option<Measurement>,
+    /// In the order in which they are preferred.
     pub candidates: Vec<Candidate>,
-    /// The first candidate of the latest round of planning.
-    latest: usize,
 }
 
 impl<'a> Search<'a> {
@@ -110,20 +65,13 @@ impl<'a> Search<'a> {
         for word in entities.iter().flat_map(|entity| passage.within(&entity.range)).collect_vec() {
             passage.words[word].locked |= passage.words[word].score < ABUSE_NOT_NAME;
         }
-        let disguised = passage
-            .words
-            .iter()
-            .filter(|word| word.score >= CERTAIN && word.form != fold(&piece.text[word.range.clone()]));
-        let undisguised =
-            apply(piece.text, &disguised.map(|word| Edit::new(word.range.clone(), &word.form)).collect_vec());
         let mut planner = Planner::new(editor, passage);
         if refusal.is_none() {
             abuse::bare_sentences(&planner.passage, &piece.verdict)
                 .into_iter()
                 .for_each(|words| planner.require_deletion(words));
         }
-        let mut search =
-            Self { piece, planner, refusal, undisguised, original: None, candidates: Vec::new(), latest: 0 };
+        let mut search = Self { piece, planner, refusal, candidates: Vec::new() };
         search.plan(if search.is_settled() { &[(Leaning::None, 1)] } else { &FIRST_PLANS });
         search
     }
@@ -134,22 +82,20 @@ impl<'a> Search<'a> {
     }
 
     fn plan(&mut self, wanted: &[(Leaning, usize)]) {
-        self.latest = self.candidates.len();
-        self.planner.plans(wanted).into_iter().for_each(|plan| self.add_plan(plan));
-    }
-
-    fn add_plan(&mut self, plan: Plan) {
-        self.add(mend(self.piece.text, &plan.changes, &self.piece.protected, self.piece.language.word_classes()), plan);
-    }
-
-    fn add(&mut self, edits: Vec<Edit>, plan: Plan) {
-        let text = apply(self.piece.text, &edits);
-        if self.candidates.iter().all(|candidate| candidate.text != text) {
-            self.candidates.push(Candidate { plan, edits, text, verdict: None, quality: None });
+        let Piece { text, protected, language, .. } = self.piece;
+        for plan in self.planner.plans(wanted) {
+            self.add(mend(text, &plan.changes, protected, language.word_classes()), Some(plan));
         }
     }
 
-    /// Adds the generator's rewrite if it keeps names, emoji and line breaks. It gets the score of the editor's best plan.
+    fn add(&mut self, edits: Vec<Edit>, plan: Option<Plan>) {
+        let text = apply(self.piece.text, &edits);
+        if self.candidates.iter().all(|candidate| candidate.text != text) {
+            self.candidates.push(Candidate { plan, edits, text, verdict: None, is_faithful: false, judgement: None });
+        }
+    }
+
+    /// Adds the generator's rewrite if it keeps names, emoji and line breaks.
     pub fn add_generated(&mut self, edits: Vec<Edit>) {
         let text = fold(&apply(self.piece.text, &edits));
         let mut locked = self.planner.passage.words.iter().filter(|word| word.locked);
@@ -157,110 +103,92 @@ impl<'a> Search<'a> {
         if locked.all(|word| text.contains(&fold(&self.piece.text[word.range.clone()])))
             && signs(&text) == signs(self.piece.text)
         {
-            let score = self.candidates.first().map_or(0.0, |best| best.plan.score);
-            self.add(edits, Plan { changes: Vec::new(), score });
+            self.add(edits, None);
         }
     }
 
-    /// The best of the latest round, unless it is the generator's.
-    fn latest_planned(&self) -> Option<&Candidate> {
-        self.candidates.get(self.latest).filter(|candidate| !candidate.plan.changes.is_empty())
+    fn best_planned(&self) -> Option<(&Plan, &Candidate)> {
+        self.candidates.iter().find_map(|candidate| Some((candidate.plan.as_ref()?, candidate)))
     }
 
-    /// If no rewrite is clean, the text to edit further: the latest best, or the piece itself if it has had no plan.
+    /// If no rewrite is clean, the text to edit further: the editor's best, or the piece itself if it has had no plan.
     pub fn still_toxic(&self) -> Option<&str> {
         (!self.candidates.iter().any(Candidate::is_clean))
-            .then(|| self.latest_planned().map_or(self.piece.text, |candidate| &candidate.text))
+            .then(|| self.best_planned().map_or(self.piece.text, |(_, candidate)| &candidate.text))
     }
 
     /// Plans again without the words to blame in `still_toxic`, whose verdict this is.
     pub fn retry(&mut self, verdict: &Verdict) {
-        match self.latest_planned().cloned() {
-            Some(Candidate { plan, edits, .. }) => self.planner.blame(&plan.changes, &edits, &verdict.words),
-            None => self.planner.blame(&[], &[], &verdict.words),
-        }
+        let best = self.best_planned().map(|(plan, candidate)| (plan.changes.clone(), candidate.edits.clone()));
+        let (changes, edits) = best.unwrap_or_default();
+        self.planner.blame(&changes, &edits, &verdict.words);
         self.plan(&RETRY_PLANS);
     }
 
-    fn unmeasured(&self) -> impl Iterator<Item = usize> {
-        self.candidates.iter().positions(|candidate| candidate.is_clean() && candidate.quality.is_none())
+    pub fn is_sure(&self, min_confidence: f32) -> bool {
+        self.candidates.iter().any(|candidate| candidate.is_eligible() && candidate.confidence() >= min_confidence)
     }
 
-    /// The texts whose measurements `record` takes, in order.
-    pub fn texts_to_measure(&self) -> Vec<&str> {
-        let mut texts = self.unmeasured().map(|index| self.candidates[index].text.as_str()).collect_vec();
-        texts.extend((self.original.is_none() && !texts.is_empty()).then_some(self.undisguised.as_str()));
-        texts
+    pub fn finish(self, request: &Request) -> Draft {
+        // A threat that swearing hid from the classifier shows once the swearing is gone.
+        let verdict = self.candidates.first().and_then(|first| first.verdict.as_ref());
+        let grave = verdict.and_then(|verdict| abuse::by_label(verdict, &request.criteria));
+        let chosen = choose(&self.candidates, request.min_confidence);
+        let weighed = self.candidates.iter().filter(|candidate| request.explain && candidate.verdict.is_some());
+        let reported = weighed.map(|candidate| ReportedCandidate {
+            text: candidate.text.clone(),
+            method: if candidate.plan.is_some() { Method::Auto } else { Method::Generate },
+            toxicity: candidate.toxicity(),
+            faithful: candidate.is_faithful,
+            judgement: candidate.judgement,
+        });
+        let known = chosen.filter(|_| self.piece.whole);
+        Draft {
+            edits: chosen.map(|candidate| candidate.edits.clone()).unwrap_or_default(),
+            refusal: self.refusal.or(grave),
+            verdict: known.and_then(|candidate| candidate.verdict.clone()),
+            judgement: known.and_then(|candidate| candidate.judgement),
+            candidates: reported.collect(),
+        }
     }
+}
 
-    pub fn record(&mut self, measurements: &mut impl Iterator<Item = Measurement>) {
-        let measured = self.unmeasured().zip(measurements.by_ref()).collect_vec();
-        let (_, original) = self.original.get_or_insert_with(|| measurements.next().unwrap_or_default());
-        for (index, (fluency, embedding)) in measured {
-            self.candidates[index].quality = Some(Quality { fluency, closeness: cosine(&embedding, original) as f32 });
+/// The first eligible candidate that is sure enough. With none, the first eligible one, or else the first.
+fn choose(candidates: &[Candidate], min_confidence: f32) -> Option<&Candidate> {
+    let eligible = || candidates.iter().filter(|candidate| candidate.is_eligible());
+    eligible().find_or_first(|candidate| candidate.confidence() >= min_confidence).or(candidates.first())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn candidate(text: &str, toxic: bool, is_faithful: bool, confidence: f32) -> Candidate {
+        Candidate {
+            plan: None,
+            edits: Vec::new(),
+            text: text.into(),
+            verdict: Some(Verdict { toxic, ..Verdict::toxic_with([].into(), Vec::new()) }),
+            is_faithful,
+            judgement: Some(Judgement { confidence, inoffensive: 1.0, grammatical: 1.0, truthful: 1.0 }),
         }
     }
 
-    fn merit(&self, candidate: &Candidate) -> Option<f32> {
-        let (closeness, toxicity) = (candidate.quality?.closeness, candidate.verdict.as_ref()?.toxicity);
-        // More fluency than the original's earns nothing, since it would reward cutting whatever is hard to read.
-        let fluency = self.fluency_kept(candidate).clamp(0.01, 1.0).ln();
-        Some(
-            candidate.plan.score + FLUENCY_WEIGHT * fluency + CLOSENESS_WEIGHT * closeness - TOXICITY_WEIGHT * toxicity,
-        )
-    }
-
-    fn best(&self) -> Option<&Candidate> {
-        let judged = self.candidates.iter().filter_map(|candidate| Some((candidate, self.merit(candidate)?)));
-        judged.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(candidate, _)| candidate)
-    }
-
-    /// The share of the original's fluency that it keeps.
-    fn fluency_kept(&self, candidate: &Candidate) -> f32 {
-        let both = candidate.quality.zip(self.original.as_ref());
-        both.map_or(0.0, |(quality, (original, _))| quality.fluency / original.clamp(0.01, FLUENT))
-    }
-
-    /// The sum of a rewrite's faults, so that several slight ones can block it together.
-    fn doubt(&self, candidate: &Candidate) -> f32 {
-        let toxicity = candidate.verdict.as_ref().map_or(1.0, |verdict| verdict.toxicity);
-        self.planner.doubt(&candidate.plan) + TOXICITY_DOUBT * toxicity
-            - self.fluency_kept(candidate).clamp(0.01, 1.0).ln()
-    }
-
-    fn is_acceptable(&self, candidate: &Candidate) -> bool {
-        words(&candidate.text).next().is_some()
-            && self.doubt(candidate) <= MOST_DOUBT
-            && self.fluency_kept(candidate) >= LEAST_FLUENCY_KEPT
-            && candidate.quality.is_some_and(|quality| quality.closeness >= LEAST_CLOSENESS)
-    }
-
-    pub fn hole_to_fill(&self) -> Option<Hole> {
-        let plan = self.best().filter(|best| self.fluency_kept(best) < HOLE_SUSPECTED)?.plan.clone();
-        let change = self.planner.likeliest_hole(&plan)?;
-        let mut others = plan.changes.clone();
-        let undone = others.remove(change).range;
-        let edits = mend(self.piece.text, &others, std::slice::from_ref(&undone), self.piece.language.word_classes());
-        let before = edits.iter().take_while(|edit| edit.range.end <= undone.start);
-        let start = before.fold(undone.start, |start, edit| start + edit.replacement.len() - edit.range.len());
-        let (text, range) = (apply(self.piece.text, &edits), start..start + undone.len());
-        Some(Hole { plan, change, text, range, language: self.piece.language })
-    }
-
-    pub fn add_fillers(&mut self, hole: &Hole, fillers: &[String]) {
-        let words = fillers.iter().filter(|word| word.chars().count() > 2);
-        for word in words.take(FILLERS) {
-            let mut plan = hole.plan.clone();
-            plan.changes[hole.change].replacement = word.to_lowercase();
-            plan.score -= FILLER_COST;
-            self.add_plan(plan);
-        }
-    }
-
-    pub fn finish(self) -> Draft {
-        let chosen = self.best();
-        let edits = chosen.or(self.candidates.first()).map(|candidate| candidate.edits.clone()).unwrap_or_default();
-        let failed = !self.is_settled() && !chosen.is_some_and(|candidate| self.is_acceptable(candidate));
-        Draft { edits, refusal: self.refusal.or(failed.then_some(Reason::NoRewrite)) }
+    #[test]
+    fn the_first_clean_and_faithful_candidate_that_is_sure_enough_is_chosen() {
+        let candidates = [
+            candidate("toxic", true, true, 0.99),
+            candidate("negated", false, false, 0.99),
+            candidate("!", false, true, 0.99),
+            candidate("doubtful", false, true, 0.4),
+            candidate("good", false, true, 0.85),
+            candidate("best", false, true, 0.95),
+        ];
+        let chosen = |candidates, least| choose(candidates, least).unwrap().text.as_str();
+        assert_eq!(
+            [0.0, 0.8, 0.9, 1.0].map(|least| chosen(&candidates, least)),
+            ["doubtful", "good", "best", "doubtful"]
+        );
+        assert_eq!(chosen(&candidates[..2], 0.0), "toxic");
     }
 }

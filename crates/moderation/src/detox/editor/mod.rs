@@ -90,21 +90,20 @@ pub struct Options<'a> {
     lattice: Lattice,
 }
 
-/// A set of changes, and how much the editor likes it.
+/// A set of changes that make one rewrite.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub changes: Vec<Change>,
-    pub score: f32,
 }
 
 impl Options<'_> {
-    /// The best plans when each edit also earns `bonus`, which their `score` leaves out.
+    /// The best plans when each edit also earns `bonus`.
     pub fn best(&self, passage: &Passage, count: usize, bonus: impl Fn(&ScoredEdit) -> f32) -> Vec<Plan> {
         let scores: Vec<f32> = self.edits.iter().map(|edit| edit.score + bonus(edit)).collect();
         let plan = |path: Path| {
-            let edits = || path.proposals.iter().map(|index| &self.edits[*index]);
+            let edits = path.proposals.iter().map(|index| &self.edits[*index]);
             let change = |edit: &ScoredEdit| Change::new(passage.bytes(&edit.words), edit.replacement);
-            Plan { changes: edits().map(change).collect(), score: edits().map(|edit| edit.score).sum() }
+            Plan { changes: edits.map(change).collect() }
         };
         self.lattice.best(&scores, count).into_iter().map(plan).collect()
     }

@@ -18,8 +18,8 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::align::{Change, changes};
 use super::pairs::{self, Pair, TEXT, TOXIC_SIDE};
+use crate::detox::align::{Change, changes};
 use crate::toxicity::fluency::NATURAL;
 
 const ACCEPTABLE: Names = &["acceptable", "fluent", "natural"];

@@ -8,10 +8,10 @@ use rand::seq::IndexedRandom;
 
 use super::Labelled;
 use super::damage::{Damager, is_attribute};
+use crate::detox::align::local_changes;
 use crate::detox::edit::apply;
 use crate::detox::mend::{Change, mend};
 use crate::detox::passage::Passage;
-use crate::train::align::local_changes;
 use crate::train::pairs::Pair;
 
 /// People leave some rewrites broken, and some near misses read well.

@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Row;
+use crate::detox::align::{LONGEST_REPLACEMENT, changes};
 use crate::detox::editor::{Counts, LONGEST_PHRASE, Tally, Token, Usage};
 use crate::detox::passage::{Gap, Passage};
 use crate::toxicity::thresholds::SUSPECT;
-use crate::train::align::{LONGEST_REPLACEMENT, changes};
 use crate::train::pairs::Pair;
 
 /// A glossary's entry counts as this many people who made that change.

@@ -9,8 +9,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::tables::Text;
+use crate::detox::align::changes;
 use crate::toxicity::ngrams::Ngrams;
-use crate::train::align::changes;
 
 /// The n-grams' opinion of a word counts as this many sightings of it.
 const PRIOR_SIGHTINGS: f32 = 2.0;

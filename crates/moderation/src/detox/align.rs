@@ -5,7 +5,7 @@ use std::ops::Range;
 use evenkeel_common::text::{fold, words};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::detox::mend;
+use super::mend;
 
 /// Longer replacements are paraphrases that fit only their own sentence.
 pub const LONGEST_REPLACEMENT: usize = 3;
