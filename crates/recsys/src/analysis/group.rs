@@ -118,9 +118,9 @@ fn cohorts(log: &Log, spec: &ViewSpec) -> Arc<[Option<u32>]> {
     (0..).zip(log.cohorts.names()).map(cohort).collect()
 }
 
-pub fn has_segment(log: &Log, name: &str, value: Option<&str>) -> bool {
-    let mut values = log.cohorts.names().filter_map(|packed| segments::value(packed, name));
-    values.any(|found| value.is_none_or(|value| value == found))
+/// With repeats.
+pub fn values_of<'a>(log: &'a Log, name: &str) -> impl Iterator<Item = &'a str> {
+    log.cohorts.names().filter_map(move |packed| segments::value(packed, name))
 }
 
 pub fn segment_values(log: &Log, limit: usize) -> IndexMap<String, Vec<String>> {

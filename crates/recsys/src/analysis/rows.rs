@@ -145,7 +145,8 @@ impl RowsQuery {
 
     /// A name without the prefix of a segment may as well be a typo.
     pub(super) fn check(&self, log: &Log) -> Result<()> {
-        let is_known = |name: &&String| name.starts_with(SEGMENT_PREFIX) || group::has_segment(log, name, None);
+        let is_known =
+            |name: &&String| name.starts_with(SEGMENT_PREFIX) || group::values_of(log, name).next().is_some();
         let Some(name) = self.segments.iter().find(|name| !is_known(name)) else { return Ok(()) };
         let own = group::segment_values(log, 0).into_keys().take(20);
         let known = Dimension::VARIANTS.iter().map(ToString::to_string).chain(own).join(", ");

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use evenkeel_common::table::same_name;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -75,7 +76,7 @@ impl Unknown {
     }
 }
 
-/// The parts of a query that no turn of the log can meet.
+/// The parts of a query that select nothing, or probably less than was meant.
 pub fn of_filters(log: &Log, query: &Query) -> Vec<String> {
     let mut warnings = Vec::new();
     for (what, name, known) in [("model", &query.model, &log.models), ("user", &query.user, &log.users)] {
@@ -84,9 +85,14 @@ pub fn of_filters(log: &Log, query: &Query) -> Vec<String> {
         }
     }
     for SegmentFilter { name, value } in &query.segments {
-        if !group::has_segment(log, name, None) {
+        let values = || group::values_of(log, name);
+        let is_asked = |found: &str| query.segments.iter().any(|filter| filter.name == *name && filter.value == found);
+        if values().next().is_none() {
             warnings.push(format!("no turn of this log has a segment named {name:?}"));
-        } else if !value.is_empty() && !group::has_segment(log, name, Some(value)) {
+        } else if let Some(other) = values().find(|other| same_name(other, value) && !is_asked(other)) {
+            warnings
+                .push(format!("the turns whose {name} is {other:?} are left out, since that is not exactly {value:?}"));
+        } else if !value.is_empty() && !values().contains(value.as_str()) {
             warnings.push(format!("no turn of this log has {value:?} as its {name}"));
         }
     }

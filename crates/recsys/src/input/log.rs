@@ -93,7 +93,7 @@ impl LogReader {
         let parser = Arc::new(TurnRows::new(layout, mapping, self, max_list)?);
         Ok(Box::new(move || {
             let (mut rows, mut bytes, parser) = (Vec::new(), 0, parser.clone());
-            while has_row && bytes < 2 * BLOCK_BYTES {
+            while has_row && bytes < BLOCK_BYTES * 3 / 2 {
                 bytes += 128 + row.cells().map(|cell| cell.len() + 8).sum::<usize>();
                 rows.push(row.clone());
                 has_row = table.read(&mut row)?;

@@ -56,6 +56,9 @@ fn users_and_segments_select_and_group_turns_as_the_log_grows() {
     let segments = vec![SegmentFilter::parse("land=it").unwrap()];
     let report = analysis.report(&Query { user: Some("di".into()), segments, ..Query::default() }, false);
     assert_eq!((report.turns, report.warnings.len()), (0, 2), "{:?}", report.warnings);
+    let segments = vec![SegmentFilter::parse("land=DE").unwrap()];
+    let report = analysis.report(&Query { segments, ..Query::default() }, false);
+    assert!(report.warnings[0].contains("whose land is \"de\" are left out"), "{:?}", report.warnings);
 }
 
 #[test]

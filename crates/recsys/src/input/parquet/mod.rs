@@ -1,6 +1,7 @@
 //! Parquet files, read a batch of rows at a time and only in the columns that are needed.
 
 mod column;
+mod footer;
 mod pages;
 mod schema;
 
@@ -22,7 +23,7 @@ use super::table::{Entries, Header, Record, Slice, Value};
 use super::{Mapping, upload_too_large};
 
 /// A batch has about this many values in its longest column, which fills about one chunk.
-const BATCH_VALUES: usize = 800_000;
+const BATCH_VALUES: usize = 650_000;
 const MAX_BATCH_ROWS: usize = 16_384;
 
 /// `PAR1`, unless a text starts so.
@@ -65,7 +66,7 @@ pub struct Parquet {
 
 impl Parquet {
     pub fn open(name: String, file: File, max_bytes: Option<u64>) -> Result<Self> {
-        let file = guarded(&name, || Ok(SerializedFileReader::new(file)?))?;
+        let file = guarded(&name, || footer::open(file))?;
         let (columns, leaves): (_, Vec<_>) =
             schema::columns(file.metadata().file_metadata().schema()).into_iter().unzip();
         Ok(Self {

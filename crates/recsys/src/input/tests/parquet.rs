@@ -90,6 +90,19 @@ fn lists_stay_whole_across_pages_and_batches_and_within_the_limits() {
     }
 }
 
+#[test]
+fn a_schema_of_any_depth_is_refused_and_does_not_overflow_the_stack() {
+    for depth in [100_u32, 9_000, 1_000_000] {
+        let count = [depth + 1, (depth + 1) >> 7, (depth + 1) >> 14].map(|bits| bits as u8 & 0x7f);
+        let mut footer = vec![0x15, 2, 0x19, 0xfc, count[0] | 0x80, count[1] | 0x80, count[2]];
+        // Groups named `a` with one field each, an integer, and no rows.
+        footer.extend(b"\x35\x00\x18\x01a\x15\x02\x00".repeat(depth as usize));
+        footer.extend(b"\x15\x02\x25\x00\x18\x01a\x00\x16\x00\x19\x0c\x00");
+        let message = refusal([&b"PAR1"[..], &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat());
+        assert!(message.contains("over 64 levels"), "{message}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
