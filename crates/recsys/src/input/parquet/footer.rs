@@ -44,14 +44,14 @@ fn field_count(mut file: &File) -> Option<u64> {
     let mut bytes = BufReader::new(file).bytes().map_while(Result::ok);
     match bytes.by_ref().take(4).collect::<Vec<_>>()[..] {
         // A list of 15 or more has its length after its header, in seven bits a byte.
-        [0x15, ..0x80, 0x19, 0xf0..] => {
+        [0x15, 0..0x80, 0x19, 0xf0..=0xff] => {
             let mut count = 0;
             (0..5).zip(bytes).find_map(|(at, byte)| {
                 count |= u64::from(byte & 0x7f) << (7 * at);
                 (byte < 0x80).then_some(count)
             })
         }
-        [0x15, ..0x80, 0x19, header] => Some((header >> 4).into()),
+        [0x15, 0..0x80, 0x19, header] => Some((header >> 4).into()),
         _ => None,
     }
 }

@@ -102,7 +102,7 @@ impl Cells<'_> {
             Values::Integers(ids) => list.extend_integers(&ids[items.range], builder)?,
             Values::Texts { text, starts } => {
                 let span = |at: usize| starts[at] as usize..starts[at + 1] as usize;
-                items.range.into_iter().try_for_each(|at| list.push_part(text, span(at), builder))?;
+                items.range.map(span).try_for_each(|span| list.push_part(text, span, builder))?;
             }
             _ => items.iter().try_for_each(|id| match id.text() {
                 id if id.is_empty() => Err(not_an_id("NaN").into()),
