@@ -37,6 +37,8 @@ struct SimilarityRequest {
     metrics: Option<Vec<Metric>>,
     /// Whether to compare entities and merge them into each score. By default, only when `metrics` is left out.
     entities: Option<bool>,
+    /// Whether to say if the rewrite keeps its source's meaning, and if not, why. By default, only when `metrics` is left out.
+    verdict: Option<bool>,
     /// Weighs BERTScore's tokens by how rare they are in this request's sources, or references.
     #[serde(default)]
     idf: bool,
@@ -61,14 +63,14 @@ async fn score_similarity(
     State(state): State<AppState>,
     Json(request): Json<SimilarityRequest>,
 ) -> Result<Response, Problem> {
-    let SimilarityRequest { pairs, language, metrics, entities, idf, priority, timeout_ms } = request;
+    let SimilarityRequest { pairs, language, metrics, entities, verdict, idf, priority, timeout_ms } = request;
     state.limits().check_count("pairs", pairs.len())?;
     check_texts(&state, &pairs)?;
-    let entities = entities.unwrap_or(metrics.is_none());
+    let [entities, verdict] = [entities, verdict].map(|asked| asked.unwrap_or(metrics.is_none()));
     let metrics = metrics.unwrap_or(vec![Metric::Preservation]);
-    if metrics.is_empty() && !entities {
+    if metrics.is_empty() && !entities && !verdict {
         return Err(Error::Invalid(
-            "metrics is empty; name a metric, leave the field out, or set entities to true".into(),
+            "metrics is empty; name a metric, leave the field out, or set entities or verdict to true".into(),
         )
         .into());
     }
@@ -79,12 +81,14 @@ async fn score_similarity(
     }
 
     // Admission learns a cost for each kind of work, and a model's is a thousand times that of counting words.
-    let with_models = entities || metrics.iter().any(|metric| metric.role().is_some());
+    let with_models = entities || verdict || metrics.iter().any(|metric| metric.role().is_some());
     let texts = pairs.iter().flat_map(|pair| pair.targets().flat_map(|target| [target, &pair.rewrite]));
+    let beside_references = pairs.iter().filter(|pair| verdict && !pair.references.is_empty());
+    let texts = texts.chain(beside_references.flat_map(|pair| [&*pair.source, &pair.rewrite]));
     let work = Work::bulk(if with_models { "similarity" } else { "word_overlap" }, texts).asked(priority, timeout_ms);
     state
         .run(work, move |state, job| {
-            let mut options = Options { language, metrics, entities, idf: idf.then(Idf::default) };
+            let mut options = Options { language, metrics, entities, verdict, idf: idf.then(Idf::default) };
             if let Some(idf) = &mut options.idf {
                 idf.add(job, &pairs, language)?;
             }

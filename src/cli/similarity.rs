@@ -21,12 +21,15 @@ const BYTES_AT_ONCE: usize = 1 << 20;
 pub struct Args {
     /// A CSV, TSV or JSON Lines table with the columns source and rewrite, and optionally reference1, reference2..; - for standard input
     file: PathBuf,
-    /// The metrics, parted by commas [default: preservation, with --entities]
+    /// The metrics, parted by commas [default: preservation, with --entities and --verdict]
     #[arg(long, alias = "metric", value_delimiter = ',', value_parser = choice::<Metric>())]
     metrics: Vec<Metric>,
     /// Compare entities, and merge them into each score
     #[arg(long)]
     entities: bool,
+    /// Say whether each rewrite keeps its source's meaning, and if not, why
+    #[arg(long)]
+    verdict: bool,
     #[arg(long, default_value = "auto")]
     language: LanguageChoice,
     /// Weigh BERTScore's tokens by how rare they are in the table's sources, or references
@@ -39,7 +42,7 @@ pub struct Args {
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
     let (similarity, job) = (config.similarity()?, config.models()?.job());
-    let entities = args.entities || args.metrics.is_empty();
+    let [entities, verdict] = [args.entities, args.verdict].map(|asked| asked || args.metrics.is_empty());
     let metrics = if args.metrics.is_empty() { vec![Metric::Preservation] } else { args.metrics };
     let metrics = metrics.into_iter().sorted().dedup().collect_vec();
     if args.idf && !(metrics.contains(&Metric::Bertscore) && args.file.is_file()) {
@@ -47,7 +50,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
             "--idf needs --metrics bertscore, and a file, since it reads the table twice".into(),
         ));
     }
-    let mut options = Options { language: args.language, metrics, entities, idf: args.idf.then(Idf::default) };
+    let mut options = Options { language: args.language, metrics, entities, verdict, idf: args.idf.then(Idf::default) };
 
     // A first pass over a file finds a faulty row before any model has run, and gives the progress bar its length.
     let mut total = None;
@@ -136,6 +139,9 @@ fn added_columns(options: &Options) -> Vec<String> {
         names.extend(options.metrics.iter().map(|metric| format!("{metric}{}", columns::MERGED)));
         names.extend([columns::OVERLAP[0], columns::SHARE[0], "lost", "added"].map(String::from));
     }
+    if options.verdict {
+        names.extend(columns::VERDICT.map(String::from));
+    }
     names
 }
 
@@ -151,5 +157,9 @@ fn added_cells(pair: &Pair, scored: &Scored) -> Vec<String> {
     };
     let lists =
         scored.entities.iter().flat_map(|found| [list(&pair.source, found.lost()), list(&pair.rewrite, found.added())]);
-    numbers.iter().map(number).chain(lists).collect()
+    let verdict = scored.verdict.iter().flat_map(|verdict| {
+        let reasons = verdict.reasons.iter().map(|reason| reason.describe(&pair.source, &pair.rewrite)).join(" | ");
+        [verdict.kept.to_string(), number(&verdict.confidence), reasons]
+    });
+    numbers.iter().map(number).chain(lists).chain(verdict).collect()
 }

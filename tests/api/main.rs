@@ -10,6 +10,7 @@ mod compat;
 mod detox;
 mod judge;
 mod limits;
+mod meaning;
 mod operations;
 mod policies;
 mod recsys;

@@ -29,6 +29,21 @@ fn a_meaning_model_is_trained_calibrated_and_calibrated_again() {
     std::fs::remove_file(format!("{model}/meaning.json")).unwrap();
     evenkeel(&["train", "meaning", "--calibration", &held_out, "-o", &model], "").ok();
     assert_eq!(read("meaning.json"), first);
+
+    let (role, pairs) = (format!("meaning={model}"), "source,rewrite\nab,y\nab,zzz\n");
+    let rows = evenkeel(&["similarity", "-", "--metrics", "chrf", "--verdict", "--json", "--use", &role], pairs).json();
+    assert!(rows[0]["verdict"]["kept"] == true && rows[1]["verdict"]["kept"] == false, "{rows:?}");
+    let failure = evenkeel(&["similarity", "-", "--use", &role, "--use", "preservation=none"], pairs).failure();
+    assert!(failure.contains("needs a head named kept"), "{failure}");
+}
+
+#[test]
+fn a_table_gets_the_verdict_in_three_columns() {
+    let table = evenkeel(&["similarity", "-"], "source,rewrite\nWe always pay,We never pay\nHi.,Hi\n").ok();
+    let lines: Vec<&str> = table.lines().collect();
+    assert!(lines[0].ends_with(",verdict_kept,verdict_confidence,verdict_reasons"), "{table}");
+    assert!(lines[1].contains(",false,0.9") && lines[1].ends_with(",contradicted: always -> never"), "{table}");
+    assert!(lines[2].ends_with(",true,1.000000000,"), "{table}");
 }
 
 #[test]

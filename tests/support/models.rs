@@ -8,7 +8,8 @@ pub const TOXIC_WORDS: &[&str] = &["idiot", "stupid", "shit", "дурак", "и�
 
 /// Writes the models under `home`, and gives `args` with a `--use` for each. A `--use` in `args` still wins.
 ///
-/// The toxicity models flag `TOXIC_WORDS` as `toxic` and `insult`. The others' weights are random.
+/// The toxicity models flag `TOXIC_WORDS` as `toxic` and `insult`, and the meaning model takes `never` for a
+/// contradiction. The others' weights are random.
 pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
     let plain = || Checkpoint::new(Architecture::Bert).words(&["hello", "friend", "you", "number", "привет", "ты"]);
     let toxicity = |labels| plain().labels(labels).flagging(TOXIC_WORDS).raising(&["toxic", "insult"]);
@@ -19,6 +20,7 @@ pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
         ("fluency", plain().classes(&["corrupted", "natural"])),
         ("entities", plain().tags(&["O", "B-PER", "I-PER"]).flagging(&["anna", "анна"])),
         ("preservation", plain().labels(&["LABEL_0"])),
+        ("meaning", plain().classes(&["contradiction", "entailment"]).flagging(&["never"])),
         ("masked_lm", plain()),
         ("embedding", plain()),
         ("bertscore", plain()),

@@ -1,5 +1,8 @@
 //! Cutting a list of pairs by the size of their texts.
 
+/// Aligning copies a rewrite once for each of its references.
+pub const TEXT_BYTES_AT_ONCE: usize = 1 << 20;
+
 /// Runs of pairs with at most so many `bytes` of text. A longer pair is a run of its own.
 pub fn by_bytes<'a, 'b>(
     mut pairs: &'a [(&'b str, &'b str)],

@@ -13,6 +13,8 @@ pub const REWRITE: Names = &["rewrite", "INPUT:text_second", "text2", "sentence2
 pub const HUMAN: Names = &["human", "average", "human_score", "rating", "label", "score"];
 pub const OVERLAP: Names = &["overlap", "scipy_ner"];
 pub const SHARE: Names = &["share", "scipy_proprotion"];
+/// The columns that `evenkeel similarity` writes a verdict in. None of them is a score.
+pub const VERDICT: [&str; 3] = ["verdict_kept", "verdict_confidence", "verdict_reasons"];
 /// Ends the name of the column that `evenkeel similarity` writes a merged score in.
 pub const MERGED: &str = "_merged";
 

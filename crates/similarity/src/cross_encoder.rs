@@ -6,15 +6,22 @@ use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 
+use super::batches::TEXT_BYTES_AT_ONCE;
 use super::blend::Blend;
+use super::meaning::{Compared, Head, Meaning};
 use super::{alignment, batches};
 
-/// Aligning copies a rewrite once for each of its references.
-const TEXT_BYTES_AT_ONCE: usize = 1 << 20;
-
-/// How much of each source its rewrite keeps, from 0 to 1. Equal texts score 1, and an empty text against another 0.
+/// How much of each source its rewrite keeps, from 0 to 1, by the model in the `preservation` role.
+/// Equal texts score 1, and an empty text against another 0.
 pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     let model = job.model(Role::Preservation, language)?;
+    if model.labels().contains(&Head::Kept.to_string()) {
+        return Ok(Meaning::of(job, model, language)?
+            .compare(pairs, language)?
+            .iter()
+            .map(Compared::preservation)
+            .collect());
+    }
     let blend = Blend::of(&model)?;
     by_windows(job, &model, pairs, Some(1.0), |pairs| match &blend {
         Some(blend) => Ok(Blend::signals(job, pairs, language, blend.uses_embedding())?

@@ -1,7 +1,7 @@
 //! How much of a text's content a rewrite keeps.
 //!
-//! `Similarity::score` runs the metrics: those of `overlap` count shared words, and `vectors`, `bertscore` and
-//! `cross_encoder` ask models. `entities` finds what was lost, and `validation` compares metrics with people.
+//! `Similarity::score` runs the metrics: those of `overlap` count shared words, and `meaning`, `vectors`, `bertscore`
+//! and `cross_encoder` ask models. `entities` finds what was lost, and `validation` compares metrics with people.
 
 mod alignment;
 mod batches;
@@ -20,7 +20,7 @@ pub mod train;
 pub mod validation;
 pub mod vectors;
 
-pub use meaning::{Head, Judgement, Meaning};
+pub use meaning::{Head, Judgement, Meaning, Verdict};
 pub use metric::Metric;
 pub use report::PairReport;
 pub use score::{Options, Pair, Scored, Similarity};

@@ -1,6 +1,7 @@
 //! The metrics' names.
 
-use evenkeel_models::Role;
+use evenkeel_language::Language;
+use evenkeel_models::{Job, Role};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -26,6 +27,7 @@ use utoipa::ToSchema;
 #[schema(as = SimilarityMetric)]
 pub enum Metric {
     Preservation,
+    Entailment,
     Bleu,
     BleuChar,
     Chrf,
@@ -50,6 +52,7 @@ impl Metric {
     pub fn role(self) -> Option<Role> {
         match self {
             Self::Preservation => Some(Role::Preservation),
+            Self::Entailment => Some(Role::Meaning),
             Self::Bertscore => Some(Role::Bertscore),
             Self::Embedding => Some(Role::Embedding),
             Self::WordVectors => Some(Role::WordVectors),
@@ -58,10 +61,19 @@ impl Metric {
         }
     }
 
+    /// The role that scores it here: `preservation` is the meaning model's unless its own role is filled.
+    pub fn role_in(self, job: &Job, language: Language) -> Option<Role> {
+        match self.role()? {
+            Role::Preservation if !job.has(Role::Preservation, language) => Some(Role::Meaning),
+            role => Some(role),
+        }
+    }
+
     /// The fixed settings behind a score.
     pub(super) fn method(self) -> &'static str {
         match self {
             Self::Preservation => "cross-encoder",
+            Self::Entailment => "the lower of the two directions",
             Self::Bleu => "sacrebleu: case:mixed|eff:yes|tok:13a|smooth:exp",
             Self::BleuChar => "NLTK sentence_bleu over characters, unsmoothed",
             Self::Chrf => "sacrebleu: case:mixed|eff:yes|nc:6|nw:0|space:no",

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::bertscore::BertScore;
 use super::entities::{Comparison, Entity, Kind};
+use super::meaning::VerdictReport;
 use super::{Metric, Pair, Scored};
 
 #[derive(Serialize, ToSchema)]
@@ -20,6 +21,8 @@ pub struct PairReport {
     bertscore: Option<BertScore>,
     #[serde(skip_serializing_if = "Option::is_none")]
     entities: Option<EntitiesReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict: Option<VerdictReport>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -55,7 +58,8 @@ impl PairReport {
             lost: locate(&pair.source, found.lost()),
             added: locate(&pair.rewrite, found.added()),
         });
-        Self { merged: scored.merged(), scores: scored.scores, bertscore: scored.bertscore, entities }
+        let verdict = scored.verdict.as_ref().map(|verdict| VerdictReport::new(pair, verdict));
+        Self { merged: scored.merged(), scores: scored.scores, bertscore: scored.bertscore, entities, verdict }
     }
 }
 

@@ -5,17 +5,20 @@ use std::collections::BTreeMap;
 use evenkeel_common::{Error, Result};
 use evenkeel_language::{Language, LanguageChoice, Letters};
 use evenkeel_models::{Job, Role};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::batches::TEXT_BYTES_AT_ONCE;
 use super::bertscore::{self, BertScore, Idf};
 use super::blend::Blend;
 use super::entities::{self, Comparison};
+use super::meaning::{Compared, Head, Meaning, Verdict};
 use super::overlap::{BleuCounts, ChrfCounts, Rouge};
 use super::summary::Counts;
-use super::{Metric, Settings, Summary, cross_encoder, vectors};
+use super::{Metric, Settings, Summary, batches, cross_encoder, vectors};
 
 /// Pairs that go to a model in one call. It bounds the memory that their tokens and vectors take.
 const PAIRS_AT_ONCE: usize = 1024;
@@ -42,12 +45,16 @@ impl Pair {
 
     /// Of both texts together. If their scripts differ it is the source's, unless only the rewrite's models read both.
     pub fn language(&self, choice: LanguageChoice) -> Language {
-        if Letters::count(&self.source).language() == Letters::count(&self.rewrite).language() {
-            return choice.resolve(&format!("{} {}", self.source, self.rewrite));
-        }
-        let source = choice.resolve(&self.source);
-        if source.borrowed_scripts().is_empty() { choice.resolve(&self.rewrite) } else { source }
+        language_of(&self.source, &self.rewrite, choice)
     }
+}
+
+pub(crate) fn language_of(source: &str, rewrite: &str, choice: LanguageChoice) -> Language {
+    if Letters::count(source).language() == Letters::count(rewrite).language() {
+        return choice.resolve(&format!("{source} {rewrite}"));
+    }
+    let of_source = choice.resolve(source);
+    if of_source.borrowed_scripts().is_empty() { choice.resolve(rewrite) } else { of_source }
 }
 
 #[derive(Default)]
@@ -55,6 +62,7 @@ pub struct Options {
     pub language: LanguageChoice,
     pub metrics: Vec<Metric>,
     pub entities: bool,
+    pub verdict: bool,
     /// BERTScore's weights of tokens, which are otherwise equal.
     pub idf: Option<Idf>,
 }
@@ -64,6 +72,7 @@ pub struct Scored {
     pub scores: BTreeMap<Metric, f64>,
     pub bertscore: Option<BertScore>,
     pub entities: Option<Comparison>,
+    pub verdict: Option<Verdict>,
 }
 
 impl Scored {
@@ -91,7 +100,7 @@ impl Similarity {
         let (mut results, counts) = count_overlap(job, pairs, &options.metrics)?;
         let with_models =
             options.metrics.iter().copied().filter(|metric| metric.role().is_some()).unique().collect_vec();
-        if options.entities || !with_models.is_empty() {
+        if options.entities || options.verdict || !with_models.is_empty() {
             let rows = job
                 .checked(pairs.iter().zip(&mut results))
                 .process_results(|rows| rows.into_group_map_by(|(pair, _)| pair.language(options.language)))?;
@@ -100,8 +109,13 @@ impl Similarity {
                 for &metric in &with_models {
                     summary.note_model(metric, self.describe(job, metric, language, options)?);
                 }
+                let (by_meaning, by_others): (Vec<_>, Vec<_>) =
+                    with_models.iter().partition(|metric| metric.role_in(job, language) == Some(Role::Meaning));
                 for rows in rows.chunks_mut(PAIRS_AT_ONCE) {
-                    for &metric in &with_models {
+                    if options.verdict || !by_meaning.is_empty() {
+                        ask_meaning(job, &by_meaning, options.verdict, language, rows)?;
+                    }
+                    for &metric in &by_others {
                         self.ask_model(job, metric, language, options, rows)?;
                     }
                     if options.entities {
@@ -118,7 +132,7 @@ impl Similarity {
     }
 
     fn describe(&self, job: &Job, metric: Metric, language: Language, options: &Options) -> Result<String> {
-        Ok(match metric.role() {
+        Ok(match metric.role_in(job, language) {
             Some(Role::WordVectors) | None => job.word_vectors(language).map(|_| format!("{language}.word_vectors"))?,
             Some(Role::Bertscore) => {
                 let model = job.model(Role::Bertscore, language)?;
@@ -169,6 +183,42 @@ impl Similarity {
         }
         Ok(())
     }
+}
+
+/// One reading of a pair gives its `preservation`, its `entailment` and its verdict.
+fn ask_meaning(
+    job: &Job,
+    metrics: &[Metric],
+    verdict: bool,
+    language: Language,
+    rows: &mut [(&Pair, &mut Scored)],
+) -> Result<()> {
+    let meaning = Meaning::new(job, language)?;
+    let pairs = rows.iter().map(|(pair, _)| *pair).collect_vec();
+    let with_sources = pairs.iter().filter(|_| verdict).map(|pair| (&*pair.source, &*pair.rewrite)).collect_vec();
+    let with_targets = pairs.iter().flat_map(|pair| pair.targets().map(|target| (target, &*pair.rewrite)));
+    let texts: IndexSet<_> = with_targets.filter(|_| !metrics.is_empty()).chain(with_sources.iter().copied()).collect();
+    let mut compared = Vec::new();
+    for texts in batches::by_bytes(&texts.iter().copied().collect_vec(), TEXT_BYTES_AT_ONCE) {
+        compared.extend(meaning.compare(texts, language)?);
+    }
+    let of = |pair: (&str, &str)| &compared[texts.get_index_of(&pair).expect("every pair was compared")];
+    for &metric in metrics {
+        let (heads, score): (&[Head], fn(&Compared) -> f64) = match metric {
+            Metric::Preservation => (&[Head::Kept], Compared::preservation),
+            _ => (&[Head::Forward, Head::Backward], Compared::entailment),
+        };
+        meaning.require(heads, &metric.to_string())?;
+        for (pair, scored) in rows.iter_mut() {
+            let best = pair.targets().map(|target| score(of((target, &pair.rewrite)))).fold(0.0, f64::max);
+            scored.scores.insert(metric, best);
+        }
+    }
+    if verdict {
+        let verdicts = meaning.verdicts(&with_sources, &with_sources.iter().map(|&pair| of(pair)).collect_vec())?;
+        rows.iter_mut().zip(verdicts).for_each(|((_, scored), verdict)| scored.verdict = Some(verdict));
+    }
+    Ok(())
 }
 
 fn count_overlap(job: &Job, pairs: &[Pair], metrics: &[Metric]) -> Result<(Vec<Scored>, Counts)> {

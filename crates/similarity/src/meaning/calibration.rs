@@ -15,6 +15,26 @@ use super::{Head, Judgement, Logits};
 pub struct Calibration {
     /// A bias and a slope for each head. One that has none is taken as it is.
     pub heads: BTreeMap<Head, [f32; 2]>,
+    /// The weights of the verdict's `Signals`.
+    pub verdict: Option<[f32; Signals::COUNT]>,
+}
+
+/// A constant; the logits of the less likely direction, of a contradiction and of the content kept; whether a value was
+/// changed; and whether one was only lost or added.
+#[derive(Clone, Copy, Debug)]
+pub struct Signals(pub [f32; Self::COUNT]);
+
+impl Signals {
+    pub const COUNT: usize = 6;
+    /// For a model that has no weights of its own: the lower direction decides, and a changed value counts against it.
+    const PLAIN_WEIGHTS: [f32; Self::COUNT] = [0.0, 1.0, 0.0, 0.0, -4.0, 0.0];
+
+    /// `lost` and `added` say whether the source and the rewrite have a value that the other lacks.
+    pub(super) fn new(logits: &Logits, [lost, added]: [bool; 2]) -> Self {
+        let [forward, backward, contradicted, kept] = [Head::Forward, Head::Backward, Head::Contradicted, Head::Kept]
+            .map(|it| logits.get(it).unwrap_or_default());
+        Self([1.0, forward.min(backward), contradicted, kept, (lost && added).into(), (lost != added).into()])
+    }
 }
 
 impl Calibration {
@@ -26,6 +46,13 @@ impl Calibration {
                 .map_err(|cause| Error::Invalid(format!("{}: {cause}; train the adapter again", Self::FILE)))
         };
         Ok(model.attachment(Self::FILE, parse)?.unwrap_or_default())
+    }
+
+    /// That two texts say the same.
+    pub fn chance(&self, signals: &Signals) -> f32 {
+        sigmoid(
+            self.verdict.unwrap_or(Signals::PLAIN_WEIGHTS).iter().zip(signals.0).map(|(weight, it)| weight * it).sum(),
+        )
     }
 
     pub fn apply(&self, logits: &Logits) -> Judgement {

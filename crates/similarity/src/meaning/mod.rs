@@ -1,7 +1,12 @@
 //! The meaning model, which reads a source and its rewrite in one pass and answers several questions about them.
 
 mod calibration;
+mod comparison;
 mod head;
+mod passage;
+mod report;
+mod spans;
+mod verdict;
 
 use std::sync::Arc;
 
@@ -12,9 +17,12 @@ use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
 
-pub(crate) use self::calibration::Calibration;
+pub(crate) use self::calibration::{Calibration, Signals};
+pub use self::comparison::Compared;
 pub use self::head::{Head, Judgement};
 pub(crate) use self::head::{Logits, Nli};
+pub use self::report::VerdictReport;
+pub use self::verdict::{Reason, ReasonKind, Verdict};
 use crate::alignment;
 
 pub struct Meaning {
@@ -28,7 +36,10 @@ pub struct Meaning {
 impl Meaning {
     /// The model in the `meaning` role: one from `evenkeel train meaning`, or a plain NLI classifier.
     pub fn new(job: &Job, language: Language) -> Result<Self> {
-        let model = job.model(Role::Meaning, language)?;
+        Self::of(job, job.model(Role::Meaning, language)?, language)
+    }
+
+    pub(crate) fn of(job: &Job, model: Model, language: Language) -> Result<Self> {
         let nli = Nli::of(model.labels());
         if nli.is_none() && !model.labels().iter().any(|label| label.parse::<Head>().is_ok()) {
             return Err(Error::Invalid(format!(
@@ -44,6 +55,16 @@ impl Meaning {
             Some(_) => Nli::HEADS.contains(&head),
             None => self.model.labels().iter().any(|label| label.parse() == Ok(head)),
         }
+    }
+
+    /// An error that names the `purpose`, unless the model has these heads.
+    pub fn require(&self, heads: &[Head], purpose: &str) -> Result<()> {
+        heads.iter().find(|&&head| !self.has(head)).map_or(Ok(()), |head| {
+            Err(Error::Invalid(format!(
+                "{purpose} needs a head named {head}, which {} lacks; train it on a table with that column",
+                self.model.name()
+            )))
+        })
     }
 
     /// Calibrated probabilities for each source and rewrite. A pair over the model's window gets its worst part's.

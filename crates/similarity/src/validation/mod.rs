@@ -83,7 +83,12 @@ impl Similarity {
         let to_compute = names.iter().filter(|name| !judgements.scores.contains_key(**name));
         let metrics: Vec<Metric> =
             to_compute.map(|name| name.parse().map_err(|_| unknown(name, judgements))).try_collect()?;
-        let options = Options { language: study.language, metrics, entities: judgements.entities.is_none(), idf: None };
+        let options = Options {
+            language: study.language,
+            metrics,
+            entities: judgements.entities.is_none(),
+            ..Options::default()
+        };
 
         let (mut summary, mut computed) = (Summary::default(), BTreeMap::<String, Vec<f64>>::new());
         let mut entities = judgements.entities.clone().unwrap_or_default();
@@ -166,11 +171,9 @@ fn training_notes(job: &Job, pairs: &[Pair], options: &Options) -> Result<Vec<St
     let mut notes = Vec::new();
     let languages = job.map(pairs, |pair| pair.language(options.language))?;
     for language in languages.into_iter().unique() {
+        let role = Metric::Preservation.role_in(job, language).unwrap_or(Role::Preservation);
         let (subject, sets) = if options.metrics.contains(&Metric::Preservation) {
-            (
-                "preservation",
-                job.model(Role::Preservation, language)?.attachment(TrainingSet::FILE, TrainingSet::parse)?,
-            )
+            ("preservation", job.model(role, language)?.attachment(TrainingSet::FILE, TrainingSet::parse)?)
         } else {
             let file = builtin::file(&format!("{language}-preservation/{}", TrainingSet::FILE));
             ("The built-in preservation", file.map(|bytes| TrainingSet::parse(&bytes)).transpose()?.map(Into::into))

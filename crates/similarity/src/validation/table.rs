@@ -58,7 +58,7 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
         };
         !taken.contains(&column)
             && !name.to_lowercase().ends_with(MERGED)
-            && !NOT_SCORES.iter().any(|not| same_name(not, name))
+            && !NOT_SCORES.iter().chain(&columns::VERDICT).any(|not| same_name(not, name))
             && mostly_numbers()
     };
     let (ids, found): (Vec<usize>, Vec<usize>) = (0..header.len())
