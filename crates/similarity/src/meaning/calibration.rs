@@ -26,8 +26,8 @@ pub struct Signals(pub [f32; Self::COUNT]);
 
 impl Signals {
     pub const COUNT: usize = 6;
-    /// For a model that has no weights of its own: the lower direction decides, and a changed value counts against it.
-    const PLAIN_WEIGHTS: [f32; Self::COUNT] = [0.0, 1.0, 0.0, 0.0, -4.0, 0.0];
+    /// For a model that has no weights of its own: the lower direction decides, and a changed value all but overrules it.
+    const PLAIN_WEIGHTS: [f32; Self::COUNT] = [0.0, 1.0, 0.0, 0.0, -8.0, 0.0];
 
     /// `lost` and `added` say whether the source and the rewrite have a value that the other lacks.
     pub(super) fn new(logits: &Logits, [lost, added]: [bool; 2]) -> Self {
