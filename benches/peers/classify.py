@@ -44,7 +44,7 @@ class Classifier:
     def torch_model(self) -> Any:
         from transformers import AutoModelForSequenceClassification
 
-        return AutoModelForSequenceClassification.from_pretrained(self.name).eval().requires_grad_(False)
+        return AutoModelForSequenceClassification.from_pretrained(self.name).float().eval().requires_grad_(False)
 
     def onnx(self, form: str) -> Path:
         """`f32`, `fused` with ONNX Runtime's transformer fusions, or those in `int8`."""
@@ -136,12 +136,15 @@ class Classifier:
         """The first label's probability for each text, in the order given."""
         ids = self.tokenizer(texts, truncation=True)["input_ids"]
         order = sorted(range(len(texts)), key=lambda i: len(ids[i]))
-        logits = np.empty(len(texts))
+        scores = np.empty(len(texts))
         for start in range(0, len(order), batch_size):
             rows = order[start : start + batch_size]
             batch = self.tokenizer.pad({"input_ids": [ids[i] for i in rows]}, return_tensors="np")
-            logits[rows] = run(dict(batch))[:, 0]
-        return 1 / (1 + np.exp(-logits))
+            scores[rows] = self.probabilities(run(dict(batch)))
+        return scores
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(-logits[:, 0]))
 
     def exact(self, texts: list[str]) -> np.ndarray:
         """PyTorch's probabilities in f32."""
