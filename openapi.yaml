@@ -3487,6 +3487,55 @@ components:
           description: How long turns are kept, such as `30days`.
         updated_at:
           type: string
+    MeaningReason:
+      type: object
+      required:
+      - kind
+      properties:
+        kind:
+          $ref: '#/components/schemas/ReasonKind'
+        source:
+          oneOf:
+          - $ref: '#/components/schemas/MeaningSpan'
+          - type: 'null'
+        rewrite:
+          oneOf:
+          - $ref: '#/components/schemas/MeaningSpan'
+          - type: 'null'
+    MeaningSpan:
+      type: object
+      required:
+      - text
+      - start
+      - end
+      properties:
+        text:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+    MeaningVerdict:
+      type: object
+      description: Whether the rewrite says what its source says, no more and no less.
+      required:
+      - kept
+      - confidence
+      - reasons
+      properties:
+        kept:
+          type: boolean
+        confidence:
+          type: number
+          format: double
+          description: The chance that `kept` is right, from 0.5 to 1.
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/MeaningReason'
+          description: Empty when the meaning is kept.
     MetricComparison:
       type: object
       required:
@@ -3793,6 +3842,7 @@ components:
             type: string
             enum:
             - preservation
+            - entailment
             - bleu
             - bleu_char
             - chrf
@@ -3817,6 +3867,7 @@ components:
             type: string
             enum:
             - preservation
+            - entailment
             - bleu
             - bleu_char
             - chrf
@@ -3836,6 +3887,10 @@ components:
         entities:
           oneOf:
           - $ref: '#/components/schemas/EntitiesReport'
+          - type: 'null'
+        verdict:
+          oneOf:
+          - $ref: '#/components/schemas/MeaningVerdict'
           - type: 'null'
     Policy:
       type: object
@@ -4057,6 +4112,13 @@ components:
           type: number
           format: double
           description: 'The metric''s rank less people''s: above 0 where the metric is too kind.'
+    ReasonKind:
+      type: string
+      enum:
+      - contradicted
+      - added
+      - omitted
+      - value
     RerankRequest:
       type: object
       required:
@@ -4180,6 +4242,7 @@ components:
       type: string
       enum:
       - preservation
+      - entailment
       - bleu
       - bleu_char
       - chrf
@@ -4235,6 +4298,11 @@ components:
           - boolean
           - 'null'
           description: Whether to compare entities and merge them into each score. By default, only when `metrics` is left out.
+        verdict:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to say if the rewrite keeps its source's meaning, and if not, why. By default, only when `metrics` is left out.
         idf:
           type: boolean
           description: Weighs BERTScore's tokens by how rare they are in this request's sources, or references.
@@ -4273,6 +4341,7 @@ components:
             type: string
             enum:
             - preservation
+            - entailment
             - bleu
             - bleu_char
             - chrf
@@ -4294,6 +4363,7 @@ components:
             type: string
             enum:
             - preservation
+            - entailment
             - bleu
             - bleu_char
             - chrf
