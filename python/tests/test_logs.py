@@ -65,6 +65,14 @@ def test_queries_take_pythons_values(client: evenkeel.Client) -> None:
     assert {metric["name"] for metric in client.bias_metrics()} == report["metrics"].keys()
 
 
+def test_fields_are_mapped_and_segments_chosen(client: evenkeel.Client) -> None:
+    frame = pd.DataFrame({"chat": [1, 2, 3], "recommended": [[0], [1], [2]], "land": ["de", "fr", "a, b"], "tier": 1})
+    client.put_log("чат", frame, map={"conversation_id": "chat", "segments.land": "land", "segments.tier": "tier"})
+    assert client.segments("чат") == {"land": ["a, b", "de", "fr"], "tier": ["1"]}
+    assert client.bias("чат", segment=["land=de", "land=a, b"])["turns"] == 2
+    assert client.bias("чат", segment={"land": "fr", "tier": 1})["turns"] == 1
+
+
 def test_turns_are_appended_exported_and_deleted(client: evenkeel.Client) -> None:
     for _ in range(2):
         client.append_turns("чат", [{"conversation_id": "c\u2028d", "recommended": [4]}], idempotency_key="once")

@@ -118,19 +118,21 @@ class Connection:
 
 
 def query_string(query: Json) -> str:
-    """`from_` is `from`, None is left out, and a list is set apart by commas, but for `segment`, which repeats."""
+    """`from_` is `from`, and None is left out. A list is set apart by commas, but `segment` is repeated."""
 
     def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return text([f"{key}={item}" for key, item in value.items()])
         if isinstance(value, list):
             return ",".join(map(text, value))
         return value if isinstance(value, str) else json.dumps(value)
 
-    pairs = [
-        (name.removesuffix("_"), text(part))
-        for name, value in plain(query).items()
-        for part in (value if name == "segment" and isinstance(value, list) else [value])
-        if part is not None
-    ]
+    pairs: list[tuple[str, str]] = []
+    for name, value in plain(query).items():
+        if name == "segment" and isinstance(value, dict):
+            value = [{key: item} for key, item in value.items()]
+        values = value if name == "segment" and isinstance(value, list) else [value]
+        pairs += [(name.removesuffix("_"), text(item)) for item in values if item is not None]
     return f"?{urlencode(pairs)}" if pairs else ""
 
 
