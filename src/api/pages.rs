@@ -3,7 +3,7 @@
 use axum::Router;
 use axum::http::HeaderValue;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use evenkeel_common::{Error, Result};
 use utoipa_swagger_ui::SwaggerUi;
@@ -19,6 +19,8 @@ pub fn routes() -> Router<AppState> {
     Router::new()
         .route("/", get(async || file("index.html")))
         .route("/docs", get(async || file("docs.html")))
+        // Relative, so that it also works under a proxy's prefix.
+        .route("/docs/", get(async || Redirect::permanent("../docs")))
         .route("/web/{*path}", get(async |Path(path): Path<String>| file(&path)))
         .route("/openapi.yaml", get(async || ([(CONTENT_TYPE, "application/yaml")], openapi::YAML.as_str())))
         .merge(SwaggerUi::new("/swagger-ui"))

@@ -1,178 +1,154 @@
-// The bias dashboard: fetches a log's figures, and hands them to the tiles, charts and tables.
+// The bias dashboard: keeps its parts in step with the address and the server.
 
+import { ApiError, get } from "../api.js";
 import { el } from "../dom.js";
-import * as charts from "./charts.js";
+import { failure, retryPause } from "../failure.js";
+import { onKeyChange } from "../key.js";
 import { controls } from "./controls.js";
-import { count } from "./format.js";
-import { tiles } from "./metrics.js";
-import { Panel } from "./panel.js";
-import { overRecommended, sideBySide } from "./tables.js";
+import { inPageTerms } from "./messages.js";
+import { logPath, sections } from "./sections.js";
+import { storedList } from "./stored.js";
 import { uploadForm } from "./upload.js";
+import { changeView, currentView, isShown, OF_A_LOG } from "./view.js";
 
 const REFRESH_MS = 10_000;
+/** For the list of logs, which is quick however large they are. A report may take minutes. */
+const LIST_DEADLINE_MS = 20_000;
 
-/**
- * @param {HTMLElement} root
- * @param {import("../api.js").Api} api
- */
-export async function mount(root, api) {
-  let metric = "pop_bias_scaled";
-  let latest = 0;
-  const chosen = controls(() => refresh());
-  const upload = uploadForm(api, (name) => refresh(name));
-  const problem = el("p", { class: "error", role: "alert" });
-  const headline = el("div", { id: "headline" });
-  const figures = el("div", { class: "figures" });
-  const [spread, turns, time, bands, items] = ["distribution", "by-turn", "by-time", "bands", "items"].map(
-    (id) => new Panel(id),
-  );
-  time.element.classList.add("wide");
-  const [comparison, top] = [el("div"), el("div")];
-  const comparisonCard = card(
-    "comparison",
-    "Side by side",
-    "A difference in bold is unlikely to be chance.",
-    comparison,
-  );
-  const download = el("button", { onclick: () => downloadItems().catch(report) }, "Download every item as CSV");
-  const topNote = "Those whose share of the recommendations most exceeds their share of the training data.";
-  const topCard = card("over-recommended", "Most over-recommended", topNote, top, download);
-  const panels = el(
-    "div",
-    { class: "panels" },
-    ...[spread, turns, time, bands, items].map((panel) => panel.element),
-    topCard,
-  );
-  const details = el("div", { class: "stack" }, comparisonCard, figures, panels);
-  const results = el("div", { class: "stack", hidden: true }, headline, details);
-  chosen.element.hidden = true;
-  root.append(el("div", { class: "stack" }, upload.element, chosen.element, problem, results));
+/** @param {HTMLElement} root */
+export function mount(root) {
+  /** Each section's last answer. @type {Map<object, { request: string, answer: unknown }>} */
+  const answers = new Map();
+  let run = new AbortController();
+  let [timer, failures] = [0, 0];
+  /** The view that the figures belong to, and when they were fetched. */
+  let shown = { view: "", at: new Date() };
+  /** @type {{ log: string } & import("./controls.js").Choices} */
+  let choices = { log: "", models: [], segments: {} };
 
-  const biasPath = () => `/v1/logs/${encodeURIComponent(chosen.log.value)}/bias`;
-  /** @param {import("../api.js").Params} params */
-  const rows = (params) => api.get(`${biasPath()}/rows`, { ...chosen.params(), ...params });
-
-  /** @param {Error} error */
-  function report(error) {
-    problem.textContent = error.message;
+  /** @param {Partial<import("./view.js").View>} changes */
+  function choose(changes) {
+    changeView(changes);
+    return refresh(false);
   }
 
-  async function downloadItems() {
-    const href = URL.createObjectURL(await rows({ by: "item", sort: "-over_exposure", format: "csv" }));
-    el("a", { href, download: `${chosen.log.value}-items.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const chosen = controls(choose);
+  const results = sections(choose);
+  const upload = uploadForm((log) => {
+    if (log !== null && log !== currentView().log) changeView({ ...OF_A_LOG, log, from: "", to: "" });
+    return refresh(true);
+  });
+  const stored = storedList((log) => {
+    const view = currentView();
+    if (log === view.log) changeView({ ...OF_A_LOG, log: "" }, "replaceState");
+    else if (view.compare === `log:${log}`) changeView({ compare: "" }, "replaceState");
+    return refresh(true);
+  });
+  const problem = el("div", { id: "problem", role: "alert" });
+  const parts = [upload.element, stored.element, chosen.element, results.element];
+  for (const part of parts) part.hidden = true;
+  root.append(el("div", { class: "stack" }, ...parts.slice(0, -1), problem, results.element));
+
+  /** @param {boolean} isAnew whether to ask again what was asked before */
+  async function refresh(isAnew) {
+    run.abort();
+    clearTimeout(timer);
+    const { signal } = (run = new AbortController());
+    root.ariaBusy = "true";
+    const errors = await load(isAnew, signal).catch((error) => {
+      // Figures stay through a failure, but never under other choices than their own.
+      if (!signal.aborted && shown.view !== JSON.stringify(currentView())) results.element.hidden = true;
+      return [error];
+    });
+    if (signal.aborted) return;
+    root.ariaBusy = "false";
+    if (errors.length === 0) [failures, shown.at] = [0, new Date()];
+    const note = `What is shown may be incomplete, or as old as ${shown.at.toLocaleTimeString()}.`;
+    problem.replaceChildren(
+      ...errors.slice(0, 1).map((error) => failure(inPageTerms(error), () => refresh(true))),
+      ...(errors.length > 0 && !results.element.hidden ? [el("p", { class: "muted" }, note)] : []),
+    );
+    const pause = retryPause(errors[0], failures) ?? (currentView().live ? REFRESH_MS : null);
+    if (errors.length > 0) failures += 1;
+    if (pause !== null) refreshAfter(pause);
   }
 
-  /** @param {string} [log] the one to switch to */
-  async function refresh(log) {
-    const run = ++latest;
-    results.ariaBusy = "true";
-    try {
-      const data = await load(log, () => run === latest);
-      if (run !== latest) return;
-      [problem.textContent, results.hidden] = ["", !data];
-      if (data) show(data);
-    } catch (error) {
-      if (run !== latest) return;
-      report(/** @type {Error} */ (error));
-      results.hidden = true;
-    }
-    results.ariaBusy = "false";
+  /** @param {number} pause */
+  function refreshAfter(pause) {
+    timer = window.setTimeout(() => (isShown() && !document.hidden ? refresh(true) : refreshAfter(pause)), pause);
   }
 
   /**
-   * @param {string | undefined} log
-   * @param {() => boolean} isWanted false once a later choice has overtaken this one
+   * Gives the sections' errors.
+   *
+   * @param {boolean} isAnew
+   * @param {AbortSignal} signal
    */
-  async function load(log, isWanted) {
-    /** @type {import("./controls.js").Log[]} */
-    const logs = await api.get("/v1/logs");
-    chosen.showLogs(logs);
-    chosen.log.value = log ?? chosen.log.value;
-    const info = logs.find(({ name }) => name === chosen.log.value);
-    chosen.element.hidden = !info;
-    upload.element.open ||= !info;
-    if (!info) return null;
+  async function load(isAnew, signal) {
+    let view = currentView();
+    if (shown.view !== JSON.stringify(view)) results.element.ariaBusy = "true";
+    const soon = AbortSignal.any([signal, AbortSignal.timeout(LIST_DEADLINE_MS)]);
+    /** @type {[import("./controls.js").Log[], import("./stored.js").Catalog[]]} */
+    const [logs, catalogs] = await Promise.all([get("/v1/logs", {}, soon), get("/v1/catalogs", {}, soon)]);
+    if (view.log === "" && logs.length > 0) view = changeView({ log: logs[0].name }, "replaceState");
+    upload.show(catalogs, logs.length === 0);
+    stored.show(logs, catalogs);
+    chosen.element.hidden = logs.length === 0;
+    const info = logs.find(({ name }) => name === view.log);
+    if (choices.log !== view.log) choices = { log: "", models: [], segments: {} };
+    chosen.show(view, logs, choices);
+    if (!info) {
+      results.element.hidden = true;
+      return view.log === "" ? [] : [new ApiError(404, `There is no log named ${view.log}. It may have been deleted.`)];
+    }
 
-    /** @type {charts.Row[]} */
-    const models = await rows({ by: "model", metrics: "hit", model: "", from: "", sort: "-turns", limit: 100 });
-    if (!isWanted()) return null;
-    chosen.showChoices(
-      logs,
-      models
-        .map((row) => row.model)
-        .filter(Boolean)
-        .sort(),
-    );
-    const [period, sides] = [chosen.period(info), chosen.comparison()];
-    const [whole, byTurn, byTime, shown, over, compared] = await Promise.all([
-      api.get(biasPath(), { ...chosen.params(), distributions: true }),
-      rows({ by: "turn", metrics: metric, limit: 100 }),
-      rows({ by: "time,model", metrics: metric, interval: `${period}s` }),
-      rows({ by: "item", limit: 1000 }),
-      rows({ by: "item", sort: "-over_exposure", limit: 15 }),
-      sides && api.get("/v1/bias/compare", { ...chosen.params(), ...sides }),
-    ]);
-    return {
-      whole: /** @type {import("./metrics.js").Report} */ (whole),
-      byTurn,
-      byTime,
-      period,
-      shown,
-      over,
-      compared,
-    };
+    if (isAnew || choices.log !== view.log) {
+      const query = { by: "model", metrics: "hit", sort: "-turns", limit: 1000 };
+      /** @type {[{ model: string | null }[], Record<string, string[]>]} */
+      const [rows, segments] = await Promise.all([
+        get(`${logPath(view.log)}/bias/rows`, query, signal),
+        get(`${logPath(view.log)}/segments`, {}, signal),
+      ]);
+      choices = { log: view.log, models: rows.flatMap(({ model }) => model ?? []).sort(), segments };
+      chosen.show(view, logs, choices);
+    }
+    const context = { view, info, segments: Object.keys(choices.segments) };
+    const updates = Promise.allSettled(results.list.map((section) => update(section, context, isAnew, signal)));
+    [results.element.hidden, results.element.ariaBusy, shown] = [
+      false,
+      "false",
+      { ...shown, view: JSON.stringify(view) },
+    ];
+    return (await updates).flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
   }
 
-  /** @param {NonNullable<Awaited<ReturnType<typeof load>>>} data */
-  function show({ whole, byTurn, byTime, period, shown, over, compared }) {
-    const unknown =
-      whole.unknown_items > 0 ? ` ${count(whole.unknown_items)} recommended items are not in the catalog.` : "";
-    headline.replaceChildren(
-      el("h2", {}, `${count(whole.turns)} turns in ${count(whole.conversations)} conversations`),
-      el(
-        "p",
-        { class: "muted" },
-        whole.turns > 0 ? `Choose a figure to chart it.${unknown}` : "No turn fits these choices.",
-      ),
-      ...whole.warnings.map((warning) => el("p", { class: "warning" }, `Warning: ${warning}.`)),
-    );
-    details.hidden = whole.turns === 0;
-    comparisonCard.hidden = !compared;
-    comparison.replaceChildren(compared ? sideBySide(compared) : "");
-    const hadFocus = figures.contains(document.activeElement);
-    figures.replaceChildren(...tiles(whole, metric, choose));
-    const pressed = /** @type {HTMLElement} */ (figures.querySelector("[aria-pressed=true]"));
-    if (hadFocus) pressed.focus({ preventScroll: true });
-    charts.distribution(spread, whole, metric);
-    charts.byTurn(turns, byTurn, metric);
-    charts.byTime(time, byTime, metric, period);
-    charts.bands(bands, whole);
-    charts.items(items, shown);
-    top.replaceChildren(overRecommended(over));
+  /**
+   * @param {import("./sections.js").Section} section
+   * @param {import("./sections.js").Context} context
+   * @param {boolean} isAnew
+   * @param {AbortSignal} signal
+   */
+  async function update(section, context, isAnew, signal) {
+    /** @param {{ hidden?: boolean, ariaBusy: string }} state */
+    const mark = (state) => section.elements.forEach((element) => Object.assign(element, state));
+    const asked = section.request(context);
+    if (!asked) return mark({ hidden: true, ariaBusy: "false" });
+    const request = JSON.stringify(asked);
+    const isSame = answers.get(section)?.request === request;
+    mark({ ariaBusy: String(!isSame) });
+    try {
+      const answer = isSame && !isAnew ? answers.get(section)?.answer : await get(...asked, signal);
+      answers.set(section, { request, answer });
+      mark({ hidden: false, ariaBusy: "false" });
+      section.draw(answer, context);
+    } catch (error) {
+      if (!isSame && !signal.aborted) mark({ hidden: true, ariaBusy: "false" });
+      throw error;
+    }
   }
 
-  /** @param {string} name */
-  async function choose(name) {
-    metric = name;
-    await refresh();
-    spread.element.scrollIntoView({ block: "nearest", behavior: "smooth" });
-  }
-
-  setInterval(() => {
-    if (chosen.live.checked && results.ariaBusy !== "true" && !root.hidden && !document.hidden) refresh();
-  }, REFRESH_MS);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => refresh());
-  await refresh();
-  await upload.listCatalogs().catch(report);
-}
-
-/**
- * @param {string} id
- * @param {string} title
- * @param {string} note
- * @param {...HTMLElement} content
- */
-function card(id, title, note, ...content) {
-  return el("section", { class: "card wide", id }, el("h3", {}, title), el("p", { class: "muted" }, note), ...content);
+  addEventListener("hashchange", () => isShown() && refresh(true));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => refresh(false));
+  onKeyChange(() => refresh(true));
+  refresh(true);
 }

@@ -7,7 +7,8 @@ import { figure, range } from "./format.js";
  * @typedef {{ value: number | null, count?: number, interval?: [number, number], quantiles?: Record<string, number>,
  *   histogram?: { width: number, counts: number[] } }} Summary
  * @typedef {{ turns: number, conversations: number, unknown_items: number, warnings: string[],
- *   metrics: Record<string, Summary>, popularity_bands: { training_share: number, exposure_share: number }[] }} Report
+ *   unknown: { item: string, turns: number }[], metrics: Record<string, Summary>,
+ *   popularity_bands: { training_share: number, exposure_share: number }[] }} Report
  */
 
 /** @type {Record<string, Record<string, [title: string, meaning: string]>>} */
@@ -19,15 +20,19 @@ const GROUPS = {
     uiop: ["Gap, as published", "The same before scaling."],
     average_popularity: ["Average popularity", "How often a recommended item occurs in the training data."],
   },
-  "Across turns": {
-    cep: ["Bias carried over", "High when one turn's popular picks follow the last turn's."],
-    repetition: ["Repetition", "How much a list's top repeats the list before it."],
-    anchoring: ["Anchoring", "How much a list's top repeats the conversation's first list."],
-  },
   Accuracy: {
     hit: ["Hit rate", "How often the wanted item is in the list."],
     mrr: ["MRR", "1 if the wanted item is first, ½ if second, and so on."],
     ndcg: ["nDCG", "Like MRR, and gentler on later places."],
+    recall: ["Recall", "The share of a turn's wanted items that are listed."],
+    precision: ["Precision", "The share of a list's places that hold a wanted item."],
+    map: ["MAP", "Precision at each wanted item's place, averaged."],
+    ndcg_list: ["nDCG of a list", "The whole list against the best one possible."],
+  },
+  "Across turns": {
+    cep: ["Bias carried over", "High when one turn's popular picks follow the last turn's."],
+    repetition: ["Repetition", "How much a list's top repeats the list before it."],
+    anchoring: ["Anchoring", "How much a list's top repeats the conversation's first list."],
   },
   "Spread over the catalog": {
     coverage: ["Coverage", "The share of the catalog that is ever recommended."],

@@ -1,15 +1,19 @@
-// How much of a sentence its rewrite keeps.
+// Whether a rewrite keeps what its source says.
 
+import { post } from "../api.js";
 import { el } from "../dom.js";
-import { panel } from "./panel.js";
-import { markedText, modelsUsed, scoreBars } from "./views.js";
+import { panel, URGENCY } from "./panel.js";
+import { badge, markedText, modelsUsed, scoreBars } from "./views.js";
 
-/** @typedef {{ text: string, kind: string, start: number, end: number }} Entity */
+/**
+ * @typedef {{ text: string, kind: string, start: number, end: number }} Entity
+ * @typedef {{ kind: keyof typeof REASONS, source?: { text: string }, rewrite?: { text: string } }} Reason
+ */
 
-const METRICS = { preservation: "preservation", embedding: "embedding", chrf: "chrF", rougeL: "ROUGE-L", bleu: "BLEU" };
+const WORD_METRICS = { chrf: "chrF", rougeL: "ROUGE-L", bleu: "BLEU" };
+const REASONS = { contradicted: "Contradicted", added: "Added", omitted: "Left out", value: "Another value" };
 
-/** @param {import("../api.js").Api} api */
-export function comparePanel(api) {
+export function comparePanel() {
   return panel({
     title: "Compare two sentences",
     summary: "See whether a rewrite keeps the meaning, names, dates and numbers.",
@@ -19,17 +23,24 @@ export function comparePanel(api) {
       Negation: ["I will sign the contract", "I will not sign the contract"],
       Russian: ["Ольга прилетит в Сочи в среду", "В среду Ольга будет в Сочи"],
     },
-    async answer([source, rewrite]) {
-      const request = { pairs: [{ source, rewrite }], metrics: Object.keys(METRICS), entities: true };
-      const { results, signature } = await api.post("/v1/similarity", { ...request, priority: "interactive" });
-      const [{ scores, merged, entities }] = results;
+    async answer([source, rewrite], signal) {
+      const request = { pairs: [{ source, rewrite }], ...URGENCY };
+      // The first shows what a caller gets by default.
+      const [{ results, signature }, words] = await Promise.all([
+        post("/v1/similarity", request, signal),
+        post("/v1/similarity", { ...request, metrics: Object.keys(WORD_METRICS) }, signal),
+      ]);
+      const [{ scores, merged, entities, verdict }] = results;
+      const overlap = words.results[0].scores;
       return [
-        changes(entities),
+        verdict && meaning(verdict),
         entitiesIn("Source", source, entities.source, entities.lost, "lost"),
         entitiesIn("Rewrite", rewrite, entities.rewrite, entities.added, "added"),
+        legend(entities.source.length + entities.rewrite.length),
         scoreBars([
           ["preservation, with entities", merged.preservation],
-          ...Object.entries(METRICS).map(([id, name]) => /** @type {[string, number]} */ ([name, scores[id]])),
+          ["preservation", scores.preservation],
+          ...Object.entries(WORD_METRICS).map(([id, name]) => /** @type {[string, number]} */ ([name, overlap[id]])),
         ]),
         modelsUsed(signature),
       ];
@@ -37,14 +48,26 @@ export function comparePanel(api) {
   });
 }
 
-/** @param {{ lost: Entity[], added: Entity[] }} entities */
-function changes({ lost, added }) {
-  const badges = [
-    ...lost.map(({ text }) => el("span", { class: "badge bad" }, `lost: ${text}`)),
-    ...added.map(({ text }) => el("span", { class: "badge warn" }, `added: ${text}`)),
-  ];
-  const unchanged = el("span", { class: "badge good" }, "no entity lost or added");
-  return el("p", { class: "row" }, ...(badges.length ? badges : [unchanged]));
+/** @param {{ kept: boolean, confidence: number, reasons: Reason[] }} verdict */
+function meaning({ kept, confidence, reasons }) {
+  const quote = (/** @type {{ text: string } | undefined} */ span) => span && el("q", { dir: "auto" }, span.text);
+  const items = reasons.map(({ kind, source, rewrite }) =>
+    el("li", {}, `${REASONS[kind]}: `, quote(source), source && rewrite && " became ", quote(rewrite)),
+  );
+  const outcome = kept ? badge("good", "meaning kept") : badge("bad", "meaning changed");
+  return el(
+    "div",
+    { class: "verdict" },
+    el("p", { class: "row status" }, outcome, `Confidence ${confidence.toFixed(2)}.`),
+    items.length > 0 && el("ul", {}, ...items),
+  );
+}
+
+/** @param {number} entities how many there are */
+function legend(entities) {
+  if (entities === 0) return el("p", { class: "caption" }, "No names, dates or numbers were found.");
+  const samples = ["kept", "lost", "added"].map((fate) => el("mark", { class: fate }, fate));
+  return el("p", { class: "row caption legend" }, "An entity is", ...samples);
 }
 
 /**

@@ -1,10 +1,7 @@
 import { comparePanel } from "./compare.js";
 import { messagePanel } from "./message.js";
 
-/**
- * @param {HTMLElement} element
- * @param {import("../api.js").Api} api
- */
-export function mount(element, api) {
-  element.append(messagePanel(api), comparePanel(api));
+/** @param {HTMLElement} element */
+export function mount(element) {
+  element.append(messagePanel(), comparePanel());
 }

@@ -1,17 +1,21 @@
-// A message's toxic spans, and the edits that clean it.
+// What becomes of a message, and why.
 
+import { ApiError, post } from "../api.js";
 import { el } from "../dom.js";
-import { panel } from "./panel.js";
-import { markedText, modelsUsed, scoreBars } from "./views.js";
+import { panel, URGENCY } from "./panel.js";
+import { languageName, settings } from "./settings.js";
+import { badge, markedText, modelsUsed, scoreBars } from "./views.js";
 
 /**
  * @typedef {{ start: number, end: number, score: number }} Span
- * @typedef {{ toxicity: number, toxic: boolean, labels: Record<string, number>, spans: Span[] }} Verdict
+ * @typedef {{ language: string, labels: Record<string, number>, flags: string[] }} Scores
+ * @typedef {Scores & { toxic: boolean, spans: Span[] }} Verdict
  * @typedef {{ start: number, end: number, replacement: string }} Edit
- * @typedef {{ status: "clean" | "rewritten" | "blocked", reason?: string, flags: string[], toxicity_after: number, edits: Edit[] }} Rewrite
+ * @typedef {Scores & { status: keyof typeof TONES, text: string | null, method?: string, reason?: string, attempt?: string,
+ *   confidence?: number, toxicity_after: number | null, edits: Edit[] }} Outcome
  */
 
-const TONES = { clean: "good", rewritten: "warn", blocked: "bad" };
+const TONES = { clean: "good", flagged: "warn", rewritten: "warn", blocked: "bad" };
 
 /** @type {Record<string, string>} */
 const REASONS = {
@@ -19,14 +23,15 @@ const REASONS = {
   threat: "It is a threat.",
   hate: "It attacks people for who they are.",
   sexual: "It is sexual harassment or explicit talk.",
-  no_rewrite: "No rewrite was both clean and faithful.",
-  language: "It is toxic, and only text that is surely Russian or English can be rewritten.",
+  policy: "The policy blocks one of its flags.",
+  no_rewrite: "No rewrite was surely clean and faithful.",
+  language: "It is toxic, and not surely in a language that can be rewritten.",
   too_long: "It is too long to rewrite.",
   busy: "The server had no time to rewrite it.",
 };
 
-/** @param {import("../api.js").Api} api */
-export function messagePanel(api) {
+export function messagePanel() {
+  const chosen = settings();
   return panel({
     title: "Detoxify a message",
     summary: "Find the toxic words in any of 19 languages, and keep the rest.",
@@ -38,41 +43,91 @@ export function messagePanel(api) {
       Threat: ["I will find you and kill you"],
       Polite: ["Thanks, the new build works for me."],
     },
-    async answer([text]) {
+    settings: chosen.element,
+    async answer([text], signal) {
+      const request = { texts: [text], ...chosen.scoring(), ...URGENCY };
       const [scored, detoxed] = await Promise.all([
-        api.post("/v1/toxicity", { texts: [text], spans: true }).catch(unlessDisabled),
-        api.post("/v1/detox", { texts: [text] }).catch(unlessDisabled),
+        post("/v1/toxicity", { ...request, spans: true }, signal).catch(unlessDisabled),
+        post("/v1/detox", { ...request, ...chosen.rewriting() }, signal).catch(unlessDisabled),
       ]);
-      if (!scored && !detoxed) return ["This server has neither toxicity nor detox in --enable."];
+      chosen.listIfMissing();
+      if (!scored && !detoxed) return [notEnabled("neither scores nor rewrites messages", "toxicity and detox")];
+      /** @type {[Verdict | undefined, Outcome | undefined]} */
+      const [verdict, outcome] = [scored?.results[0], detoxed?.results[0]];
+      const scores = /** @type {Scores} */ (outcome ?? verdict);
       return [
-        detoxed && outcome(detoxed.results[0]),
-        (detoxed ?? scored).results[0].flags.includes("self_harm") && selfHarm(),
-        scored && toxicSpans(text, scored.results[0]),
-        detoxed?.results[0].status === "rewritten" && edits(text, detoxed.results[0]),
-        scored && labels(scored.results[0]),
+        outcome ? status(outcome) : verdict && toxicOrNot(verdict),
+        outcome ? finished(outcome) : notEnabled("doesn't rewrite messages", "detox"),
+        flags(scores),
+        verdict ? toxicSpans(text, verdict) : notEnabled("doesn't mark toxic spans", "toxicity"),
+        outcome?.status === "rewritten" && edits(text, outcome),
+        outcome && attempt(outcome),
+        scoreBars(Object.entries(scores.labels).map(([name, score]) => [inWords(name), score])),
         modelsUsed((detoxed ?? scored).signature),
       ];
     },
   });
 }
 
-/** @param {import("../api.js").ApiError} error */
+/** @param {string} label */
+const inWords = (label) => label.replaceAll("_", " ");
+
+/** @param {unknown} error */
 function unlessDisabled(error) {
-  if (error.status !== 404) throw error;
+  if (!(error instanceof ApiError && error.status === 404 && error.message.includes("--enable"))) throw error;
 }
 
-/** @param {Rewrite} rewrite */
-function outcome({ status, reason, toxicity_after }) {
+/**
+ * @param {string} lack
+ * @param {string} jobs
+ */
+const notEnabled = (lack, jobs) => el("p", { class: "warning" }, `This server ${lack}. Add ${jobs} to its --enable.`);
+
+/** @param {Verdict} verdict */
+const toxicOrNot = ({ toxic }) =>
+  el("p", { class: "row status" }, toxic ? badge("bad", "toxic") : badge("good", "clean"));
+
+/** @param {Outcome} outcome */
+function status({ status, method, reason = "", attempt, confidence, toxicity_after }) {
+  const sure = attempt === undefined && confidence !== undefined ? ` Confidence ${confidence.toFixed(2)}.` : "";
   const notes = {
     clean: "It passes unchanged.",
-    rewritten: `Its toxicity falls to ${toxicity_after?.toFixed(2)}.`,
-    blocked: REASONS[reason ?? ""] ?? reason,
+    flagged: "The policy passes it unchanged.",
+    rewritten: `${method === "mask" ? "Masked. " : ""}Its toxicity falls to ${toxicity_after?.toFixed(2)}.${sure}`,
+    blocked: REASONS[reason] ?? reason,
   };
-  return el("p", { class: "row" }, el("span", { class: `badge ${TONES[status]}` }, status), notes[status]);
+  return el("p", { class: "row status" }, badge(TONES[status], status), notes[status]);
 }
 
-function selfHarm() {
-  return el("p", { class: "row" }, el("span", { class: "badge warn" }, "self-harm"), "The writer may need help.");
+/** @param {Outcome} outcome */
+function finished({ text }) {
+  if (text === null) return null;
+  const copy = async () => {
+    copier.textContent = await navigator.clipboard.writeText(text).then(
+      () => "Copied",
+      () => "Not allowed to copy",
+    );
+  };
+  // Browsers offer the clipboard only on localhost and over HTTPS.
+  const copier = el("button", { class: "small", hidden: !navigator.clipboard, onclick: copy }, "Copy");
+  return el(
+    "div",
+    { class: "field" },
+    el("div", { class: "row" }, el("span", { class: "caption" }, "What readers see"), copier),
+    el("p", { class: "text finished", dir: "auto" }, text),
+  );
+}
+
+/** @param {Scores} scores */
+function flags({ flags, language }) {
+  return el(
+    "p",
+    { class: "row flags" },
+    el("span", { class: "caption" }, flags.length ? "Flags" : "No flags"),
+    ...flags.map((flag) => badge(flag === "self_harm" ? "warn" : "bad", inWords(flag))),
+    flags.includes("self_harm") && "The writer may need help.",
+    el("span", { class: "caption language" }, `Read as ${languageName(language)}`),
+  );
 }
 
 /**
@@ -80,22 +135,29 @@ function selfHarm() {
  * @param {Verdict} verdict
  */
 function toxicSpans(text, { spans }) {
-  const caption = spans.length ? "Toxic spans" : "No toxic spans";
-  return markedText(caption, text, spans, ({ score }, words) => [el("mark", { title: score.toFixed(2) }, words)]);
+  if (spans.length === 0) return null;
+  return markedText("Toxic spans", text, spans, ({ score }, words) => [el("mark", { title: score.toFixed(2) }, words)]);
 }
 
 /**
  * @param {string} text
- * @param {Rewrite} rewrite
+ * @param {Outcome} outcome
  */
-function edits(text, rewrite) {
-  return markedText("Edits", text, rewrite.edits, ({ replacement }, original) => [
+function edits(text, outcome) {
+  return markedText("Edits", text, outcome.edits, ({ replacement }, original) => [
     original && el("del", {}, original),
     replacement && el("ins", {}, replacement),
   ]);
 }
 
-/** @param {Verdict} verdict */
-function labels(verdict) {
-  return scoreBars(Object.entries(verdict.labels).map(([name, score]) => [name.replaceAll("_", " "), score]));
+/** @param {Outcome} outcome */
+function attempt({ attempt, confidence }) {
+  if (attempt === undefined) return null;
+  const summary = `A rewrite that was not used${confidence === undefined ? "" : `, confidence ${confidence.toFixed(2)}`}`;
+  return el(
+    "details",
+    { class: "attempt" },
+    el("summary", {}, summary),
+    el("p", { class: "text", dir: "auto" }, attempt),
+  );
 }

@@ -45,3 +45,9 @@ export function scoreBars(scores) {
 export function modelsUsed(signature) {
   return el("details", {}, el("summary", {}, "Models and settings"), signature);
 }
+
+/**
+ * @param {string} tone
+ * @param {string} text
+ */
+export const badge = (tone, text) => el("span", { class: `badge ${tone}` }, text);

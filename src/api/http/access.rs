@@ -44,7 +44,7 @@ impl Need {
     pub fn of(method: &Method, route: &str) -> Self {
         let stored = ["/v1/catalogs", "/v1/logs", "/v1/bias"].iter().any(|prefix| route.starts_with(prefix));
         match route {
-            "/health" | "/ready" | "/" | "/docs" | "/openapi.yaml" => Self::Nothing,
+            "/health" | "/ready" | "/" | "/docs" | "/docs/" | "/openapi.yaml" => Self::Nothing,
             _ if route.starts_with("/web/") || route.starts_with("/swagger-ui") => Self::Nothing,
             "" | "/v1/models" | "/$discovery/rest" => Self::AnyKey,
             "/metrics" | "/v1/catalogs/{name}/popnudge" | "/v1/catalogs/{name}/rerank" => Self::Scope(Scope::Read),
