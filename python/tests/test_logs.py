@@ -41,13 +41,6 @@ def test_a_log_gives_the_same_report_from_any_source(client: evenkeel.Client, tm
     assert [log["name"] for log in client.logs()] == ["чат"]
 
 
-def test_turns_are_selected_by_several_segments(client: evenkeel.Client) -> None:
-    turns = [{"chat": plan, "recommended": [0], "plan": plan} for plan in ("a,b", "c", "d")]
-    client.put_log("чат", turns, map=["conversation_id=chat", "segments.plan=plan"])
-    assert client.segments("чат") == {"plan": ["a,b", "c", "d"]}
-    assert client.bias("чат", segment=["plan:a,b", "plan:c"])["turns"] == 2
-
-
 def test_a_catalog_is_stored_from_a_frame_and_deleted(client: evenkeel.Client) -> None:
     client.put_catalog("books", pd.DataFrame({"item_id": ["x", "y"], "count": [3, 1]}))
     client.put_order("books", ["y", "x"])

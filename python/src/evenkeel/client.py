@@ -140,10 +140,6 @@ class Client(Connection):
         """A log's segments and their values, to select by as in `segment=["country:de", "plan:pro"]`."""
         return self.request("GET", f"{log_path(name)}/segments")
 
-    def segments(self, name: str) -> dict[str, list[str]]:
-        """The values of each of a log's segments."""
-        return self.request("GET", f"{log_path(name)}/segments")
-
     def bias_compare(self, logs: str | Iterable[str], **query: Any) -> Json:
         """Compares two logs, or two `models` of one."""
         return self.request("GET", "/v1/bias/compare", logs=logs, **query)
