@@ -799,6 +799,52 @@ paths:
       - bearer:
         - score
       - {}
+  /v1/evaluations/toxicity:
+    post:
+      tags:
+      - evaluation
+      summary: Measure the classifier on your own labels
+      description: Gives AUC, precision and recall with intervals, the best threshold, results by language and label, and the worst errors.
+      operationId: evaluate_toxicity
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ToxicityEvaluationRequest'
+        required: true
+      responses:
+        '200':
+          description: How well the scores and verdicts agree with the labels
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ToxicityMeasurement'
+        '400':
+          $ref: '#/components/responses/Unreadable'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/Compressed'
+        '422':
+          $ref: '#/components/responses/Invalid'
+        '429':
+          $ref: '#/components/responses/Overloaded'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '504':
+          $ref: '#/components/responses/DeadlinePassed'
+      security:
+      - bearer:
+        - score
+      - {}
   /v1/fluency:
     post:
       tags:
@@ -2259,6 +2305,80 @@ components:
           - 'null'
         signature:
           type: string
+    AtThreshold:
+      type: object
+      description: What is flagged from one threshold. A rate of no texts is `null`. Intervals are 95%, by Wilson's method.
+      required:
+      - threshold
+      - true_positives
+      - false_positives
+      - false_negatives
+      - true_negatives
+      properties:
+        threshold:
+          type: number
+          format: float
+        precision:
+          type:
+          - number
+          - 'null'
+          format: double
+        precision_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+        recall:
+          type:
+          - number
+          - 'null'
+          format: double
+        recall_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+        f1:
+          type:
+          - number
+          - 'null'
+          format: double
+        f1_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+        false_alarms:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of clean texts that are flagged.
+        false_alarms_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+        true_positives:
+          type: integer
+          minimum: 0
+        false_positives:
+          type: integer
+          minimum: 0
+        false_negatives:
+          type: integer
+          minimum: 0
+        true_negatives:
+          type: integer
+          minimum: 0
     AttributeScore:
       type: object
       required:
@@ -2630,6 +2750,52 @@ components:
       - both
       - sentence_type
       - other
+    ClassifierFigures:
+      allOf:
+      - $ref: '#/components/schemas/AtThreshold'
+        description: At the threshold in use.
+      - type: object
+        required:
+        - texts
+        - positives
+        properties:
+          texts:
+            type: integer
+            minimum: 0
+          positives:
+            type: integer
+            description: How many of them are labelled as toxic.
+            minimum: 0
+          auc:
+            type:
+            - number
+            - 'null'
+            format: double
+          auc_interval:
+            type:
+            - array
+            - 'null'
+            items:
+              type: number
+              format: double
+            description: 95%, by DeLong's method.
+          average_precision:
+            type:
+            - number
+            - 'null'
+            format: double
+          best_threshold:
+            type:
+            - number
+            - 'null'
+            format: float
+            description: The lowest score that gives the highest F1.
+          best_f1:
+            type:
+            - number
+            - 'null'
+            format: double
+      description: How well scores tell toxic texts from clean ones. A figure that needs both kinds is `null` without them.
     ComparedLog:
       type: object
       required:
@@ -4460,6 +4626,175 @@ components:
         score:
           type: number
           format: float
+    ToxicityEvaluationRequest:
+      type: object
+      required:
+      - texts
+      - toxic
+      properties:
+        texts:
+          type: array
+          items:
+            type: string
+          minItems: 1
+        toxic:
+          type: array
+          items:
+            $ref: '#/components/schemas/Truth'
+          description: One for each text.
+          minItems: 1
+        labels:
+          type:
+          - object
+          - 'null'
+          description: For a label such as `threat`, one for each text, or `null` where it isn't known.
+          additionalProperties:
+            type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/Truth'
+              - type: 'null'
+          propertyNames:
+            type: string
+        language:
+          oneOf:
+          - $ref: '#/components/schemas/LanguageChoice'
+          - type: 'null'
+        threshold:
+          type:
+          - number
+          - 'null'
+          format: float
+          description: The score from which a text is toxic. By default the server's, which is 0.5 unless set.
+          maximum: 1
+          minimum: 0
+        worst:
+          type:
+          - integer
+          - 'null'
+          description: How many of the worst misses, and of the worst false alarms, to list. 20 by default.
+          minimum: 0
+        policy:
+          oneOf:
+          - $ref: '#/components/schemas/PolicyChoice'
+          - type: 'null'
+        allow:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Term'
+          description: More terms that are never toxic and never edited, beside the policy's.
+        block:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Term'
+          description: More terms that are always toxic and always edited out, beside the policy's.
+        thresholds:
+          type:
+          - object
+          - 'null'
+          description: Labels' own thresholds, over the policy's.
+          additionalProperties:
+            $ref: '#/components/schemas/Threshold'
+          propertyNames:
+            type: string
+        actions:
+          oneOf:
+          - $ref: '#/components/schemas/PolicyActions'
+          - type: 'null'
+        priority:
+          oneOf:
+          - $ref: '#/components/schemas/Priority'
+          - type: 'null'
+        timeout_ms:
+          oneOf:
+          - $ref: '#/components/schemas/Timeout'
+          - type: 'null'
+      additionalProperties: false
+      example:
+        texts:
+        - You are an idiot
+        - Thanks for your help
+        toxic:
+        - 1
+        - 0
+    ToxicityMeasurement:
+      allOf:
+      - $ref: '#/components/schemas/ClassifierFigures'
+        description: Of the verdicts, under the threshold and the policy.
+      - type: object
+        required:
+        - thresholds
+        - errors
+        - by_language
+        - by_label
+        - notes
+        - signature
+        properties:
+          thresholds:
+            type: array
+            items:
+              $ref: '#/components/schemas/AtThreshold'
+            description: 'Of the scores alone: each twentieth, the threshold in use and the best one, lowest first.'
+          errors:
+            type: array
+            items:
+              $ref: '#/components/schemas/ToxicityMistake'
+            description: The worst misses and the worst false alarms, worst first.
+          by_language:
+            type: object
+            description: By the language that each text was found or said to be in.
+            additionalProperties:
+              $ref: '#/components/schemas/ClassifierFigures'
+            propertyNames:
+              type: string
+          by_label:
+            type: object
+            description: Each given label against the model's score for it.
+            additionalProperties:
+              $ref: '#/components/schemas/ClassifierFigures'
+            propertyNames:
+              type: string
+          notes:
+            type: array
+            items:
+              type: string
+          signature:
+            type: string
+            description: The models, revisions, precision and settings behind the results.
+    ToxicityMistake:
+      type: object
+      required:
+      - index
+      - text
+      - toxic
+      - toxicity
+      - language
+      properties:
+        index:
+          type: integer
+          description: The text's place in the input, from 0.
+          minimum: 0
+        line:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: The line of the file on which it starts.
+          minimum: 0
+        text:
+          type: string
+        toxic:
+          type: boolean
+          description: Its label. A toxic text was missed, and any other is a false alarm.
+        toxicity:
+          type: number
+          format: float
+        language:
+          $ref: '#/components/schemas/Language'
     ToxicityRequest:
       type: object
       required:
@@ -4660,6 +4995,12 @@ components:
             $ref: '#/components/schemas/TradeoffFigure'
           propertyNames:
             type: string
+    Truth:
+      type: integer
+      format: int32
+      description: 1 for yes and 0 for no.
+      maximum: 1
+      minimum: 0
     UnknownItem:
       type: object
       required:

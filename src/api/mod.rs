@@ -18,6 +18,7 @@ mod settings;
 mod similarity;
 mod state;
 mod toxicity;
+mod toxicity_evaluation;
 mod work;
 
 use std::sync::Arc;
@@ -61,7 +62,7 @@ pub async fn serve(settings: Settings, store: &store::Settings, config: &Config,
 fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
     Feature::VARIANTS.iter().fold(operations::routes().merge(policies::routes()), |all, &feature| {
         let routes = match feature {
-            Feature::Toxicity => toxicity::routes().merge(compat::routes()),
+            Feature::Toxicity => toxicity::routes().merge(toxicity_evaluation::routes()).merge(compat::routes()),
             Feature::Detox => detox::routes().merge(fluency::routes()).merge(detox_evaluation::routes()),
             Feature::Similarity => similarity::routes().merge(metric_evaluation::routes()),
             Feature::Bias => recsys::routes(),

@@ -6,9 +6,11 @@ mod choices;
 mod correlate;
 mod detox;
 mod evaluate;
+mod figures;
 mod health;
 pub mod io;
 mod logging;
+mod measure;
 mod models;
 mod rerank;
 mod serve;
@@ -44,6 +46,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Score texts for toxicity, one a line
     Toxicity(toxicity::Args),
+    /// Measure the toxicity classifier on your own labelled texts
+    Measure(measure::Args),
     /// Rewrite toxic texts, one a line
     Detox(detox::Args),
     /// Score a detoxifier's outputs for style, content and fluency
@@ -123,6 +127,7 @@ fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
     match command {
         Command::Serve(args) => serve::run(*args, &config, reread),
         Command::Toxicity(args) => toxicity::run(args, &config),
+        Command::Measure(args) => measure::run(args, &config),
         Command::Detox(args) => detox::run(args, &config),
         Command::Evaluate(args) => evaluate::run(args, &config),
         Command::Similarity(args) => similarity::run(args, &config),

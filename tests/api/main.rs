@@ -11,6 +11,7 @@ mod detox;
 mod judge;
 mod limits;
 mod meaning;
+mod measure;
 mod operations;
 mod policies;
 mod recsys;

@@ -7,6 +7,7 @@ mod support;
 mod detox;
 mod languages;
 mod meaning;
+mod measure;
 mod recsys;
 mod settings;
 mod similarity;

@@ -203,11 +203,15 @@ fn spell(names: Names) -> String {
 pub struct Row {
     layout: Arc<Layout>,
     cells: Cells,
-    /// Where the row starts, from 1.
     line: u64,
 }
 
 impl Row {
+    /// Where the row starts, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
     /// The cell without the spaces around it. Empty where the row is short.
     pub fn text(&self, column: usize) -> &str {
         self.raw(column).trim()

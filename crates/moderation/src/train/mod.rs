@@ -3,7 +3,7 @@
 pub mod edits;
 pub mod fluency;
 pub mod judge;
-mod pairs;
+pub(crate) mod pairs;
 pub mod replacements;
 pub mod spelling;
 pub mod toxicity;
