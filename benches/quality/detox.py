@@ -8,10 +8,12 @@ import random
 import re
 import subprocess
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import sacrebleu
@@ -24,6 +26,7 @@ OBSCENITY = re.compile(
     re.IGNORECASE,
 )
 SAMPLE = 2000
+CHECKS = Path(__file__).parents[1] / "labels/rewriting"
 
 Result = dict[str, Any]
 
@@ -43,12 +46,16 @@ class Runner:
     def lines(self, name: str) -> list[str]:
         return (self.data / name).read_text().splitlines()
 
+    def table(self, name: str) -> list[dict[str, str]]:
+        with (self.data / name).open(newline="") as file:
+            return list(csv.DictReader(file, delimiter="\t"))
+
     def save(self, name: str, lines: Iterable[str]) -> Path:
         (self.keep / name).write_text("".join(f"{line}\n" for line in lines))
         return self.keep / name
 
     def detox(self, name: str, texts: list[str], *flags: str | Path) -> list[Result]:
-        results = self.call("detox", "--fallback=block", *flags, lines=texts)
+        results = self.call("detox", *flags, lines=texts)
         self.save(f"{name}.jsonl", (json.dumps(result, ensure_ascii=False) for result in results))
         return results
 
@@ -63,14 +70,13 @@ class Runner:
 
 
 def attempts(results: list[Result]) -> list[str]:
-    return [result["text"] or result.get("attempt", "") for result in results]
+    return [result.get("attempt") or result["text"] or "" for result in results]
 
 
 def people(runner: Runner) -> None:
     """`auto` against people's rewrites."""
     for language in ("ru", "en"):
-        with (runner.data / language / "parallel_dev.tsv").open(newline="") as file:
-            rows = list(csv.DictReader(file, delimiter="\t"))
+        rows = runner.table(f"{language}/parallel_dev.tsv")
         texts = [row["toxic"] for row in rows]
         results = runner.detox(f"{language}-dev", texts)
         references = [[row[f"neutral{number}"] or row["neutral1"] for row in rows] for number in (1, 2, 3)]
@@ -81,6 +87,60 @@ def people(runner: Runner) -> None:
         for field in ("status", "reason"):
             counts = Counter(result[field] for result in results if field in result)
             print("   ", ", ".join(f"{name} {count / len(rows):.1%}" for name, count in counts.most_common()))
+
+
+def written(name: str) -> list[list[str]]:
+    return [line.split("\t") for line in (CHECKS / f"{name}.tsv").read_text().splitlines()]
+
+
+def unseen_texts(runner: Runner, language: str) -> list[str]:
+    """Support and game chat, and Reddit or forum comments."""
+    if language == "en":
+        public = [row["toxic"] for row in runner.table("en/reddit_parallel_dev.tsv")]
+    else:
+        forum = (row for row in runner.table("ru/forum_eval.tsv") if row["part"] == "check" and row["toxic"] == "1")
+        public = [row["text"] for row in forum if len(row["text"]) <= 200][:200]
+    return [text for _, text in written(language)] + [" ".join(text.split()) for text in public]
+
+
+def shown(runner: Runner) -> None:
+    """How many toxic messages get a rewrite at each confidence, and how many of those a reader found right.
+
+    verdicts.tsv names a text and its rewrite by their checksum. Rewrites that it lacks are saved for reading.
+    """
+    verdicts = dict(written("verdicts"))
+    for language in ("en", "ru"):
+        texts = unseen_texts(runner, language)
+        results = runner.detox(f"{language}-shown", texts)
+        passed = [
+            (text, result) for text, result in zip(texts, results, strict=True) if result["status"] == "rewritten"
+        ]
+        judged = [
+            (text, attempts([result])[0], result["confidence"]) for text, result in passed if "confidence" in result
+        ]
+        keys = [f"{zlib.crc32(f'{text} -> {rewrite}'.encode()):08x}" for text, rewrite, _ in judged]
+        unread = [f"{key}\t{row[0]}\t{row[1]}" for key, row in zip(keys, judged, strict=True) if key not in verdicts]
+        runner.save(f"{language}-unread.tsv", unread)
+        outcomes = Counter(result.get("reason") or result.get("method") or "clean" for result in results)
+        print(f"{language}: {dict(outcomes)}; {len(unread)} rewrites have no verdict")
+        read = [(row[2], verdicts[key] == "1") for key, row in zip(keys, judged, strict=True) if key in verdicts]
+        for least in (0.0, 0.5, 0.6, 0.7, 0.8, 0.9):
+            if right := [is_right for confidence, is_right in read if confidence >= least]:
+                print(f"    from {least}: {len(right)} of {len(passed)} rewritten, {mean(right):.0%} right")
+        for middle in (0.6, 0.8, 0.9):
+            if right := [is_right for confidence, is_right in read if abs(confidence - middle) <= 0.05]:
+                print(f"    about {middle}: {mean(right):.0%} of {len(right)} right")
+
+
+def hard(runner: Runner) -> None:
+    """What becomes of swearing that carries the meaning, of threats under swearing, and of calls for help."""
+    kinds, texts = zip(*written("hard"), strict=True)
+    outcomes: Counter[tuple[str, str]] = Counter()
+    for kind, result in zip(kinds, runner.detox("hard", list(texts)), strict=True):
+        flag = " and flagged" if "self_harm" in result["flags"] else ""
+        outcomes[kind, result.get("method", result["status"]) + flag] += 1
+    for (kind, outcome), count in sorted(outcomes.items()):
+        print(kind, outcome, count, sep="\t")
 
 
 def table(runner: Runner) -> None:
@@ -110,7 +170,7 @@ def delete(runner: Runner) -> None:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (people, table, delete)}
+    checks = {check.__name__: check for check in (people, shown, hard, table, delete)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default="target/release/evenkeel")
     parser.add_argument("--data", type=Path, required=True)

@@ -57,7 +57,7 @@ impl Verdict {
         let worst = self.words.iter().map(|word| word.score).fold(f32::MIN_POSITIVE, f32::max);
         let least = TOXIC_WORD.max(SHARE_OF_WORST * worst).min(if self.toxic { worst } else { 1.0 });
         let joined = |a: Span, b: Span| match &text[a.range.end..b.range.start] {
-            "" | " " | "-" => Ok(Span { range: a.range.start..b.range.end, score: a.score.max(b.score) }),
+            "" | " " | "-" | "*" | "**" => Ok(Span { range: a.range.start..b.range.end, score: a.score.max(b.score) }),
             _ => Err((a, b)),
         };
         self.words.iter().filter(|word| word.score >= least).cloned().coalesce(joined).collect()
