@@ -241,6 +241,13 @@ test("a refused upload", async (t) => {
     assert.equal(await upload(page), "Stored 4 turns.");
     assert.deepEqual(await names("logs"), ["january", "march"]);
   });
+
+  await t.test("can't be tried once the key is forgotten, and the figures go too", async () => {
+    await page.getByRole("button", { name: "Key", exact: true }).click();
+    await page.getByRole("button", { name: "Forget key" }).click();
+    await page.locator("#results").waitFor({ state: "hidden" });
+    assert(await page.locator("#upload").isHidden());
+  });
 });
 
 test("deletion asks first, and leaves the dashboard on what remains", async (t) => {

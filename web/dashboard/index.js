@@ -17,13 +17,15 @@ const LIST_DEADLINE_MS = 20_000;
 
 /** @param {HTMLElement} root */
 export function mount(root) {
-  /** Each section's last answer. @type {Map<object, { request: string, answer: unknown }>} */
+  /** @type {Map<object, { request: string, answer: unknown, round: number }>} each section's last answer */
   const answers = new Map();
+  /** Counts the times that the server's data may have changed. An answer is used again only within its round. */
+  let round = 0;
   let run = new AbortController();
   let [timer, failures] = [0, 0];
   /** The view that the figures belong to, and when they were fetched. */
   let shown = { view: "", at: new Date() };
-  /** @type {{ log: string } & import("./controls.js").Choices} */
+  /** @type {{ log: string, round?: number } & import("./controls.js").Choices} */
   let choices = { log: "", models: [], segments: {} };
 
   /** @param {Partial<import("./view.js").View>} changes */
@@ -54,14 +56,16 @@ export function mount(root) {
     run.abort();
     clearTimeout(timer);
     const { signal } = (run = new AbortController());
+    if (isAnew) round += 1;
     root.ariaBusy = "true";
-    const errors = await load(isAnew, signal).catch((error) => {
+    const errors = await load(signal).catch((error) => {
       // Figures stay through a failure, but never under other choices than their own.
       if (!signal.aborted && shown.view !== JSON.stringify(currentView())) results.element.hidden = true;
       return [error];
     });
     if (signal.aborted) return;
     root.ariaBusy = "false";
+    if (errors[0]?.needsKey) for (const part of parts) part.hidden = true;
     if (errors.length === 0) [failures, shown.at] = [0, new Date()];
     const note = `What is shown may be incomplete, or as old as ${shown.at.toLocaleTimeString()}.`;
     problem.replaceChildren(
@@ -81,10 +85,9 @@ export function mount(root) {
   /**
    * Gives the sections' errors.
    *
-   * @param {boolean} isAnew
    * @param {AbortSignal} signal
    */
-  async function load(isAnew, signal) {
+  async function load(signal) {
     let view = currentView();
     if (shown.view !== JSON.stringify(view)) results.element.ariaBusy = "true";
     const soon = AbortSignal.any([signal, AbortSignal.timeout(LIST_DEADLINE_MS)]);
@@ -102,18 +105,18 @@ export function mount(root) {
       return view.log === "" ? [] : [new ApiError(404, `There is no log named ${view.log}. It may have been deleted.`)];
     }
 
-    if (isAnew || choices.log !== view.log) {
+    if (choices.round !== round || choices.log !== view.log) {
       const query = { by: "model", metrics: "hit", sort: "-turns", limit: 1000 };
       /** @type {[{ model: string | null }[], Record<string, string[]>]} */
       const [rows, segments] = await Promise.all([
         get(`${logPath(view.log)}/bias/rows`, query, signal),
         get(`${logPath(view.log)}/segments`, {}, signal),
       ]);
-      choices = { log: view.log, models: rows.flatMap(({ model }) => model ?? []).sort(), segments };
+      choices = { log: view.log, round, models: rows.flatMap(({ model }) => model ?? []).sort(), segments };
       chosen.show(view, logs, choices);
     }
     const context = { view, info, segments: Object.keys(choices.segments) };
-    const updates = Promise.allSettled(results.list.map((section) => update(section, context, isAnew, signal)));
+    const updates = Promise.allSettled(results.list.map((section) => update(section, context, signal)));
     [results.element.hidden, results.element.ariaBusy, shown] = [
       false,
       "false",
@@ -125,20 +128,20 @@ export function mount(root) {
   /**
    * @param {import("./sections.js").Section} section
    * @param {import("./sections.js").Context} context
-   * @param {boolean} isAnew
    * @param {AbortSignal} signal
    */
-  async function update(section, context, isAnew, signal) {
+  async function update(section, context, signal) {
     /** @param {{ hidden?: boolean, ariaBusy: string }} state */
     const mark = (state) => section.elements.forEach((element) => Object.assign(element, state));
     const asked = section.request(context);
     if (!asked) return mark({ hidden: true, ariaBusy: "false" });
     const request = JSON.stringify(asked);
-    const isSame = answers.get(section)?.request === request;
+    const last = answers.get(section);
+    const isSame = last?.request === request;
     mark({ ariaBusy: String(!isSame) });
     try {
-      const answer = isSame && !isAnew ? answers.get(section)?.answer : await get(...asked, signal);
-      answers.set(section, { request, answer });
+      const answer = isSame && last.round === round ? last.answer : await get(...asked, signal);
+      answers.set(section, { request, answer, round });
       mark({ hidden: false, ariaBusy: "false" });
       section.draw(answer, context);
     } catch (error) {

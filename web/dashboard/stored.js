@@ -66,7 +66,12 @@ export function storedList(deleted) {
       const effect = logs.length > 0 ? `This can change the figures of ${users}.` : "No log uses it.";
       const remove = () => send("DELETE", catalogPath(name), { params: { from } });
       const button = from !== null && deleteButton(`the version of ${labelOf(name)} from ${from}`, effect, remove);
-      return [el("span", { class: "version" }, from ? `from ${from}` : "at first"), count(items), "", button];
+      return [
+        el("span", { class: "version" }, from ? `from ${from.replace(/T00:00:00Z$/, "")}` : "at first"),
+        count(items),
+        "",
+        button,
+      ];
     };
     return [
       [labelOf(name), count(items), users || "no log", remove],

@@ -25,7 +25,7 @@ const strengths = {
     ctx.fillStyle = options.color;
     chart.getDatasetMeta(0).data.forEach((/** @type {{ x: number, y: number }} */ point, /** @type {number} */ at) => {
       if (Math.hypot(point.x - last.x, point.y - last.y) < LABEL_PIXELS) return;
-      ctx.fillText(data.datasets[0].data[at].strength, point.x + 5, point.y - 9);
+      ctx.fillText(data.datasets[0].data[at].strength, point.x + 5, point.y + 15);
       last = point;
     });
   },
