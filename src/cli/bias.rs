@@ -1,68 +1,26 @@
 //! `evenkeel bias`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use comfy_table::{CellAlignment, Table, presets};
-use evenkeel_common::{Error, Result, progress};
-use evenkeel_recsys::analysis::{Analysis, Comparison, Query, Report, RowsQuery, Scoring, TimeRange};
-use evenkeel_recsys::input::{Format, Input, LogReader, Mapping};
-use evenkeel_recsys::{Ties, input};
+use evenkeel_common::{Error, Result};
+use evenkeel_recsys::analysis::{Analysis, Comparison, Query, Report, RowsQuery, Scoring};
 use itertools::Itertools;
 
 use super::io::Output;
-use crate::config::{Config, RecordFlags, choice};
+use super::log_flags::{LogFlags, Logs};
+use crate::config::Config;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSON Lines, CSV, TSV or Parquet, perhaps gzipped; - for standard input
-    #[arg(value_name = "LOG")]
-    log_file: PathBuf,
+    #[command(flatten)]
+    log: LogFlags,
     /// A second log, to compare with the first
     #[arg(value_name = "OTHER_LOG", conflicts_with_all = ["by", "unknown"])]
     other_log: Option<PathBuf>,
-    /// The items and their training counts: a table, JSON, or ReDial dialogues to count
-    #[arg(long, value_name = "FILE")]
-    catalog: PathBuf,
-    /// For a Bias-CRS log: its movie_ids.json
-    #[arg(long, value_name = "FILE")]
-    item_order: Option<PathBuf>,
-    /// The log's format [default: JSON if it starts as JSON, and otherwise a table]
-    #[arg(long, value_parser = choice::<Format>())]
-    format: Option<Format>,
-    /// Where a field is that has another name or is nested, like conversation_id=session.id or segments.plan=user.plan
-    #[arg(long, value_name = "FIELD=PATH")]
-    map: Vec<String>,
-    /// Don't look among the catalog's titles for an item that is no id of it
-    #[arg(long)]
-    no_titles: bool,
-    /// Cut lists after this many items [default: 50]
-    #[arg(short, long, value_name = "N")]
-    k: Option<usize>,
-    /// The share of the catalog that is popular [default: 0.1]
-    #[arg(long, value_name = "SHARE")]
-    popular: Option<f64>,
-    /// How items with equal counts are ranked [default: shared]
-    #[arg(long, value_parser = choice::<Ties>())]
-    ties: Option<Ties>,
-    /// Only turns from this time on
-    #[arg(long, value_name = "TIME")]
-    from: Option<String>,
-    /// Only turns before this time
-    #[arg(long, value_name = "TIME")]
-    to: Option<String>,
-    /// Only this model's turns
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
     /// Compare two models: of the one log, or the first log's and the second's
     #[arg(long, value_name = "A,B", conflicts_with_all = ["model", "by", "unknown"])]
     models: Option<String>,
-    /// Only this user's turns
-    #[arg(long, alias = "user-id", value_name = "ID")]
-    user: Option<String>,
-    /// Only turns with this value in a segment or any other field, like country=de
-    #[arg(long, value_name = "NAME=VALUE")]
-    segment: Vec<String>,
     /// Print CSV rows of all the items that the catalog lacks, in place of the report
     #[arg(long)]
     unknown: bool,
@@ -82,31 +40,20 @@ pub struct Args {
     /// Print JSON, as the API gives it
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    limits: RecordFlags,
 }
 
 pub fn run(args: Args, _: &Config) -> Result<()> {
-    let mut query = Query {
-        scoring: Scoring::new(args.k, args.popular, args.ties)?,
-        range: TimeRange::parse(args.from.as_deref(), args.to.as_deref())?,
-        model: args.model.clone(),
-        ..Query::default()
-    };
-    query.select(args.user.as_deref(), &args.segment)?;
+    let query = args.log.query()?;
     let rows = |by| RowsQuery::parse(Some(by), args.metrics.as_deref(), args.interval.as_deref(), args.sort.as_deref());
     let mut rows = args.by.as_deref().or(args.unknown.then_some("item")).map(rows).transpose()?;
     if let Some(rows) = rows.as_mut().filter(|_| args.unknown) {
         rows.keep_only_unknown_items()?;
     }
-    let mut mapping = Mapping::parse(&args.map.join(","))?;
-    let filtered = query.segments.iter().map(|filter| filter.name.as_str());
-    filtered.chain(rows.iter().flat_map(RowsQuery::segments)).for_each(|name| mapping.keep_segment(name));
-    let logs = Logs::new(&args, mapping)?;
+    let logs = args.log.logs(rows.iter().flat_map(RowsQuery::segments))?;
 
     let mut output = Output::stdout();
     if args.other_log.is_some() || args.models.is_some() {
-        let comparison = compare(&logs, &query)?;
+        let comparison = compare(&args, &logs, &query)?;
         if args.json {
             output.json(&comparison)?
         } else {
@@ -114,7 +61,7 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
         }
         return output.flush();
     }
-    let mut analysis = logs.read(&args.log_file)?;
+    let mut analysis = logs.read(&args.log.log_file)?;
     if let Some(rows) = rows {
         let rows = analysis.rows(&query, &rows)?;
         analysis.means(&query).warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
@@ -130,55 +77,8 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
     output.flush()
 }
 
-struct Logs<'a> {
-    args: &'a Args,
-    reader: LogReader,
-    mapping: Mapping,
-}
-
-impl<'a> Logs<'a> {
-    fn new(args: &'a Args, mapping: Mapping) -> Result<Self> {
-        let catalog = Arc::new(input::read_catalog(open(args, &args.catalog)?)?);
-        let order = args.item_order.as_deref().map(|path| input::read_item_order(open(args, path)?)).transpose()?;
-        Ok(Self { args, reader: LogReader { catalog, item_order: order.map(Arc::from) }, mapping })
-    }
-
-    fn read(&self, path: &Path) -> Result<Analysis> {
-        let Self { args, reader, mapping } = self;
-        let log = Input { format: args.format, mapping: mapping.clone(), titles: !args.no_titles, ..open(args, path)? };
-        let (name, mut analysis) = (log.name.clone(), Analysis::new(reader.catalog.clone()));
-        let bar = progress::rows("turns", None);
-        let receipt = reader.read(log, |chunk| {
-            bar.inc(chunk.len() as u64);
-            analysis.extend(chunk, 0);
-            Ok(())
-        });
-        bar.finish_and_clear();
-        let receipt = receipt?;
-        receipt.require_match(&reader.catalog).map_err(|error| error.prefixed(&name))?;
-        if receipt.added == 0 {
-            return Err(Error::Invalid(format!("{name} has no turns; check that it was saved whole")));
-        }
-        if receipt.skipped > 0 {
-            eprintln!("note: {name}: {} turns were skipped because an earlier turn has the same id", receipt.skipped);
-        }
-        if receipt.matched_titles > 0 {
-            eprintln!("note: {name}: {} recommendations were matched by their titles", receipt.matched_titles);
-        }
-        for guess in &receipt.guessed_titles {
-            eprintln!("note: {:?} was taken for {:?}, the item {}", guess.title, guess.item_title, guess.item);
-        }
-        receipt.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
-        Ok(analysis)
-    }
-}
-
-fn open(args: &Args, path: &Path) -> Result<Input> {
-    Ok(Input { limits: args.limits.into(), ..Input::file(path)? })
-}
-
-fn compare(logs: &Logs, query: &Query) -> Result<Comparison> {
-    let Args { log_file, other_log, models, .. } = logs.args;
+fn compare(args: &Args, logs: &Logs, query: &Query) -> Result<Comparison> {
+    let Args { log: LogFlags { log_file, .. }, other_log, models, .. } = args;
     let models = match models {
         Some(models) => models.split(',').map(|model| Some(model.trim().to_owned())).collect_array(),
         None => Some([query.model.clone(), query.model.clone()]),
@@ -224,11 +124,11 @@ fn describe_comparison(comparison: &Comparison) -> String {
     )
 }
 
-fn describe_scoring(Scoring { k, popular, .. }: Scoring) -> String {
+pub(super) fn describe_scoring(Scoring { k, popular, .. }: Scoring) -> String {
     format!("Lists are cut at {k}, and the top {}% of the catalog is popular.", (popular * 100.0) as f32)
 }
 
-fn warning_lines(warnings: &[String]) -> String {
+pub(super) fn warning_lines(warnings: &[String]) -> String {
     warnings.iter().map(|warning| format!("\nwarning: {warning}")).join("")
 }
 

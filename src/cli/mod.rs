@@ -9,6 +9,7 @@ mod evaluate;
 mod figures;
 mod health;
 pub mod io;
+mod log_flags;
 mod logging;
 mod measure;
 mod models;
@@ -16,6 +17,7 @@ mod rerank;
 mod serve;
 mod similarity;
 mod toxicity;
+mod tradeoff;
 mod train;
 
 use std::path::PathBuf;
@@ -60,6 +62,8 @@ enum Command {
     Bias(bias::Args),
     /// Reorder a recommender's lists to lower their popularity bias, one a line
     Rerank(rerank::Args),
+    /// Show what each strength of re-ranking does to the bias and the accuracy of a log
+    Tradeoff(tradeoff::Args),
     /// Make training data that counters popularity bias
     Augment(augment::Args),
     /// Fit a model to your own data
@@ -134,6 +138,7 @@ fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
         Command::Correlate(args) => correlate::run(args, &config),
         Command::Bias(args) => bias::run(args, &config),
         Command::Rerank(args) => rerank::run(args, &config),
+        Command::Tradeoff(args) => tradeoff::run(args, &config),
         Command::Augment(args) => augment::run(args, &config),
         Command::Train(args) => train::run(args, &config),
         Command::Models(args) => models::run(args, &config),

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use evenkeel_common::{Error, Result};
 use evenkeel_recsys::input::Input;
-use evenkeel_recsys::rerank::Reranker;
+use evenkeel_recsys::rerank::{Entry, Reranker};
 use evenkeel_recsys::{Ties, input};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::io::{Output, line_chunks};
@@ -59,15 +60,13 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
 fn rerank(reranker: &mut Reranker, line: &str) -> Result<Value> {
     let wrong = |cause: &str| format!("{cause}; write a JSON array of ids, or an object with one as recommended");
     let mut value: Value = line.parse().map_err(|_| Error::Unreadable(wrong("this is not valid JSON")))?;
-    if let Value::Array(list) = &value {
-        return reranker.rerank(list, &[]).map(Value::Array);
+    let entries = |list: &Value| Vec::<Entry>::deserialize(list).map_err(|cause| Error::Invalid(cause.to_string()));
+    if value.is_array() {
+        return reranker.rerank(&entries(&value)?, &[]).map(Value::Array);
     }
-    let list = value["recommended"].as_array().ok_or_else(|| Error::Invalid(wrong("there is no list")))?;
-    let history = match &value["history"] {
-        Value::Null => &[][..],
-        Value::Array(history) => history,
-        _ => return Err(Error::Invalid("history should be an array of ids".into())),
-    };
-    value["recommended"] = reranker.rerank(list, history)?.into();
+    let list = entries(value.get("recommended").ok_or_else(|| Error::Invalid(wrong("there is no list")))?);
+    let history = value.get("history").filter(|history| !history.is_null()).map(entries).transpose();
+    let history = history.map_err(|error| error.prefixed("history"))?.unwrap_or_default();
+    value["recommended"] = reranker.rerank(&list.map_err(|error| error.prefixed("recommended"))?, &history)?.into();
     Ok(value)
 }

@@ -96,6 +96,30 @@ fn bias_compares_two_logs_or_two_models() {
     );
 }
 
+#[test]
+fn a_later_version_of_the_catalog_counts_only_for_later_turns() {
+    let folder = TempDir::new().unwrap();
+    let (first, later) =
+        (file(&folder, "1.json", r#"{"a": 9, "b": 1}"#), file(&folder, "2.json", r#"{"a": 1, "b": 9}"#));
+    let log = "conversation_id,timestamp,recommended\n1,2025-01-31,a\n2,2025-02-01,a\n";
+    let flags =
+        ["bias", "-", "--catalog", &first, "--catalog-from", &format!("2025-02-01={later}"), "--by", "conversation"];
+    let rows = evenkeel(&[&flags[..], &["--metrics", "pop_bias", "--json"]].concat(), log).json();
+    assert_eq!([&rows[0][0]["pop_bias"], &rows[0][1]["pop_bias"]], [1.0, 0.0]);
+}
+
+#[test]
+fn tradeoff_prints_each_strength_of_a_trials_log() {
+    let folder = TempDir::new().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    evenkeel(&["augment", "trial", "-", "-k", "1", "--cutoff", "1", "--epochs", "1", "-o", &path("")], &dialogues(100))
+        .ok();
+    let (log, catalog) = (path("popnudge-1.jsonl"), path("catalog.jsonl"));
+    let flags = ["tradeoff", &log, "--catalog", &catalog, "-k", "2", "--popular", "0.5", "--strengths", "1"];
+    let table = evenkeel(&flags, "").ok();
+    assert!(table.starts_with("20 turns") && table.lines().last().unwrap().contains("| -100% ("), "{table}");
+}
+
 /// In each, the seeker names a film and the recommender the next one. The films numbered from 0 are ever rarer.
 fn dialogues(count: usize) -> String {
     let dialogue = |at: usize| {

@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use evenkeel_common::{Error, Result};
-use evenkeel_recsys::rerank::Reranker;
+use evenkeel_recsys::rerank::{Entry, Reranker};
 use evenkeel_recsys::{Catalog, Ties};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,7 +23,7 @@ pub fn routes() -> OpenApiRouter<AppState> {
 #[schema(example = json!({"lists": [["m1", "m2", "m3"]], "k": 2, "strength": 0.4}))]
 struct RerankRequest {
     #[schema(schema_with = candidate_lists)]
-    lists: Vec<Vec<Value>>,
+    lists: Vec<Vec<Entry>>,
     /// The share of the first places that is due to items that aren't popular. 0 changes nothing.
     #[schema(minimum = 0, maximum = 1)]
     strength: f64,
@@ -32,7 +32,7 @@ struct RerankRequest {
     k: Option<usize>,
     #[schema(schema_with = histories)]
     #[serde(default)]
-    histories: Option<Vec<Vec<Value>>>,
+    histories: Option<Vec<Vec<Entry>>>,
     /// The share of the catalog, by count, that is popular.
     #[schema(exclusive_minimum = 0, maximum = 1, default = 0.1)]
     popular: Option<f64>,
@@ -87,15 +87,16 @@ async fn rerank(
 }
 
 fn reorder(catalog: &Catalog, request: RerankRequest) -> Result<RerankResponse> {
-    let RerankRequest { mut lists, strength, k, histories, popular, ties } = request;
+    let RerankRequest { lists, strength, k, histories, popular, ties } = request;
     let histories = histories.unwrap_or_else(|| vec![Vec::new(); lists.len()]);
     if histories.len() != lists.len() {
         let (histories, lists) = (histories.len(), lists.len());
         return Err(Error::Invalid(format!("there are {histories} histories for {lists} lists; give one for each")));
     }
     let mut reranker = Reranker::new(catalog, strength, k, popular, ties)?;
-    for (at, (list, history)) in lists.iter_mut().zip(&histories).enumerate() {
-        *list = reranker.rerank(list, history).map_err(|error| error.prefixed(&format!("lists[{at}]")))?;
-    }
+    let rerank = |at: usize| {
+        reranker.rerank(&lists[at], &histories[at]).map_err(|error| error.prefixed(&format!("lists[{at}]")))
+    };
+    let lists = (0..lists.len()).map(rerank).collect::<Result<_>>()?;
     Ok(RerankResponse { lists, warnings: reranker.warnings() })
 }

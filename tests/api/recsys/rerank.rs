@@ -21,8 +21,9 @@ async fn lists_come_back_reordered_with_their_ids_as_they_were_written() {
     for (request, cause) in [
         (json!({"lists": [[1]], "strength": 40}), "from 0 to 1"),
         (json!({"lists": [[1]], "strength": 1, "k": 0}), "at least 1"),
-        (json!({"lists": [[1], [2, null]], "strength": 1}), "lists[1]: entry 2: null is not an id"),
-        (json!({"lists": [[{"id": 1, "score": "high"}]], "strength": 1}), "is not a score"),
+        (json!({"lists": [[1], [2, 0.5]], "strength": 1}), "lists[1]: entry 2: 0.5 is not an id"),
+        (json!({"lists": [[{"id": 1, "score": "high"}]], "strength": 1}), "lists[0][0].score"),
+        (json!({"lists": [[null]], "strength": 1}), "an id, or an object"),
         (json!({"lists": [[1]], "histories": [], "strength": 1}), "0 histories for 1 lists"),
     ] {
         let problem = rerank(request).await.problem(422);

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub use catalog::{read_catalog, read_item_order};
 use evenkeel_common::table::{MAX_RECORD, Source};
 use evenkeel_common::{Error, Result};
+pub(crate) use fields::is_digits;
 pub use fields::{id, id_from_json};
 pub use json::for_each_object;
 pub use log::LogReader;

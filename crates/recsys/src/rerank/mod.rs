@@ -1,14 +1,16 @@
 //! Re-ranking a recommender's lists so that less popular items get a share of the first places.
 
+mod entry;
 mod merge;
 
 use evenkeel_common::{Error, Result};
 use foldhash::HashSet;
+use itertools::Either;
 use serde_json::Value;
 
+pub use self::entry::Entry;
 pub(crate) use self::merge::Merge;
 use crate::analysis::Scoring;
-use crate::input::id_from_json;
 use crate::{Catalog, Ties};
 
 /// Whether an item with this [weight](Catalog::popular_weight) is in the long tail.
@@ -75,33 +77,26 @@ impl<'a> Reranker<'a> {
         })
     }
 
-    /// An entry is an id or `{"id", "score"}`, and comes back as its id was written. `history` has the ids of the items
-    /// that this user named or chose.
-    pub fn rerank(&mut self, list: &[Value], history: &[Value]) -> Result<Vec<Value>> {
+    /// Gives the ids as they were written. `history` has the items that this user named or chose.
+    pub fn rerank(&mut self, list: &[Entry], history: &[Entry]) -> Result<Vec<Value>> {
         let Self { catalog, scoring, .. } = *self;
-        let weight = |id: &str| Some(catalog.popular_weight(catalog.place(id)?, scoring.popular, scoring.ties));
+        let weight = |place| catalog.popular_weight(place, scoring.popular, scoring.ties);
         let mut taste = Taste::default();
-        for (at, entry) in history.iter().enumerate() {
-            let id = id_from_json(id_of(entry)).map_err(|cause| Error::Invalid(format!("history[{at}]: {cause}")))?;
-            weight(&id).into_iter().for_each(|weight| taste.add(weight));
-        }
+        let known = entry::look_up(history, catalog).map_err(|error| error.prefixed("history"))?;
+        known.into_iter().filter_map(Either::left).for_each(|place| taste.add(weight(place)));
 
-        let (mut tails, mut scores) = (Vec::with_capacity(list.len()), Vec::new());
-        let mut seen = HashSet::default();
-        for (at, entry) in list.iter().enumerate() {
-            let wrong = |cause| Error::Invalid(format!("entry {}: {cause}", at + 1));
-            let id = id_from_json(id_of(entry)).map_err(wrong)?;
-            scores.extend(score_of(entry).map_err(wrong)?);
-            let weight = weight(&id);
-            self.unknown_entries += usize::from(weight.is_none());
-            // A repeat adds nothing to a list, so it is never moved up.
-            tails.push(in_tail(weight.unwrap_or(0.0)) && seen.insert(id));
-        }
-        self.merge.load(tails.into_iter(), &scores, scoring.k);
+        let (items, mut seen) = (entry::look_up(list, catalog)?, HashSet::default());
+        self.unknown_entries += items.iter().filter(|item| item.is_right()).count();
+        // A repeat adds nothing to a list, so it is never moved up.
+        let tails = items
+            .iter()
+            .map(|item| in_tail(item.as_ref().either(|&place| weight(place), |_| 0.0)) && seen.insert(item));
+        let scores: Vec<f32> = list.iter().filter_map(|entry| entry.score).collect();
+        self.merge.load(tails, &scores, scoring.k);
         self.entries += list.len();
         self.lists += 1;
         self.stuck_lists += usize::from(self.merge.is_stuck() && list.len() > scoring.k);
-        Ok(self.merge.order(self.strength * taste.calibration()).map(|at| id_of(&list[at]).clone()).collect())
+        Ok(self.merge.order(self.strength * taste.calibration()).map(|at| list[at].id.clone()).collect())
     }
 
     /// About all the lists so far.
@@ -124,18 +119,6 @@ pub(crate) fn stuck_warning(stuck_lists: usize, lists: usize, k: usize) -> Optio
              how far the bias can fall; have the recommender give longer lists"
         )
     })
-}
-
-fn id_of(entry: &Value) -> &Value {
-    entry.get("id").or_else(|| entry.get("item_id")).unwrap_or(entry)
-}
-
-fn score_of(entry: &Value) -> Result<Option<f32>, String> {
-    match entry.get("score") {
-        None | Some(Value::Null) => Ok(None),
-        Some(Value::Number(score)) => Ok(score.as_f64().map(|score| score as f32)),
-        Some(other) => Err(format!("{:.40} is not a score; write a number", other.to_string())),
-    }
 }
 
 #[cfg(test)]

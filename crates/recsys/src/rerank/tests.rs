@@ -2,9 +2,10 @@ use itertools::Itertools;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{from_value, json};
 
 use super::*;
+use crate::Item;
 
 /// Capitals are popular.
 fn catalog() -> Catalog {
@@ -12,18 +13,18 @@ fn catalog() -> Catalog {
     Catalog::of(&counts.map(|(id, count)| (id, f64::from(count))).collect_vec())
 }
 
-fn entries(letters: &str) -> Vec<Value> {
-    letters.chars().map(|letter| json!(letter)).collect()
+fn entries(letters: &str) -> Vec<Entry> {
+    letters.chars().map(|letter| from_value(json!(letter)).unwrap()).collect()
 }
 
-fn reranked(list: &[Value], history: &str, strength: f64, k: Option<usize>) -> String {
+fn reranked(list: &[Entry], history: &str, strength: f64, k: Option<usize>) -> String {
     let catalog = catalog();
     let mut reranker = Reranker::new(&catalog, strength, k, Some(0.5), None).unwrap();
     reranker.rerank(list, &entries(history)).unwrap().iter().map(|id| id.as_str().unwrap()).collect()
 }
 
-fn scored(letters: &str, scores: &[f64]) -> Vec<Value> {
-    letters.chars().zip(scores).map(|(id, score)| json!({"id": id, "score": score})).collect()
+fn scored(letters: &str, scores: &[f64]) -> Vec<Entry> {
+    letters.chars().zip(scores).map(|(id, score)| from_value(json!({"id": id, "score": score})).unwrap()).collect()
 }
 
 #[test]
@@ -53,6 +54,17 @@ fn a_user_who_asks_for_popular_items_is_spared() {
 #[test]
 fn a_repeat_is_not_moved_up() {
     assert_eq!(reranked(&entries("ABuuv"), "", 1.0, None), "uvABu");
+}
+
+#[test]
+fn a_popular_item_named_by_its_title_is_not_taken_for_an_unknown_one() {
+    let item = |(id, count, title): (&str, f64, &str)| Item { id: id.into(), count, title: Some(title.into()) };
+    let catalog =
+        Catalog::new([("1", 9.0, "Up (2009)"), ("2", 8.0, "300 (2006)"), ("3", 1.0, "Pi (1998)")].map(item).into());
+    let mut reranker = Reranker::new(&catalog, 1.0, None, Some(0.7), None).unwrap();
+    let list: Vec<Entry> = from_value(json!(["300", "up", "Pi", "PI (1998)"])).unwrap();
+    assert_eq!(reranker.rerank(&list, &[]).unwrap(), ["Pi", "300", "up", "PI (1998)"]);
+    assert_eq!(reranker.warnings(), [""; 0]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A tradeoff's points are the reports of logs that were re-ranked live.
 
 use super::*;
-use crate::rerank::Reranker;
+use crate::rerank::{Entry, Reranker};
 
 const COUNTS: [f64; 6] = [9.0, 8.0, 7.0, 3.0, 2.0, 1.0];
 
@@ -26,6 +26,10 @@ fn random_turns() -> Vec<Value> {
     (0..300).map(random_turn).collect()
 }
 
+fn entries(list: &Value) -> Vec<Entry> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
 #[test]
 fn each_point_is_the_report_of_the_reranked_log() {
     let (turns, mut analysis) = (random_turns(), letters(&COUNTS));
@@ -42,9 +46,9 @@ fn each_point_is_the_report_of_the_reranked_log() {
             for conversation in turns.chunk_by_mut(|a, b| a["conversation_id"] == b["conversation_id"]) {
                 let mut history = Vec::new();
                 for turn in conversation {
-                    let list = reranker.rerank(turn["recommended"].as_array().unwrap(), &history).unwrap();
-                    turn["recommended"] = list.into();
-                    history.extend(calibrated.then(|| turn["targets"][0].clone()));
+                    let list = entries(&turn["recommended"]);
+                    turn["recommended"] = reranker.rerank(&list, &history).unwrap().into();
+                    history.extend(entries(&turn["targets"]).into_iter().filter(|_| calibrated));
                 }
             }
             add(&mut live, &turns);
