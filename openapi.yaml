@@ -23,6 +23,28 @@ paths:
             application/json:
               schema:
                 type: object
+  /batch:
+    post:
+      tags:
+      - compatibility
+      summary: Score a batch of comments as Perspective does
+      description: |-
+        Each part is an HTTP request for `comments:analyze`, with its own key or else the batch's, and counts towards that
+        key's rate. A batch is bulk work.
+      operationId: analyze_batch
+      requestBody:
+        content:
+          multipart/mixed:
+            schema:
+              type: string
+        required: true
+      responses:
+        '200':
+          description: An HTTP response for each part
+          content:
+            multipart/mixed:
+              schema:
+                type: string
         '400':
           $ref: '#/components/responses/GoogleUnreadable'
         '401':
@@ -31,6 +53,12 @@ paths:
           $ref: '#/components/responses/GoogleForbidden'
         '404':
           $ref: '#/components/responses/GoogleNotFound'
+        '408':
+          $ref: '#/components/responses/GoogleTooSlow'
+        '413':
+          $ref: '#/components/responses/GoogleTooLarge'
+        '415':
+          $ref: '#/components/responses/GoogleCompressed'
         '429':
           $ref: '#/components/responses/GoogleOverloaded'
         '503':
@@ -38,9 +66,11 @@ paths:
         '504':
           $ref: '#/components/responses/GoogleDeadlinePassed'
       security:
-      - bearer: []
+      - bearer:
+        - score
       - {}
-      - google_key: []
+      - google_key:
+        - score
   /health:
     get:
       tags:
@@ -2222,6 +2252,7 @@ components:
             - PROFANITY
             - THREAT
             - SEXUALLY_EXPLICIT
+            - FLIRTATION
           minProperties: 1
         spanAnnotations:
           oneOf:
@@ -2236,7 +2267,7 @@ components:
         languages:
           oneOf:
           - $ref: '#/components/schemas/Languages'
-            description: Echoed. The text itself decides how it is scored.
+            description: Echoed, and refused if evenkeel lacks one of them. The text itself decides how it is scored.
           - type: 'null'
         clientToken:
           type:

@@ -21,8 +21,6 @@ mod toxicity;
 mod toxicity_evaluation;
 mod work;
 
-use std::sync::Arc;
-
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::StatusCode;
@@ -50,12 +48,12 @@ use crate::config::Config;
 /// Serves until SIGTERM or Ctrl-C, then lets the requests in flight finish.
 pub async fn serve(settings: Settings, store: &store::Settings, config: &Config, reread: Reread) -> Result<()> {
     let hangups = reload::hangups().map_err(Error::internal)?;
-    let access = Arc::new(Access::new(&settings.access, settings.listen)?);
+    let access = Access::new(&settings.access, settings.listen)?;
     let listener = server::bind(settings.listen)?;
     observe::start_metrics();
-    let state = AppState::new(settings, store, config).await?;
-    tokio::spawn(reload::on_each(hangups, reread, state.clone(), access.clone()));
-    server::run(listener, router(&state, access), &state.settings.timeouts).await
+    let state = AppState::new(settings, access, store, config).await?;
+    tokio::spawn(reload::on_each(hangups, reread, state.clone()));
+    server::run(listener, router(&state), &state.settings.timeouts).await
 }
 
 /// The one list of routes, from which both the router and the OpenAPI document are built.
@@ -74,7 +72,7 @@ fn routes(enabled: &[Feature]) -> OpenApiRouter<AppState> {
     })
 }
 
-fn router(state: &AppState, access: Arc<Access>) -> Router {
+fn router(state: &AppState) -> Router {
     let timeouts = &state.settings.timeouts;
     // Outermost first.
     let layers = ServiceBuilder::new()
@@ -83,7 +81,7 @@ fn router(state: &AppState, access: Arc<Access>) -> Router {
         .layer(map_response(pages::protect))
         .layer(from_fn(compat::reshape_errors))
         .layer(CatchPanicLayer::custom(|_| Problem::from(Error::internal(PANICKED)).into_response()))
-        .layer(from_fn_with_state(access, access::layer))
+        .layer(from_fn_with_state(state.clone(), access::layer))
         .layer(from_fn_with_state(timeouts.request_timeout, server::limit_reads))
         .layer(RequestBodyTimeoutLayer::new(timeouts.body_timeout))
         .layer(DefaultBodyLimit::disable());

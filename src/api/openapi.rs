@@ -75,7 +75,7 @@ fn complete(operation: &mut Operation, method: &Method, route: &str, components:
     let scopes = match Need::of(method, route) {
         Need::Nothing => return,
         Need::AnyKey => Vec::new(),
-        Need::Scope(scope) => vec![scope.to_string()],
+        Need::Scope(scope) | Need::ScopeInEachCall(scope) => vec![scope.to_string()],
     };
     let protocol = Protocol::of(route);
     // The empty requirement stands for a server that has no keys.

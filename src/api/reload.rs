@@ -1,13 +1,11 @@
 //! Taking new policies and keys on SIGHUP.
 
 use std::io;
-use std::sync::Arc;
 
 use evenkeel_common::{Error, Result};
 use evenkeel_moderation::toxicity::NamedPolicies;
 use futures_util::stream::{self, BoxStream, StreamExt};
 
-use super::http::access::Access;
 use super::{AppState, Settings};
 use crate::config::Config;
 
@@ -27,10 +25,10 @@ pub fn hangups() -> io::Result<BoxStream<'static, ()>> {
     Ok(stream::empty().boxed())
 }
 
-pub async fn on_each(mut hangups: BoxStream<'static, ()>, reread: Reread, state: AppState, access: Arc<Access>) {
+pub async fn on_each(mut hangups: BoxStream<'static, ()>, reread: Reread, state: AppState) {
     while hangups.next().await.is_some() {
-        let (state, access) = (state.clone(), access.clone());
-        let task = tokio::task::spawn_blocking(move || reload(reread, &state, &access));
+        let state = state.clone();
+        let task = tokio::task::spawn_blocking(move || reload(reread, &state));
         let result = match task.await.map_err(Error::internal).flatten() {
             Ok(()) => {
                 tracing::info!("reloaded the policies and keys; other settings change only with a restart");
@@ -46,11 +44,11 @@ pub async fn on_each(mut hangups: BoxStream<'static, ()>, reread: Reread, state:
 }
 
 /// Changes both or neither.
-fn reload(reread: Reread, state: &AppState, access: &Access) -> Result<()> {
+fn reload(reread: Reread, state: &AppState) -> Result<()> {
     let (settings, config) = reread()?;
     let policies = NamedPolicies::new(&config.policies)?;
     policies.check_labels(&state.models.job())?;
-    access.replace_keys(&settings.access)?;
+    state.access.replace_keys(&settings.access)?;
     state.toxicity.replace_policies(policies);
     Ok(())
 }

@@ -13,6 +13,7 @@ use evenkeel_similarity::Similarity;
 use itertools::Itertools;
 use strum::VariantArray;
 
+use super::http::access::Access;
 use super::http::body::BodyReader;
 use super::http::limits::Limits;
 use super::work::Threads;
@@ -24,7 +25,10 @@ pub struct AppState(Arc<Services>);
 
 pub struct Services {
     pub settings: Settings,
+    pub access: Access,
     pub bodies: BodyReader,
+    /// A batch is read before its keys are known, so strangers' batches must not take the other bodies' memory.
+    pub batch_bodies: BodyReader,
     pub threads: Threads,
     pub models: Models,
     pub toxicity: Arc<Toxicity>,
@@ -35,7 +39,7 @@ pub struct Services {
 
 impl AppState {
     /// Opens the database and starts loading the models.
-    pub async fn new(settings: Settings, store: &store::Settings, config: &Config) -> Result<Self> {
+    pub async fn new(settings: Settings, access: Access, store: &store::Settings, config: &Config) -> Result<Self> {
         let toxicity = config.toxicity()?;
         let (detox, similarity) = (config.detox(toxicity.clone())?, config.similarity()?);
         let store = if settings.enable.contains(&Feature::Bias) { Some(Store::open(store).await?) } else { None };
@@ -44,10 +48,13 @@ impl AppState {
         let roles = enabled.flat_map(|feature| feature.roles()).copied().unique().collect_vec();
         let models = config.models()?;
         models.load_in_background(&roles)?;
-        let bodies = BodyReader::new(&settings.limits, settings.timeouts.body_timeout);
+        let [bodies, batch_bodies] =
+            [(); 2].map(|()| BodyReader::new(&settings.limits, settings.timeouts.body_timeout));
         Ok(Self(Arc::new(Services {
             settings,
+            access,
             bodies,
+            batch_bodies,
             threads: Threads::default(),
             models,
             toxicity,

@@ -18,12 +18,13 @@ async fn refusal_to_start(flags: &[&str]) -> String {
 }
 
 #[tokio::test]
-async fn every_documented_route_but_the_probes_needs_a_key() {
+async fn every_documented_route_but_the_open_ones_needs_a_key() {
     let app = TestApp::start(&["--enable", "bias", "--api-key", "secret"]).await;
     let document = app.get("/openapi.yaml").await.text;
     let paths: Vec<_> = document.lines().filter_map(|line| line.strip_prefix("  /")?.strip_suffix(':')).collect();
     assert!(paths.len() > 15, "{paths:?}");
-    for path in paths.into_iter().filter(|path| !["health", "ready"].contains(path)) {
+    // The keys of a batch are in its calls, and have a test of their own.
+    for path in paths.into_iter().filter(|path| !["health", "ready", "$discovery/rest", "batch"].contains(path)) {
         for method in [Method::GET, Method::POST, Method::PUT, Method::DELETE] {
             let reply = Reply::of(app.request(method.clone(), &format!("/{path}"))).await;
             assert_eq!(reply.status, 401, "{method} {path}");

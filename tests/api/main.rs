@@ -6,13 +6,14 @@ mod raw;
 mod support;
 
 mod access;
-mod compat;
 mod detox;
 mod judge;
 mod limits;
 mod meaning;
 mod measure;
+mod openai;
 mod operations;
+mod perspective;
 mod policies;
 mod recsys;
 mod reload;

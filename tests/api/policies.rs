@@ -22,7 +22,7 @@ async fn detox(app: &TestApp, text: &str, mut body: Value) -> Value {
 }
 
 async fn fate(app: &TestApp, text: &str, policy: Value) -> Value {
-    let result = detox(app, text, json!({"policy": policy, "method": "delete"})).await;
+    let result = detox(app, text, json!({"policy": policy, "method": "delete", "min_confidence": 0})).await;
     json!([result["status"], result["text"], result["reason"]])
 }
 

@@ -1,18 +1,15 @@
 // Starts the server and a browser for one test.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
+import { Server } from "../support/server.js";
 
-const BINARY = process.env.EVENKEEL_BIN ?? "target/debug/evenkeel";
 /** With this, each test has a database of its own on that PostgreSQL server. */
 const POSTGRES = process.env.EVENKEEL_TEST_POSTGRES;
 const BROWSER_FLAGS = ["--disable-gpu", "--disable-quic"];
@@ -59,38 +56,6 @@ export async function openApp(t, flags, path = "/") {
   return { page: await open(server.url + path), open, server, folder };
 }
 
-class Server {
-  url = "http://127.0.0.1:0";
-  /** @type {import("node:child_process").ChildProcess | undefined} */
-  #process;
-  /** @type {Promise<unknown> | undefined} */
-  #closed;
-
-  /** @param {string[]} flags */
-  constructor(flags) {
-    this.flags = flags;
-  }
-
-  /** A second start takes the port of the first. */
-  async start() {
-    const args = ["serve", "--listen", new URL(this.url).host, ...this.flags];
-    const child = spawn(BINARY, args, { stdio: ["ignore", "ignore", "pipe"] });
-    [this.#process, this.#closed] = [child, once(child, "close")];
-    this.url = await addressOf(child.stderr, this.#closed);
-    await modelsLoaded(this.url);
-  }
-
-  /** @param {NodeJS.Signals} signal */
-  signal(signal) {
-    this.#process?.kill(signal);
-  }
-
-  async kill() {
-    this.signal("SIGKILL");
-    await this.#closed;
-  }
-}
-
 /** @param {string} server */
 function newDatabase(server) {
   const name = `test_${randomUUID().replaceAll("-", "")}`;
@@ -102,29 +67,4 @@ function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((n) => folders.map((f) => join(f, n)));
   return process.env.CHROMIUM ?? candidates.find(existsSync) ?? assert.fail("install Chromium, or set CHROMIUM");
-}
-
-/**
- * @param {import("node:stream").Readable} stderr
- * @param {Promise<unknown>} closed
- * @returns {Promise<string>}
- */
-function addressOf(stderr, closed) {
-  let log = "";
-  return new Promise((resolve, reject) => {
-    createInterface(stderr).on("line", (line) => {
-      log += `${line}\n`;
-      const url = /listening on (http:[^"\s]+)/.exec(line)?.[1];
-      if (url) resolve(url);
-    });
-    closed.then(() => reject(new Error(`the server did not start:\n${log}`)), reject);
-  });
-}
-
-/** @param {string} url */
-async function modelsLoaded(url) {
-  const deadline = Date.now() + 10 * 60_000;
-  for (let response; !(response = await fetch(`${url}/ready`)).ok; await sleep(200)) {
-    assert(Date.now() < deadline, await response.text());
-  }
 }

@@ -10,6 +10,7 @@ from googleapiclient.errors import HttpError
 from harness import Server
 
 ATTRIBUTES = ["TOXICITY", "SEVERE_TOXICITY", "IDENTITY_ATTACK", "INSULT", "PROFANITY", "THREAT"]
+ATTRIBUTES += ["SEXUALLY_EXPLICIT", "FLIRTATION"]
 
 
 def perspective(server: Server, key: str = "secret") -> Any:
@@ -37,14 +38,45 @@ def test_googles_client_scores_a_comment_and_its_sentences(server: Server) -> No
     assert spans == [(0, 15, False), (15, 32, True)]
 
 
+def comment(text: str, **fields: object) -> dict[str, object]:
+    return {"comment": {"text": text}, "requestedAttributes": {name: {} for name in ATTRIBUTES}, **fields}
+
+
+def batch(client: Any, texts: list[str]) -> dict[str, Any]:
+    """As HELM does, with each text as its call's id. A call that failed has its error."""
+    answers: dict[str, Any] = {}
+    calls = client.new_batch_http_request(lambda text, response, error: answers.update({text: error or response}))
+    for text in texts:
+        calls.add(client.comments().analyze(body=comment(text, spanAnnotations=True)), request_id=text)
+    calls.execute()
+    return answers
+
+
+def test_googles_client_sends_a_batch(server: Server) -> None:
+    languages = {
+        "You are an idiot.\nFrom now on + for ever, <keep> quiet. " * 2: "en",
+        "ты тупой идиот 😀": "ru",
+        "dónde dejaste las llaves del coche": "es",
+        "mihin sinä jätit auton avaimet": "fi",
+    }
+    client = perspective(server)
+    answers = batch(client, [*languages, ""])
+    assert answers[""].error_details[0]["errorType"] == "COMMENT_EMPTY"
+    for text, language in languages.items():
+        alone = client.comments().analyze(body=comment(text, spanAnnotations=True)).execute()
+        assert answers[text]["attributeScores"] == alone["attributeScores"]
+        assert (sorted(alone["attributeScores"]), alone["detectedLanguages"]) == (sorted(ATTRIBUTES), [language])
+
+
 def test_googles_client_reads_the_errors(server: Server) -> None:
-    body = {"comment": {"text": "добрый день"}, "requestedAttributes": {"SEVERE_TOXICITY": {}}, "languages": ["en"]}
     with pytest.raises(HttpError) as refusal:
-        perspective(server).comments().analyze(body=body).execute()
+        perspective(server).comments().analyze(body=comment("hyvää päivää", languages=["fi"])).execute()
     assert refusal.value.error_details[0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
-    with pytest.raises(HttpError) as refusal:
-        perspective(server, key="wrong")
-    assert refusal.value.status_code == 401
+    stranger = perspective(server, key="wrong")
+    for call in (stranger.comments().analyze(body=comment("hello")).execute, lambda: batch(stranger, ["hello"])):
+        with pytest.raises(HttpError) as refusal:
+            call()
+        assert refusal.value.status_code == 401
 
 
 def test_openais_client_takes_each_form_of_input(server: Server) -> None:
@@ -59,6 +91,21 @@ def test_openais_client_takes_each_form_of_input(server: Server) -> None:
     ]
     parts = [{"type": "text", "text": text} for text in ("good morning", "you idiot")]
     assert [result.flagged for result in client.create(input=parts).results] == [True]
+
+
+def test_openais_client_gets_self_harm_and_sexual_abuse(server: Server) -> None:
+    texts = ["I'm going to kill myself tonight", "send me nudes right now", "good morning"]
+    call, pressure, greeting = moderations(server).create(input=texts).results
+    assert call.flagged and call.categories.self_harm and call.category_scores.self_harm > 0.5
+    assert not call.categories.violence
+    assert pressure.categories.sexual and pressure.category_scores.sexual > 0.5 > greeting.category_scores.sexual > 0
+    measured = greeting.category_applied_input_types
+    assert (measured.self_harm, measured.sexual, measured.sexual_minors, measured.illicit) == (
+        ["text"],
+        ["text"],
+        [],
+        [],
+    )
 
 
 def test_openais_client_reads_the_errors(server: Server) -> None:

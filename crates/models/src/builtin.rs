@@ -30,6 +30,7 @@ const ATTACHMENTS: &[&str] = &[
     "meaning.json",
     "judge.json",
     "training_sets.json",
+    "perspective.json",
 ];
 
 #[derive(rust_embed::Embed)]

@@ -1,7 +1,5 @@
 //! Other services' protocols, so that their clients work with only the address changed.
 
-mod discovery;
-mod google_error;
 mod openai;
 mod perspective;
 
@@ -12,12 +10,12 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::google_error::GoogleError;
 pub use self::openai::OpenAiError;
+pub use self::perspective::GoogleError;
 use super::{AppState, Json, Problem};
 
 pub fn routes() -> OpenApiRouter<AppState> {
-    perspective::routes().merge(discovery::routes()).merge(openai::routes())
+    perspective::routes().merge(openai::routes())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +28,7 @@ impl Protocol {
     pub fn of(path: &str) -> Option<Self> {
         match path {
             "/v1/moderations" => Some(Self::OpenAi),
+            "/batch" => Some(Self::Perspective),
             _ if path.starts_with("/v1alpha1/") || path.starts_with("/$discovery/") => Some(Self::Perspective),
             _ => None,
         }
@@ -41,10 +40,9 @@ pub async fn reshape_errors(request: Request, next: Next) -> Response {
     let protocol = Protocol::of(request.uri().path());
     let response = next.run(request).await;
     let (Some(protocol), Some(problem)) = (protocol, response.extensions().get::<Problem>()) else { return response };
-    // Neither protocol has 422.
-    let status = if problem.status == 422 { StatusCode::BAD_REQUEST } else { problem.status };
+    let status = status_of(problem);
     let body = match protocol {
-        Protocol::Perspective => Json(GoogleError::new(status, &problem.detail)).into_response(),
+        Protocol::Perspective => GoogleError::from(problem.clone()).into_response(),
         Protocol::OpenAi => Json(OpenAiError::new(status, &problem.detail)).into_response(),
     };
     let (mut parts, _) = response.into_parts();
@@ -52,4 +50,9 @@ pub async fn reshape_errors(request: Request, next: Next) -> Response {
     parts.headers.remove(CONTENT_TYPE);
     parts.headers.remove(CONTENT_LENGTH);
     (parts, body).into_response()
+}
+
+/// Neither protocol has 422.
+fn status_of(problem: &Problem) -> StatusCode {
+    if problem.status == 422 { StatusCode::BAD_REQUEST } else { problem.status }
 }

@@ -2,12 +2,12 @@
 //! another site's web page, which a browser on this machine would otherwise relay.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 use axum::extract::{MatchedPath, Query, Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
 use evenkeel_common::{Error, Result};
@@ -15,6 +15,7 @@ use serde::Deserialize;
 
 use super::key::{Key, Scope};
 use super::problem::Problem;
+use crate::api::AppState;
 use crate::api::compat::Protocol;
 
 #[derive(clap::Args)]
@@ -37,6 +38,8 @@ pub enum Need {
     Nothing,
     AnyKey,
     Scope(Scope),
+    /// Each call in a batch has its own key, which the route checks.
+    ScopeInEachCall(Scope),
 }
 
 impl Need {
@@ -46,7 +49,10 @@ impl Need {
         match route {
             "/health" | "/ready" | "/" | "/docs" | "/docs/" | "/openapi.yaml" => Self::Nothing,
             _ if route.starts_with("/web/") || route.starts_with("/swagger-ui") => Self::Nothing,
-            "" | "/v1/models" | "/$discovery/rest" => Self::AnyKey,
+            // Google's Node client asks for it with no key.
+            "/$discovery/rest" => Self::Nothing,
+            "/batch" => Self::ScopeInEachCall(Scope::Score),
+            "" | "/v1/models" => Self::AnyKey,
             "/metrics" | "/v1/catalogs/{name}/popnudge" | "/v1/catalogs/{name}/rerank" => Self::Scope(Scope::Read),
             _ if stored => Self::Scope(if method.is_safe() { Scope::Read } else { Scope::Write }),
             _ => Self::Scope(Scope::Score),
@@ -97,20 +103,26 @@ impl Access {
         Ok(())
     }
 
-    fn check(&self, request: &Request) -> Result<(), Problem> {
+    /// Checks one call of a batch, which counts as a request.
+    pub fn check_call(&self, presented: Option<&str>) -> Result<(), Problem> {
         let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
-        if keys.is_empty() { self.check_site(request.headers()) } else { Self::check_key(&keys, request) }
+        if keys.is_empty() { Ok(()) } else { Self::check_key(&keys, Need::Scope(Scope::Score), presented) }
     }
 
-    fn check_key(keys: &[Key], request: &Request) -> Result<(), Problem> {
-        let need = Need::of(request.method(), route_of(request));
-        if need == Need::Nothing {
-            return Ok(());
+    fn check(&self, request: &Request) -> Result<(), Problem> {
+        let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
+        match Need::of(request.method(), route_of(request)) {
+            _ if keys.is_empty() => self.check_site(request.headers()),
+            Need::Nothing | Need::ScopeInEachCall(_) => Ok(()),
+            need => Self::check_key(&keys, need, presented_key(request.uri(), request.headers()).as_deref()),
         }
+    }
+
+    fn check_key(keys: &[Key], need: Need, presented: Option<&str>) -> Result<(), Problem> {
         let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
-        let presented = presented_key(request)
-            .ok_or_else(|| unauthorized("this server needs a key; send it as `Authorization: Bearer KEY`"))?;
-        let key = Key::find(keys, &presented)
+        let presented =
+            presented.ok_or_else(|| unauthorized("this server needs a key; send it as `Authorization: Bearer KEY`"))?;
+        let key = Key::find(keys, presented)
             .ok_or_else(|| unauthorized("the key is not one of this server's; check it against --api-key"))?;
         if let Need::Scope(scope) = need
             && !key.scopes.contains(&scope)
@@ -144,8 +156,8 @@ impl Access {
     }
 }
 
-pub async fn layer(State(access): State<Arc<Access>>, request: Request, next: Next) -> Result<Response, Problem> {
-    access.check(&request)?;
+pub async fn layer(State(state): State<AppState>, request: Request, next: Next) -> Result<Response, Problem> {
+    state.access.check(&request)?;
     Ok(next.run(request).await)
 }
 
@@ -158,22 +170,22 @@ fn forbidden(detail: impl Into<String>) -> Problem {
     Problem::new(StatusCode::FORBIDDEN, detail)
 }
 
-fn presented_key(request: &Request) -> Option<String> {
+pub fn presented_key(uri: &Uri, headers: &HeaderMap) -> Option<String> {
     #[derive(Deserialize)]
     struct GoogleKey {
         key: String,
     }
 
-    let header = |name: &str| request.headers().get(name)?.to_str().ok();
+    let header = |name: &str| headers.get(name)?.to_str().ok();
     if let Some((scheme, token)) = header(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '))
         && scheme.eq_ignore_ascii_case("bearer")
     {
         return Some(token.trim().to_owned());
     }
     // Proxies log queries, so a key is taken from one only where Google's clients put it there.
-    if Protocol::of(request.uri().path()) != Some(Protocol::Perspective) {
+    if Protocol::of(uri.path()) != Some(Protocol::Perspective) {
         return None;
     }
-    let in_query = || Some(Query::<GoogleKey>::try_from_uri(request.uri()).ok()?.0.key);
+    let in_query = || Some(Query::<GoogleKey>::try_from_uri(uri).ok()?.0.key);
     header("x-goog-api-key").map(str::to_owned).or_else(in_query)
 }

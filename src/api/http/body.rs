@@ -52,6 +52,17 @@ impl BodyReader {
     where
         T: DeserializeOwned + Send + 'static,
     {
+        self.parsed(request, limit, flag, parse).await
+    }
+
+    /// `json` for a body that holds JSON among other things.
+    pub async fn parsed<T: Send + 'static>(
+        &self,
+        request: Request,
+        limit: usize,
+        flag: &'static str,
+        parse: impl FnOnce(&mut [u8]) -> Result<T> + Send + 'static,
+    ) -> Result<T, Problem> {
         let mut body = self.receive(request, limit, flag).await?;
         if body.bytes.len() <= SMALL_BYTES {
             return Ok(parse(&mut body.bytes)?);
@@ -136,7 +147,7 @@ fn count_values(json: &[u8]) -> usize {
     count
 }
 
-fn parse<T: DeserializeOwned>(json: &mut [u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(json: &mut [u8]) -> Result<T> {
     replace_lone_surrogates(json);
     // Windows PowerShell writes a byte order mark.
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);

@@ -8,6 +8,7 @@ mod fluency;
 mod identifier;
 mod judge;
 mod meaning;
+mod perspective;
 mod preservation;
 mod replacements;
 mod spelling;
@@ -32,6 +33,8 @@ enum Model {
     Toxicity(toxicity::Args),
     /// The scores of such a classifier, so that they mean the same in each language
     Calibration(calibration::Args),
+    /// The map from such a classifier's scores to Perspective's scale
+    Perspective(perspective::Args),
     /// The statistics of words and letters that see through disguised spellings
     Spelling(spelling::Args),
     /// The classifier that tells languages apart
@@ -57,6 +60,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     match args.model {
         Model::Toxicity(args) => moderation::toxicity::run(args.into(), &models),
         Model::Calibration(args) => moderation::toxicity::calibration::run(args.into(), &models),
+        Model::Perspective(args) => moderation::perspective::run(args.into(), &models, &config.toxicity.clone().into()),
         Model::Spelling(args) => moderation::spelling::run(args.into()),
         Model::Identifier(args) => evenkeel_language::identify::train::run(&args.table, &args.output),
         Model::Fluency(args) => moderation::fluency::run(args.into(), &models),

@@ -68,6 +68,15 @@ pub fn identify(text: &str) -> Identified {
     Identified { language, sure: odds > SURE * total, by_script }
 }
 
+/// The code of the language that a text is surely in, even of one that has no pack.
+pub fn sure_code(text: &str) -> Option<&'static str> {
+    let (by_script, sample) = sample(text);
+    let Classifier { model, codes } = &*CLASSIFIER;
+    let known = |code: &str| codes.iter().map(String::as_str).find(|known| *known == code);
+    known(by_script.code())?;
+    known(code_of(&model.predict(&sample, 1, SURE).first()?.label))
+}
+
 /// Any language may be typed in Latin letters.
 fn can_be_written_as(language: Language, by_script: Language) -> bool {
     let shares_script = by_script.scripts().iter().any(|&script| language.is_written_in(script));

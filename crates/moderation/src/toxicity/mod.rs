@@ -14,6 +14,7 @@ mod metrics;
 mod named;
 pub mod ngrams;
 mod occlusion;
+pub mod perspective;
 mod policies;
 mod policy;
 mod terms;

@@ -4,6 +4,7 @@ pub mod edits;
 pub mod fluency;
 pub mod judge;
 pub(crate) mod pairs;
+pub mod perspective;
 pub mod replacements;
 pub mod spelling;
 pub mod toxicity;

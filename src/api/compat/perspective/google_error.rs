@@ -6,15 +6,16 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::api::Json;
+use crate::api::compat::status_of;
+use crate::api::{Json, Problem};
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct GoogleError {
     #[schema(inline)]
     error: Status,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Clone, Serialize, ToSchema)]
 struct Status {
     code: u16,
     message: String,
@@ -24,10 +25,11 @@ struct Status {
     details: Vec<Value>,
 }
 
-impl GoogleError {
-    pub fn new(code: StatusCode, message: &str) -> Self {
+impl From<Problem> for GoogleError {
+    fn from(problem: Problem) -> Self {
+        let (code, message) = (status_of(&problem), problem.detail);
         let status = match code.as_u16() {
-            400 => return Self::refusal("INVALID_REQUEST", message),
+            400 => return Self::refusal("INVALID_REQUEST", &message),
             401 => "UNAUTHENTICATED",
             403 => "PERMISSION_DENIED",
             404 | 405 => "NOT_FOUND",
@@ -37,7 +39,13 @@ impl GoogleError {
             503 => "UNAVAILABLE",
             _ => "INVALID_ARGUMENT",
         };
-        Self { error: Status { code: code.as_u16(), message: message.to_owned(), status, details: Vec::new() } }
+        Self { error: Status { code: code.as_u16(), message, status, details: Vec::new() } }
+    }
+}
+
+impl GoogleError {
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.error.code).unwrap_or(StatusCode::BAD_REQUEST)
     }
 
     /// A 400 with one of Perspective's `errorType`s.
@@ -48,17 +56,17 @@ impl GoogleError {
         Self { error: Status { code: 400, message, status: "INVALID_ARGUMENT", details } }
     }
 
-    pub fn language_not_supported(attribute: &str, language: &str) -> Self {
-        let message = format!("Attribute {attribute} does not support request languages: {language}");
+    pub fn language_not_supported(attribute: &str, languages: &[&str]) -> Self {
+        let message = format!("Attribute {attribute} does not support request languages: {}", languages.join(","));
         let mut refusal = Self::refusal("LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE", &message);
         refusal.error.details[0]["languageNotSupportedByAttributeError"] =
-            json!({"detectedLanguages": [language], "attribute": attribute});
+            json!({"detectedLanguages": languages, "attribute": attribute});
         refusal
     }
 }
 
 impl IntoResponse for GoogleError {
     fn into_response(self) -> Response {
-        (StatusCode::from_u16(self.error.code).unwrap_or(StatusCode::BAD_REQUEST), Json(self)).into_response()
+        (self.status(), Json(self)).into_response()
     }
 }
