@@ -14,10 +14,12 @@ use rand::rngs::StdRng;
 
 use super::linear::fit_ngrams;
 use super::tables::Text;
+use crate::measure::Point;
 use crate::toxicity::adaptation::{self, Weights};
 use crate::toxicity::classifier::{Classifier, lowercase};
 use crate::toxicity::labels::{BUILT_IN, TOXIC};
 use crate::toxicity::ngrams::FEATURES;
+use crate::toxicity::thresholds::LIKELY;
 
 const FOLDS: u64 = 10;
 const FEWEST_OF_A_CLASS: usize = 10;
@@ -25,7 +27,7 @@ const FEWEST_OF_A_LANGUAGE: usize = 30;
 /// The regression's penalty is the same for each signal, so a signal that is scaled down earns its weight more slowly.
 const KIND_SCALE: f32 = 0.05;
 /// The share of clean texts that may be flagged beyond those that the base flags.
-const MORE_FALSE_ALARMS: f32 = 0.005;
+const MORE_FALSE_ALARMS: f64 = 0.005;
 
 struct Row<'a> {
     text: &'a Text,
@@ -104,10 +106,11 @@ fn fit(rows: &[&Row]) -> Weights {
     let weights = Weights { languages: Vec::new(), bias, ngrams, labels };
 
     let logits = rows.iter().map(|row| weights.logit(&row.scores, row.ngrams)).collect_vec();
-    let allowed = Rates::of(rows, rows.iter().map(|row| row.scores[TOXIC])).false_alarms + MORE_FALSE_ALARMS;
+    let [.., before] = rates(rows, rows.iter().map(|row| row.scores[TOXIC]));
     let lines = (-60..=200).map(|step| step as f32 / 20.0);
-    let rated = lines.map(|line| (line, Rates::of(rows, logits.iter().map(|logit| sigmoid(logit - line)))));
-    let best = rated.filter(|(_, rates)| rates.false_alarms <= allowed).max_by(|a, b| a.1.f1.total_cmp(&b.1.f1));
+    let rated = lines.map(|line| (line, rates(rows, logits.iter().map(|logit| sigmoid(logit - line)))));
+    let allowed = rated.filter(|(_, [.., false_alarms])| *false_alarms <= before + MORE_FALSE_ALARMS);
+    let best = allowed.max_by(|(_, [a, ..]), (_, [b, ..])| a.total_cmp(b));
     Weights { bias: bias - best.map_or(0.0, |(line, _)| line), ..weights }
 }
 
@@ -116,29 +119,18 @@ fn report(rows: &[Row]) {
     let folds = (0..FOLDS).map(|fold| fit(&rows.iter().filter(|row| row.fold() != fold).collect_vec())).collect_vec();
     let rows = rows.iter().collect_vec();
     let adapted = rows.iter().map(|row| sigmoid(folds[row.fold() as usize].logit(&row.scores, row.ngrams)));
-    let (before, after) = (Rates::of(&rows, rows.iter().map(|row| row.scores[TOXIC])), Rates::of(&rows, adapted));
+    let (before, after) = (rates(&rows, rows.iter().map(|row| row.scores[TOXIC])), rates(&rows, adapted));
     eprintln!("held out, at 0.5    F1   found  false alarms");
-    for (name, Rates { f1, found, false_alarms }) in [("before", before), ("after", after)] {
+    for (name, [f1, found, false_alarms]) in [("before", before), ("after", after)] {
         eprintln!("{name:<16} {f1:.3} {:>6.1}% {:>12.1}%", 100.0 * found, 100.0 * false_alarms);
     }
-    if after.f1 <= before.f1 {
+    if after[0] <= before[0] {
         eprintln!("the adapted model is no better than its base: keep the base, or label more rows");
     }
 }
 
-#[derive(Clone, Copy)]
-struct Rates {
-    f1: f32,
-    found: f32,
-    false_alarms: f32,
-}
-
-impl Rates {
-    fn of(rows: &[&Row], scores: impl Iterator<Item = f32>) -> Self {
-        let counts = izip!(rows, scores).map(|(row, score)| (row.text.is_toxic(), score >= 0.5)).counts();
-        let [hits, misses, alarms, passes] = [(true, true), (true, false), (false, true), (false, false)]
-            .map(|cell| *counts.get(&cell).unwrap_or(&0) as f32);
-        let share = |part: f32, rest: f32| part / (part + rest).max(1.0);
-        Self { f1: share(2.0 * hits, misses + alarms), found: share(hits, misses), false_alarms: share(alarms, passes) }
-    }
+/// F1, recall and the rate of false alarms, at even odds.
+fn rates(rows: &[&Row], scores: impl Iterator<Item = f32>) -> [f64; 3] {
+    let point = Point::at(LIKELY, &scores.collect_vec(), &rows.iter().map(|row| row.text.is_toxic()).collect_vec());
+    [point.f1, point.recall, point.false_alarms].map(Option::unwrap_or_default)
 }
