@@ -81,6 +81,7 @@ struct File {
     decimal_comma: bool,
     month_first: bool,
     numerals: Option<String>,
+    few_numerals: bool,
     adjective_endings: String,
     ambiguous: String,
     prefixes: String,
@@ -138,7 +139,10 @@ impl TryFrom<File> for Values {
         }
         let openings =
             meanings.keys().flat_map(|phrase| phrase.match_indices(' ').map(|(end, _)| phrase[..end].into())).collect();
-        let (ambiguous, prefixes) = (file.forms(&file.ambiguous).collect(), file.forms(&file.prefixes).collect());
+        let numerals = meanings.iter().filter(|(_, all)| matches!(all[0], Symbol::Number(_) | Symbol::Scale(_)));
+        let unsure = numerals.filter(|_| file.few_numerals).map(|(word, _)| word.clone());
+        let (ambiguous, prefixes) =
+            (file.forms(&file.ambiguous).chain(unsure).collect(), file.forms(&file.prefixes).collect());
         let File { decimal_comma, month_first, numerals, .. } = file;
         Ok(Self { decimal_comma, month_first, numerals, prefixes, meanings, openings, ambiguous, known })
     }

@@ -104,7 +104,7 @@ pub fn word(next: &mut Cursor) -> Option<Reading> {
         // `eat first` and `first of all` count nothing, nor does Italian `secondo me`.
         let is_adverb =
             next.symbol(-1) == Symbol::Stop || (next.symbol(-1) != Symbol::The && next.symbol(1) != Symbol::Word);
-        if !token.is_digits() && (place == 1.0 || !token.values.knows(Symbol::Month(1))) {
+        if !token.is_digits() && (place == 1.0 || !token.values.knows(Symbol::Weekday(""))) {
             reading.doubt = if is_adverb { Doubt::Tentative } else { Doubt::Optional };
         }
         reading

@@ -95,12 +95,14 @@ fn join(tokens: Vec<Token>) -> Vec<Token> {
             _ => {}
         }
         let priced = before.is_some_and(|it| matches!(it.symbol, Symbol::Currency(_)));
+        let mut larger = token.scale;
         while let Symbol::Number(value) = token.symbol
-            && let Some((count, symbol, scale)) = continuation(value, last, rest, priced)
+            && let Some((count, symbol, scale)) = continuation(value, larger, last, rest, priced)
         {
             last = &rest[count - 1];
             token.absorb(last, symbol);
-            (token.scale, token.ambiguous) = (scale, false);
+            token.scale = scale;
+            larger = if let Symbol::Scale(word) = last.symbol { word } else { larger };
             // `1.250 million` has a decimal point in any language.
             if let Some(other) = token.other.take().filter(|&other| other < value && scale > 1.0) {
                 token.symbol = Symbol::Number(other * scale);
@@ -113,7 +115,8 @@ fn join(tokens: Vec<Token>) -> Vec<Token> {
 }
 
 /// How many of the `next` tokens belong to the number that ends with `last`, what it is with them, and its scale.
-fn continuation(value: f64, last: &Token, next: &[Token], priced: bool) -> Option<(usize, Symbol, f64)> {
+/// `larger` is the last scale that it has had.
+fn continuation(value: f64, larger: f64, last: &Token, next: &[Token], priced: bool) -> Option<(usize, Symbol, f64)> {
     let first = next.first()?;
     let touches = last.is_digits() && last.touches(first);
     let symbol = |index: usize| next.get(index).map_or(Symbol::Stop, |token| token.symbol);
@@ -121,11 +124,16 @@ fn continuation(value: f64, last: &Token, next: &[Token], priced: bool) -> Optio
     let has_room = |more: f64| {
         let place = 10f64.powf(more.log10().floor() + 1.0);
         let follows = if first.is_digits() {
-            matches!(last.symbol, Symbol::Scale(_)) && more >= 100.0
+            matches!(last.symbol, Symbol::Scale(_)) && (more >= 100.0 || last.touches(first))
         } else {
             !last.is_digits()
         };
-        follows && more >= 1.0 && value > 10.0 && value % place == 0.0 && !first.padded && !first.ambiguous
+        follows
+            && more >= 1.0
+            && (value > 10.0 || larger > 1.0)
+            && value % place == 0.0
+            && !first.padded
+            && (last.ambiguous || !first.ambiguous)
     };
     let plus = |count, more: f64| Some((count, Symbol::Number(value + more), 1.0));
     if let Some(scale) = short_scale(value, touches, next, priced) {
@@ -133,8 +141,8 @@ fn continuation(value: f64, last: &Token, next: &[Token], priced: bool) -> Optio
     }
     match first.symbol {
         // In `два миллиона триста тысяч` only `триста` is multiplied.
-        Symbol::Scale(scale) if value >= 1e3 * scale && value % 1e3 != 0.0 => {
-            Some((1, Symbol::Number(value + value % 1e3 * (scale - 1.0)), 1.0))
+        Symbol::Scale(scale) if larger > scale => {
+            Some((1, Symbol::Number(value + value % larger * (scale - 1.0)), 1.0))
         }
         Symbol::Scale(scale) => Some((1, Symbol::Number(value * scale), scale)),
         Symbol::Number(more) if has_room(more) => plus(1, more),
