@@ -3583,7 +3583,40 @@ components:
           - number
           - 'null'
           format: double
+        system:
+          type:
+          - string
+          - 'null'
+          description: The system that made the rewrite, for the correlation at the level of systems.
       additionalProperties: false
+    JudgedSystem:
+      type: object
+      required:
+      - system
+      - pairs
+      - scores
+      properties:
+        system:
+          type: string
+        pairs:
+          type: integer
+          minimum: 0
+        human:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The mean of people's scores.
+        scores:
+          type: object
+          description: Each metric's mean.
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+            format: double
+          propertyNames:
+            type: string
     Language:
       type: string
       description: A language's code, or `other` for any that evenkeel has no pack for.
@@ -3837,6 +3870,10 @@ components:
           method:
             type: string
             description: The method and model, or `given`.
+          system_level:
+            oneOf:
+            - $ref: '#/components/schemas/SystemCorrelations'
+            - type: 'null'
           causes:
             type: object
             description: How many of the worst-ranked pairs have each cause.
@@ -4597,6 +4634,30 @@ components:
             type: boolean
             description: Whether this `Idempotency-Key` had been seen. Nothing was stored then, and the rest is the first answer.
       description: The answer to an upload or an append.
+    SystemCorrelations:
+      type: object
+      description: Between the systems' means by the metric and by people, over the pairs that have a score. `null` for under 3 systems.
+      required:
+      - systems
+      properties:
+        systems:
+          type: integer
+          minimum: 0
+        pearson:
+          type:
+          - number
+          - 'null'
+          format: double
+        spearman:
+          type:
+          - number
+          - 'null'
+          format: double
+        kendall:
+          type:
+          - number
+          - 'null'
+          format: double
     Term:
       type: string
       description: A word or phrase.
@@ -5130,6 +5191,11 @@ components:
           - $ref: '#/components/schemas/Agreement'
             description: How far the people agree, where their votes are given.
           - type: 'null'
+        systems:
+          type: array
+          items:
+            $ref: '#/components/schemas/JudgedSystem'
+          description: Each system's means, where the pairs' systems are given. People's favourite comes first.
         notes:
           type: array
           items:
@@ -5143,6 +5209,13 @@ components:
         - source
         - rewrite
         properties:
+          line:
+            type:
+            - integer
+            - 'null'
+            format: int64
+            description: The line of the file on which the pair starts.
+            minimum: 0
           source:
             type: string
           rewrite:

@@ -5,8 +5,8 @@ use axum::response::Response;
 use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::Priority;
 use evenkeel_language::LanguageChoice;
-use evenkeel_similarity::Pair;
 use evenkeel_similarity::validation::{DEFAULT_WORST, Judgements, Study, Validation};
+use evenkeel_similarity::{Pair, systems};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,8 @@ struct JudgedPair {
     /// With `share`, for every pair or none: the entities' figures to merge with, in place of ours.
     overlap: Option<f64>,
     share: Option<f64>,
+    /// The system that made the rewrite, for the correlation at the level of systems.
+    system: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,6 +93,7 @@ async fn evaluate_metrics(
     }
     let judgements = into_columns(pairs)?;
     check_texts(&state, &judgements.pairs)?;
+    systems::check_count(judgements.systems.iter().unique().count())?;
     metrics.extend(judgements.scores.keys().cloned());
     let lengths = judgements.pairs.iter().map(|pair| pair.source.len() + pair.rewrite.len());
     let (listed, limit) =
@@ -123,7 +126,9 @@ fn into_columns(pairs: Vec<JudgedPair>) -> Result<Judgements> {
         entities: pairs[0].overlap.map(|_| Vec::new()),
         ..Judgements::default()
     };
-    for (index, JudgedPair { source, rewrite, human, scores, votes, overlap, share }) in pairs.into_iter().enumerate() {
+    for (index, JudgedPair { source, rewrite, human, scores, votes, overlap, share, system }) in
+        pairs.into_iter().enumerate()
+    {
         let extra = scores.keys().find(|name| !judgements.scores.contains_key(*name));
         if let Some(name) = extra.or_else(|| judgements.scores.keys().find(|name| !scores.contains_key(*name))) {
             return Err(Error::Invalid(format!(
@@ -143,6 +148,7 @@ fn into_columns(pairs: Vec<JudgedPair>) -> Result<Judgements> {
         judgements.pairs.push(Pair { source, rewrite, references: Vec::new() });
         judgements.human.push(human);
         judgements.votes.push(votes);
+        judgements.systems.push(system.unwrap_or_default());
     }
     Ok(judgements)
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use comfy_table::{CellAlignment, Table, presets};
 use evenkeel_common::table::check_not_input;
 use evenkeel_common::{Error, Result, progress};
 use evenkeel_language::LanguageChoice;
@@ -10,6 +9,7 @@ use evenkeel_similarity::validation;
 use evenkeel_similarity::validation::{DEFAULT_WORST, MetricResult, Study, Validation};
 use itertools::Itertools;
 
+use super::figures::{fixed, interval, p_value, table};
 use super::io::Output;
 use crate::config::Config;
 
@@ -27,6 +27,9 @@ pub struct Args {
     /// The column of human scores, if it has another name
     #[arg(long, value_name = "COLUMN")]
     human: Option<String>,
+    /// The column that names each rewrite's system, for the correlation at that level [default: system, if there is one]
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
     /// Find the entities anew, even if the table has overlap and share columns
     #[arg(long)]
     own_entities: bool,
@@ -45,7 +48,7 @@ pub struct Args {
 
 pub fn run(args: Args, config: &Config) -> Result<()> {
     args.html.iter().try_for_each(|report| check_not_input(report, [&args.file]))?;
-    let mut judgements = validation::read_table(&args.file, args.human.as_deref(), &args.metrics)?;
+    let mut judgements = validation::read_table(&args.file, args.human.as_deref(), args.by.as_deref(), &args.metrics)?;
     if args.own_entities {
         judgements.entities = None;
     }
@@ -63,34 +66,16 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     output.flush()?;
     if let Some(path) = &args.html {
         let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-        std::fs::write(path, validation::render(&title, &validation, &judgements.human)?).map_err(Error::file(path))?;
+        std::fs::write(path, validation::render(&title, &validation, &judgements)?).map_err(Error::file(path))?;
     }
     Ok(())
 }
 
 fn describe(validation: &Validation) -> String {
-    let fixed = |value: Option<f64>| value.map_or("-".into(), |value| format!("{value:.3}"));
-    let p_value = |p: Option<f64>, significant| format!("{}{}", fixed(p), if significant { "*" } else { " " });
-    let interval = |range: Option<[f64; 2]>| range.map_or("-".into(), |[low, high]| format!("{low:.3} to {high:.3}"));
-    let strength = |metric: &MetricResult| metric.correlations.spearman.unwrap_or(f64::MIN);
-    let best_first = validation.metrics.iter().sorted_by(|a, b| strength(b).total_cmp(&strength(a))).collect_vec();
-
-    let mut table = Table::new();
-    table.load_style(presets::ASCII_MARKDOWN);
-    table.set_header([
-        "metric",
-        "Spearman",
-        "merged",
-        "p gain",
-        "95% plain",
-        "95% merged",
-        "Pearson",
-        "Kendall",
-        "p next",
-    ]);
-    for MetricResult { metric, correlations: found, .. } in &best_first {
+    let best_first = validation.best_first();
+    let rows = best_first.iter().map(|MetricResult { metric, correlations: found, .. }| {
         let next = validation.comparisons.iter().find(|comparison| comparison.better == *metric);
-        table.add_row([
+        vec![
             metric.clone(),
             fixed(found.spearman),
             fixed(found.spearman_merged),
@@ -100,18 +85,26 @@ fn describe(validation: &Validation) -> String {
             fixed(found.pearson),
             fixed(found.kendall),
             next.map_or(String::new(), |next| p_value(next.p_value, next.significant)),
-        ]);
-    }
-    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+        ]
+    });
+    let header = ["metric", "Spearman", "merged", "p gain", "95% plain", "95% merged", "Pearson", "Kendall", "p next"];
 
     let mut lines = vec![
-        format!("{} pairs from {} sources\n\n{table}\n", validation.pairs, validation.sources),
+        format!("{} pairs from {} sources\n\n{}\n", validation.pairs, validation.sources, table(&header, 1, rows)),
         "Williams' one-sided test (* below 0.05): p gain, that merging with entities helps; p next, that the metric beats the next row.".into(),
     ];
     lines.extend(validation.agreement.iter().map(|alpha| {
         let [ordinal, interval, nominal] = [alpha.ordinal, alpha.interval, alpha.nominal].map(fixed);
         format!("Krippendorff's alpha of the votes: {ordinal} ordinal, {interval} interval, {nominal} nominal.")
     }));
+    if !validation.systems.is_empty() {
+        let rows = best_first.iter().filter_map(|MetricResult { metric, system_level, .. }| {
+            let found = system_level.as_ref()?;
+            Some(vec![metric.clone(), fixed(found.pearson), fixed(found.spearman), fixed(found.kendall)])
+        });
+        let table = table(&["metric", "Pearson", "Spearman", "Kendall"], 1, rows);
+        lines.push(format!("\nOver the means of {} systems:\n\n{table}", validation.systems.len()));
+    }
     lines.extend(validation.notes.iter().cloned());
     if best_first.iter().any(|metric| !metric.worst.is_empty()) {
         lines.push("\nCauses among the worst-ranked pairs:".into());

@@ -16,6 +16,7 @@ mod models;
 mod rerank;
 mod serve;
 mod similarity;
+mod systems;
 mod toxicity;
 mod tradeoff;
 mod train;

@@ -1,21 +1,19 @@
 //! `evenkeel similarity`.
 
+use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use evenkeel_common::table::{Row, Table};
 use evenkeel_common::{Error, Result, progress, table};
 use evenkeel_language::LanguageChoice;
 use evenkeel_similarity::bertscore::Idf;
 use evenkeel_similarity::entities::Entity;
-use evenkeel_similarity::{Metric, Options, Pair, PairReport, Scored, Summary, columns};
+use evenkeel_similarity::systems::{self, Systems};
+use evenkeel_similarity::{Metric, Options, Pair, PairReport, PairTable, Scored, Summary, columns};
 use itertools::Itertools;
 
 use super::io::Output;
 use crate::config::{Config, choice};
-
-const ROWS_AT_ONCE: usize = 512;
-const BYTES_AT_ONCE: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +33,13 @@ pub struct Args {
     /// Weigh BERTScore's tokens by how rare they are in the table's sources, or references
     #[arg(long)]
     idf: bool,
-    /// Write JSON Lines, with each entity's kind and place
+    /// Compare the systems that this column names: print their means and paired tests, and not the rows
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
+    /// The columns of rewrites, parted by commas. Several are compared as systems [default: rewrite, or else rewrite1, rewrite_b..]
+    #[arg(long, alias = "rewrite", value_name = "COLUMNS", value_delimiter = ',')]
+    rewrites: Vec<String>,
+    /// Write JSON Lines, with each entity's kind and place, or the comparison of systems as JSON
     #[arg(long)]
     json: bool,
 }
@@ -53,22 +57,38 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let mut options = Options { language: args.language, metrics, entities, verdict, idf: args.idf.then(Idf::default) };
 
     // A first pass over a file finds a faulty row before any model has run, and gives the progress bar its length.
+    let open = || PairTable::open(&args.file, &args.rewrites, args.by.as_deref());
     let mut total = None;
     if args.file.is_file() {
-        let mut table = Pairs::open(&args.file)?;
-        while let Some((_, pairs)) = table.next_chunk()? {
+        let (mut table, mut names) = (open()?, HashSet::new());
+        while let Some((rows, pairs)) = table.next_chunk()? {
             *total.get_or_insert(0) += pairs.len() as u64;
+            names.extend(table.systems(&rows).map(str::to_owned));
+            systems::check_count(names.len())?;
             options.idf.iter_mut().try_for_each(|idf| idf.add(&job, &pairs, args.language))?;
         }
     }
 
-    let mut table = Pairs::open(&args.file)?;
+    let mut table = open()?;
+    let (bar, mut summary) = (progress::rows("pairs", total), Summary::default());
+    if table.has_systems() {
+        let mut systems = Systems::default();
+        while let Some((rows, pairs)) = table.next_chunk()? {
+            let scored = similarity.score(&job, &pairs, &options, &mut summary)?;
+            itertools::izip!(table.systems(&rows), &pairs, &scored)
+                .try_for_each(|(system, pair, scored)| systems.add(system, &pair.source, scored))?;
+            bar.inc(pairs.len() as u64);
+        }
+        bar.finish_and_clear();
+        summary.methods().iter().for_each(|(metric, method)| eprintln!("{metric}: {method}"));
+        return super::systems::print(&systems.report(), args.json);
+    }
+
     let (header, added) = (table.table.header().to_vec(), added_columns(&options));
     // Scoring a table that was scored before replaces its old scores.
     let kept = (0..header.len()).filter(|&column| !added.contains(&header[column])).collect_vec();
     let (mut lines, mut writer) = (Output::stdout(), table::Writer::new(io::stdout(), table.table.separator()));
     let mut new_header = (!args.json).then(|| kept.iter().map(|&column| &header[column]).chain(&added));
-    let (bar, mut summary) = (progress::rows("pairs", total), Summary::default());
     while let Some((rows, pairs)) = table.next_chunk()? {
         let scored = similarity.score(&job, &pairs, &options, &mut summary)?;
         new_header.take().map_or(Ok(()), |names| writer.row(names))?;
@@ -99,35 +119,6 @@ struct JsonRow<'a> {
     columns: indexmap::IndexMap<&'a str, &'a str>,
     #[serde(flatten)]
     report: PairReport,
-}
-
-struct Pairs {
-    table: Table,
-    source: usize,
-    rewrite: usize,
-    references: Vec<usize>,
-}
-
-impl Pairs {
-    fn open(path: &Path) -> Result<Self> {
-        let table = Table::open(path, &[columns::SOURCE, columns::REWRITE])?;
-        let (source, rewrite) = (table.column(columns::SOURCE)?, table.column(columns::REWRITE)?);
-        let references = columns::references(table.header());
-        Ok(Self { table, source, rewrite, references })
-    }
-
-    fn next_chunk(&mut self) -> Result<Option<(Vec<Row>, Vec<Pair>)>> {
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        while rows.len() < ROWS_AT_ONCE
-            && bytes < BYTES_AT_ONCE
-            && let Some(row) = self.table.next().transpose()?
-        {
-            bytes += row.cells().map(str::len).sum::<usize>();
-            rows.push(row);
-        }
-        let pairs = rows.iter().map(|row| Pair::of_row(row, self.source, self.rewrite, &self.references)).collect();
-        Ok((!rows.is_empty()).then_some((rows, pairs)))
-    }
 }
 
 fn added_columns(options: &Options) -> Vec<String> {

@@ -11,6 +11,7 @@ mod measure;
 mod recsys;
 mod settings;
 mod similarity;
+mod systems;
 mod toxicity;
 
 use run::{Run, evenkeel};

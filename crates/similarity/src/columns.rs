@@ -11,6 +11,7 @@ use super::Pair;
 pub const SOURCE: Names = &["source", "INPUT:text_first", "text1", "sentence1", "original", "input", "toxic"];
 pub const REWRITE: Names = &["rewrite", "INPUT:text_second", "text2", "sentence2", "output", "prediction", "neutral1"];
 pub const HUMAN: Names = &["human", "average", "human_score", "rating", "label", "score"];
+pub const SYSTEM: Names = &["system", "system_name", "system_id"];
 pub const OVERLAP: Names = &["overlap", "scipy_ner"];
 pub const SHARE: Names = &["share", "scipy_proprotion"];
 /// The columns that `evenkeel similarity` writes a verdict in. None of them is a score.
@@ -34,6 +35,16 @@ pub fn references(header: &[String]) -> Vec<usize> {
         .iter()
         .positions(|name| NAME.is_match(&name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")))
         .collect()
+}
+
+/// `rewrite1`, `Rewrite B`, `output_gpt`, `t5 prediction` and the like.
+pub fn rewrites(header: &[String]) -> Vec<usize> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let (word, gap) = ("(rewrite|output|prediction|hypothesis)", r"[\s_.:-]");
+        Regex::new(&format!("(?i)^{word}({gap}.+|[0-9]+|[a-r])$|{gap}{word}$")).expect("the pattern is valid")
+    });
+    let references = references(header);
+    header.iter().positions(|name| NAME.is_match(name)).filter(|column| !references.contains(column)).collect()
 }
 
 impl Pair {

@@ -13,15 +13,18 @@ pub mod entities;
 pub mod meaning;
 mod metric;
 pub mod overlap;
+mod pair_table;
 mod report;
 mod score;
 mod summary;
+pub mod systems;
 pub mod train;
 pub mod validation;
 pub mod vectors;
 
 pub use meaning::{Head, Judgement, Meaning, Verdict};
 pub use metric::Metric;
+pub use pair_table::PairTable;
 pub use report::PairReport;
 pub use score::{Options, Pair, Scored, Similarity};
 pub use summary::Summary;

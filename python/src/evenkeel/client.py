@@ -50,7 +50,7 @@ class Client(Connection):
 
     def evaluate_metrics(self, pairs: Rows, metrics: Iterable[str], **options: Any) -> Json:
         """Compares metrics with people's scores. A pair has `source`, `rewrite` and `human`."""
-        rows = pairs_of(pairs, ["source", "rewrite", "human"], ["scores", "votes", "overlap", "share"])
+        rows = pairs_of(pairs, ["source", "rewrite", "human"], ["scores", "votes", "overlap", "share", "system"])
         return self.request("POST", "/v1/evaluations/metrics", {"pairs": rows, "metrics": metrics, **options})
 
     def models(self) -> list[Json]:

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use evenkeel_common::significance::LEVEL;
 use evenkeel_common::stats::Scale;
 use evenkeel_common::{Result, stats};
 use evenkeel_models::Job;
@@ -12,10 +13,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::causes::{Cause, Diagnosis};
+use super::system_level::{FEWEST_SYSTEMS, Groups, JudgedSystem, SystemCorrelations};
 use super::{Judgements, Series, bootstrap};
 use crate::entities::merge;
-
-const SIGNIFICANCE: f64 = 0.05;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Validation {
@@ -26,7 +26,18 @@ pub struct Validation {
     pub comparisons: Vec<MetricComparison>,
     /// How far the people agree, where their votes are given.
     pub agreement: Option<Agreement>,
+    /// Each system's means, where the pairs' systems are given. People's favourite comes first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub systems: Vec<JudgedSystem>,
     pub notes: Vec<String>,
+}
+
+impl Validation {
+    /// By Spearman's correlation.
+    pub fn best_first(&self) -> Vec<&MetricResult> {
+        let strength = |metric: &MetricResult| metric.correlations.spearman.unwrap_or(f64::MIN);
+        self.metrics.iter().sorted_by(|a, b| strength(b).total_cmp(&strength(a))).collect()
+    }
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -36,6 +47,8 @@ pub struct MetricResult {
     pub method: String,
     #[serde(flatten)]
     pub correlations: Correlations,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system_level: Option<SystemCorrelations>,
     /// How many of the worst-ranked pairs have each cause.
     pub causes: BTreeMap<Cause, usize>,
     pub worst: Vec<WorstPair>,
@@ -81,6 +94,9 @@ pub struct Agreement {
 pub struct WorstPair {
     #[serde(flatten)]
     pub ranked: RankedPair,
+    /// The line of the file on which the pair starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
     pub source: String,
     pub rewrite: String,
     #[serde(flatten)]
@@ -134,15 +150,23 @@ pub(super) fn analyse(
         })
         .collect_vec();
 
+    let groups = Groups::new(judgements);
+    let systems = groups.describe(&series, human);
+    if (1..FEWEST_SYSTEMS).contains(&systems.len()) {
+        notes.push(format!("A correlation at the level of systems needs {FEWEST_SYSTEMS} of them or more."));
+    }
+
     let metrics = itertools::izip!(series, correlations, worst).map(|(series, correlations, worst)| {
         let describe = |ranked: RankedPair| {
             let (pair, diagnosis) = (&pairs[ranked.index], diagnoses[&ranked.index].clone());
-            WorstPair { ranked, source: pair.source.clone(), rewrite: pair.rewrite.clone(), diagnosis }
+            let line = judgements.lines.get(ranked.index).copied();
+            WorstPair { ranked, line, source: pair.source.clone(), rewrite: pair.rewrite.clone(), diagnosis }
         };
         let worst = worst.into_iter().map(describe).collect_vec();
         let mut causes = BTreeMap::new();
         worst.iter().for_each(|pair| *causes.entry(pair.diagnosis.cause).or_default() += 1);
-        MetricResult { metric: series.name, method: series.method, correlations, causes, worst }
+        let system_level = groups.correlate(&series, human);
+        MetricResult { metric: series.name, method: series.method, correlations, system_level, causes, worst }
     });
     let units = votes.iter().map(Vec::as_slice).filter(|votes| votes.len() > 1).collect_vec();
     let alpha = |scale| stats::krippendorff(&units, scale, || job.check());
@@ -160,6 +184,7 @@ pub(super) fn analyse(
         metrics: metrics.collect(),
         comparisons,
         agreement: (!units.is_empty()).then_some(Agreement { nominal, ordinal, interval }),
+        systems,
         notes,
     })
 }
@@ -224,5 +249,5 @@ fn williams(better: Option<f64>, worse: Option<f64>, between: Option<f64>, count
         .zip(worse)
         .zip(between)
         .and_then(|((better, worse), between)| stats::williams(better, worse, between, count));
-    (p_value, p_value.is_some_and(|p| p < SIGNIFICANCE))
+    (p_value, p_value.is_some_and(|p| p < LEVEL))
 }

@@ -4,6 +4,7 @@ mod analysis;
 mod bootstrap;
 mod causes;
 mod html;
+mod system_level;
 mod table;
 mod training_set;
 
@@ -40,6 +41,10 @@ pub struct Judgements {
     pub scores: IndexMap<String, Vec<f64>>,
     /// The entities' overlap and share, if they too were computed elsewhere.
     pub entities: Option<Vec<(f64, f64)>>,
+    /// The system that made each rewrite, blank where it isn't known. Empty if none is.
+    pub systems: Vec<String>,
+    /// Where each pair starts in its file, or nothing.
+    pub lines: Vec<u64>,
     /// What the report should say of how these were read.
     pub notes: Vec<String>,
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::Judgements;
-use crate::columns::{HUMAN, MERGED, OVERLAP, REWRITE, SHARE, SOURCE};
+use crate::columns::{HUMAN, MERGED, OVERLAP, REWRITE, SHARE, SOURCE, SYSTEM};
 use crate::{Pair, columns};
 
 /// SGDD-TST counts the votes for each of the scores 1, 2 and 3.
@@ -24,13 +24,15 @@ const IN_SCORES: &str = "scores.";
 /// No scale of whole points goes higher.
 const TOP_SCORE: f64 = 100.0;
 
+/// `human` and `by` name the columns of people's scores and of systems, where those have unusual names.
 /// The scores are the `wanted` columns, or if none is named, every other column of numbers.
-pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result<Judgements> {
+pub fn read_table(path: &Path, human: Option<&str>, by: Option<&str>, wanted: &[String]) -> Result<Judgements> {
     let human = human.as_ref().map_or(HUMAN, std::slice::from_ref);
     let table = Table::open(path, &[SOURCE, REWRITE, human])?;
     let header = table.header().to_vec();
     let (source, rewrite, human) = (table.column(SOURCE)?, table.column(REWRITE)?, table.column(human)?);
     let entities = table.optional(OVERLAP).zip(table.optional(SHARE));
+    let system = by.map(|name| table.column(&[name])).transpose()?.or(table.optional(SYSTEM));
     let references = columns::references(&header);
     let votes = ["vote", "votes", "rater", "annotator"].map(|name| columns::numbered(&header, name)).concat();
     let vote_counts: Vec<usize> =
@@ -49,6 +51,7 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
     }
 
     let mut taken = [vec![source, rewrite, human], references.clone(), votes.clone(), vote_counts.clone()].concat();
+    taken.extend(system);
     taken.extend(entities.into_iter().flat_map(<[_; 2]>::from));
     let holds_scores = |&column: &usize| {
         let name = &header[column];
@@ -82,6 +85,8 @@ pub fn read_table(path: &Path, human: Option<&str>, wanted: &[String]) -> Result
                 rows.iter().map(|row| Ok((row.number(overlap)?, row.number(share)?))).collect::<Result<_>>()
             })
             .transpose()?,
+        systems: system.iter().flat_map(|&at| rows.iter().map(move |row| row.text(at).to_owned())).collect(),
+        lines: rows.iter().map(Row::line).collect(),
         notes: ids.into_iter().map(left_out).collect(),
     })
 }
