@@ -1,6 +1,9 @@
 //! Which entities a rewrite keeps, loses and adds.
 
+use std::cell::LazyCell;
+
 use evenkeel_common::text;
+use evenkeel_language::stem;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
@@ -43,7 +46,7 @@ impl Comparison {
         let (mut source, mut rewrite) = (confirmed(&source, &rewrite), confirmed(&rewrite, &source));
         adopt_readings(texts[1], &mut rewrite, &source, &check)?;
         adopt_readings(texts[0], &mut source, &rewrite, &check)?;
-        let (source, rewrite) = (required(&source, &rewrite), required(&rewrite, &source));
+        let (source, rewrite) = (required(texts, &source, &rewrite), required([texts[1], texts[0]], &rewrite, &source));
 
         let (in_source, in_rewrite) = (normalized(&source), normalized(&rewrite));
         let (common, all) = (in_source.intersection(&in_rewrite).count(), in_source.union(&in_rewrite).count());
@@ -80,11 +83,22 @@ fn missing<'a>(entities: &'a [Entity], others: &[Entity]) -> Vec<&'a Entity> {
 }
 
 /// Leaves out what was free to go, unless the other text has something of its kind in its place.
-fn required(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
+fn required([text, other_text]: [&str; 2], entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
     let (there, rivals) = (normalized(others), missing(others, entities));
     let rivals: HashSet<Kind> = rivals.iter().map(|rival| rival.kind).collect();
-    let counts =
-        |it: &&Entity| it.doubt != Doubt::Optional || there.contains(&*it.normalized) || rivals.contains(&it.kind);
+    let stems = LazyCell::new(|| text::words(other_text).map(|word| stem(&other_text[word])).collect::<HashSet<_>>());
+    // `1 room` may become `a room`, but a digit is no pronoun, so it is lost if the room is.
+    let gone_with_noun = |it: &Entity| {
+        let rest = &text[it.range.end..];
+        text[it.range.clone()].starts_with(char::is_numeric)
+            && text::words(rest).next().is_some_and(|noun| !stems.contains(&stem(&rest[noun])))
+    };
+    let counts = |it: &&Entity| {
+        it.doubt != Doubt::Optional
+            || there.contains(&*it.normalized)
+            || rivals.contains(&it.kind)
+            || gone_with_noun(it)
+    };
     entities.iter().filter(counts).cloned().collect()
 }
 

@@ -54,6 +54,10 @@ fn end(next: &mut Cursor) -> Option<End> {
             month(next).filter(|_| !is_modal(next) && !matches!(next.symbol(0), Symbol::Ordinal(_)))
         });
     }
+    // `the 12th of this month` is a date of its own.
+    if (next.symbol(0), next.symbol(2)) == (Symbol::Of, Symbol::Unit(Unit::Month)) {
+        return None;
+    }
     Some(End { day, month: month_of_day, year: next.attempt(year_after) })
 }
 

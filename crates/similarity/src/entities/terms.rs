@@ -48,7 +48,8 @@ impl Term<'_> {
             kind if kind == Kind::Duration || self.unit.is_some_and(|it| it.ambiguous) => reading.or([plain(value)]),
             _ => reading.or([numbers::of_anything(value)]),
         };
-        if let Some(unit) = self.unit.filter(|unit| token.is_digits() && unit.is_letters() && unit.length() <= 2) {
+        if let Some(unit) = self.unit.filter(|unit| token.is_digits() && codes::is_alphabet(unit) && unit.length() <= 2)
+        {
             let code = codes::normalize(&format!("{}{}", token.folded, unit.folded));
             let is_code = token.touches(unit) && unit.length() == 1 && (unit.upper || self.kind() == Kind::Number);
             reading = if is_code && !token.folded.contains(['.', ',']) {
