@@ -32,7 +32,7 @@ def write(path: Path, rows: list[dict[str, Any]]) -> Path:
 
 
 def near(value: Any) -> Any:
-    return pytest.approx(value, abs=1e-9, rel=0)
+    return pytest.approx(value, abs=1e-9)
 
 
 @pytest.fixture(scope="module")

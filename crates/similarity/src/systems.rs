@@ -74,7 +74,8 @@ fn figures(scored: &Scored) -> Vec<(String, f64)> {
     let plain = scored.scores.iter().map(|(metric, &score)| (metric.to_string(), score));
     let merged = scored.merged().into_iter().flatten().map(|(metric, it)| (format!("{metric}{}", columns::MERGED), it));
     let overlap = scored.entities.iter().map(|found| (columns::OVERLAP[0].to_owned(), found.overlap));
-    plain.chain(merged).chain(overlap).collect()
+    let kept = scored.verdict.iter().map(|verdict| (columns::VERDICT[0].to_owned(), verdict.kept.into()));
+    plain.chain(merged).chain(overlap).chain(kept).collect()
 }
 
 impl Systems {
