@@ -99,9 +99,8 @@ fn decade(next: &mut Cursor) -> Option<Reading> {
 pub fn carry_months(entities: &mut [Entity]) {
     let mut month = None;
     for entity in entities {
-        if let Some(day) =
-            entity.normalized.trim_end_matches(char::is_alphabetic).parse().ok().filter(|day| (1..=31).contains(day))
-        {
+        let number = entity.normalized.trim_start_matches("this month, day ").trim_end_matches(char::is_alphabetic);
+        if let Some(day) = number.parse().ok().filter(|day| (1..=31).contains(day)) {
             entity.alternatives.extend(month.map(|month| calendar(None, month, Some(day)).normalized));
             entity.alternatives.push(format!("this month, day {day}"));
         } else if let Some(date) = entity.normalized.strip_prefix("--") {
