@@ -45,8 +45,9 @@ test("the playground", async (t) => {
   });
 
   await t.test("gives a rewrite's confidence, and masks one that falls short", async () => {
+    await message.getByLabel("Least confidence").fill("0");
     await type("Where the fuck is my order?");
-    assert.match((await message.locator(".status").textContent()) ?? "", /Confidence [01]\.\d\d/);
+    assert.match((await message.locator(".status").textContent()) ?? "", /Confidence (over )?0\.\d\d/);
     await message.getByLabel("Least confidence").fill("1");
     await answered();
     assert.match((await message.locator(".status").textContent()) ?? "", /Masked/);

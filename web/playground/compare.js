@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { el } from "../dom.js";
 import { panel, URGENCY } from "./panel.js";
-import { badge, markedText, modelsUsed, scoreBars } from "./views.js";
+import { badge, chance, markedText, modelsUsed, scoreBars } from "./views.js";
 
 /**
  * @typedef {{ text: string, kind: string, start: number, end: number }} Entity
@@ -58,7 +58,7 @@ function meaning({ kept, confidence, reasons }) {
   return el(
     "div",
     { class: "verdict" },
-    el("p", { class: "row status" }, outcome, `Confidence ${confidence.toFixed(2)}.`),
+    el("p", { class: "row status" }, outcome, `Confidence ${chance(confidence)}.`),
     items.length > 0 && el("ul", {}, ...items),
   );
 }

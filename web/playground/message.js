@@ -4,7 +4,7 @@ import { ApiError, post } from "../api.js";
 import { el } from "../dom.js";
 import { panel, URGENCY } from "./panel.js";
 import { languageName, settings } from "./settings.js";
-import { badge, markedText, modelsUsed, scoreBars } from "./views.js";
+import { badge, chance, markedText, modelsUsed, scoreBars } from "./views.js";
 
 /**
  * @typedef {{ start: number, end: number, score: number }} Span
@@ -89,7 +89,7 @@ const toxicOrNot = ({ toxic }) =>
 
 /** @param {Outcome} outcome */
 function status({ status, method, reason = "", attempt, confidence, toxicity_after }) {
-  const sure = attempt === undefined && confidence !== undefined ? ` Confidence ${confidence.toFixed(2)}.` : "";
+  const sure = attempt === undefined && confidence !== undefined ? ` Confidence ${chance(confidence)}.` : "";
   const notes = {
     clean: "It passes unchanged.",
     flagged: "The policy passes it unchanged.",
@@ -153,7 +153,7 @@ function edits(text, outcome) {
 /** @param {Outcome} outcome */
 function attempt({ attempt, confidence }) {
   if (attempt === undefined) return null;
-  const summary = `A rewrite that was not used${confidence === undefined ? "" : `, confidence ${confidence.toFixed(2)}`}`;
+  const summary = `A rewrite that was not used${confidence === undefined ? "" : `, confidence ${chance(confidence)}`}`;
   return el(
     "details",
     { class: "attempt" },

@@ -51,3 +51,6 @@ export function modelsUsed(signature) {
  * @param {string} text
  */
 export const badge = (tone, text) => el("span", { class: `badge ${tone}` }, text);
+
+/** @param {number} value a confidence, which rounding must not turn into certainty */
+export const chance = (value) => (value > 0.99 ? "over 0.99" : value.toFixed(2));
