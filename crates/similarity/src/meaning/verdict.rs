@@ -8,7 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::comparison::{Compared, Part};
-use super::passage::wording;
+use super::passage::{Passage, wording};
 use super::{Head, Meaning, spans};
 
 #[derive(Clone, Debug)]
@@ -44,6 +44,8 @@ struct Fault {
     kind: ReasonKind,
     /// Both sides of the part.
     texts: [String; 2],
+    /// The same without the sentences that both sides have.
+    changed: [String; 2],
     /// The sentences that may hold it, each with its side and how likely it is to.
     suspects: Vec<(usize, Range<usize>, f32)>,
 }
@@ -88,7 +90,7 @@ impl Meaning {
     /// Where a side has several suspects, each is read alone against the whole other side.
     fn weigh_suspects(&self, pairs: &[(&str, &str)], faults: &mut [Fault]) -> Result<()> {
         let (mut questions, mut answers) = (Vec::new(), Vec::new());
-        for Fault { pair, kind, texts, suspects } in faults {
+        for Fault { pair, kind, texts, suspects, .. } in faults {
             let (counts, (source, rewrite)) = (suspects.iter().counts_by(|(side, ..)| *side), pairs[*pair]);
             let is_open = |side: usize| counts[&side] > 1 && !texts[1 - side].is_empty();
             for (side, sentence, weight) in suspects.iter_mut().filter(|(side, ..)| is_open(*side)) {
@@ -133,13 +135,17 @@ impl Fault {
         };
         let sentences =
             |side: usize| part.passage.sides[side].iter().map(move |it| (it, wording(&texts[side][it.clone()])));
-        let suspects = sides.iter().flat_map(|&side| {
+        let changed = [0, 1].map(|side| {
             let others = sentences(1 - side).map(|(_, wording)| wording).collect_vec();
-            let changed = sentences(side).filter(|(_, own)| !others.contains(own)).map(|(it, _)| it).collect_vec();
-            let suspects = if changed.is_empty() { part.passage.sides[side].iter().collect() } else { changed };
-            suspects.into_iter().map(move |sentence| (side, sentence.clone(), 1.0))
+            sentences(side).filter(|(_, own)| !others.contains(own)).map(|(it, _)| it.clone()).collect_vec()
         });
-        Self { pair, kind, suspects: suspects.collect(), texts: part.passage.texts(texts) }
+        let suspects = sides.iter().flat_map(|&side| {
+            let suspects = if changed[side].is_empty() { &part.passage.sides[side] } else { &changed[side] };
+            suspects.iter().map(move |sentence| (side, sentence.clone(), 1.0))
+        });
+        let suspects = suspects.collect();
+        let changed = Passage { sides: changed, tokens: 0 }.texts(texts);
+        Self { pair, kind, texts: part.passage.texts(texts), changed, suspects }
     }
 
     fn reasons(&self, texts: [&str; 2]) -> Vec<Reason> {
@@ -154,7 +160,7 @@ impl Fault {
         let least = self.suspects.iter().map(|(.., weight)| *weight).fold(0.0, f32::max).min(0.5);
         let guilty = self.suspects.iter().filter(|(.., weight)| *weight >= least);
         let reason = |(side, sentence, _): &(usize, Range<usize>, f32)| {
-            let span = Some(spans::unmatched(texts[*side], sentence.clone(), &self.texts[1 - side]));
+            let span = Some(spans::unmatched(texts[*side], sentence.clone(), &self.changed[1 - side]));
             let (source, rewrite) = if *side == 0 { (span, None) } else { (None, span) };
             Reason { kind: self.kind, source, rewrite }
         };
