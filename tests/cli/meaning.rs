@@ -24,6 +24,7 @@ fn a_meaning_model_is_trained_calibrated_and_calibrated_again() {
     let read =
         |name: &str| serde_json::from_slice::<Value>(&std::fs::read(format!("{model}/{name}")).unwrap()).unwrap();
     assert_eq!(read("heads.json")["labels"], serde_json::json!(["forward", "backward"]));
+    assert_eq!(read("heads.json")["pairs"], true);
     let first = read("meaning.json");
     assert!(first["heads"]["backward"][1].as_f64().unwrap() > 0.0, "{first}");
     std::fs::remove_file(format!("{model}/meaning.json")).unwrap();

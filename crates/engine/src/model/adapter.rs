@@ -83,6 +83,9 @@ pub(crate) fn unsupported(fault: &str) -> Error {
 pub struct HeadNames {
     pub labels: Vec<String>,
     pub tags: Vec<String>,
+    /// Whether the heads were trained on pairs of texts alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pairs: bool,
 }
 
 pub(super) struct Adapter {

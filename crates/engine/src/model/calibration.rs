@@ -28,6 +28,13 @@ pub(super) fn samples(tokenizer: &Tokenizer, config: &Config, purpose: Purpose) 
     for line in lines.chunks(lines.len() / 2).nth(purpose as usize).unwrap_or_default() {
         texts.push(tokenizer.tokens(line)?.iter().take(budget).map(|token| token.id).collect::<Vec<_>>());
     }
+    if purpose == Purpose::Check && config.reads_pairs {
+        // Its scores for a lone text mean nothing. So each text is beside itself, its first half or the next one.
+        let partner = |at: usize| {
+            [&texts[at][..], &texts[at][..texts[at].len().div_ceil(2)], &texts[(at + 1) % texts.len()]][at % 3]
+        };
+        return Ok((0..texts.len()).map(|at| tokenizer.pair(&texts[at], partner(at))).collect());
+    }
     let pairs = [(0, 0), (1, 8), (4, 7), (10, 10)].map(|(first, second)| tokenizer.pair(&texts[first], &texts[second]));
     Ok(texts
         .iter()
@@ -75,6 +82,7 @@ impl Linear for Observed {
 pub struct Agreement {
     /// `probability` for a model with a head, and `1 - cosine` of each token's state for any other.
     pub measure: &'static str,
+    /// With several labels, that of the label where it is highest.
     pub mean_error: f32,
     pub worst_error: f32,
 }
@@ -83,11 +91,9 @@ impl Agreement {
     pub(super) fn of(network: &Network, reference: &Network, config: &Config, sequences: &[Sequence]) -> Result<Self> {
         let readout = config.usual_readout();
         let measure = if matches!(readout, Readout::States(_)) { "1 - cosine" } else { "probability" };
-        let largest_gap = |a: Vec<f32>, b: Vec<f32>| {
-            a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap_or(0.0)
-        };
+        let gaps = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| (a - b).abs()).collect::<Vec<_>>();
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-        let mut errors = Vec::new();
+        let mut errors: Vec<Vec<f32>> = Vec::new();
         for sequences in sequences.chunks(64) {
             for ((ours, exact), sequence) in network
                 .run(sequences, readout, NO_DEADLINE)?
@@ -97,18 +103,24 @@ impl Agreement {
             {
                 let width = if readout == Readout::Labels { exact.len() } else { exact.len() / sequence.ids.len() };
                 errors.extend(ours.chunks(width).zip(exact.chunks(width)).map(|(ours, exact)| match readout {
-                    Readout::Labels => largest_gap(config.probabilities(ours), config.probabilities(exact)),
-                    Readout::Tags => largest_gap(softmax(ours), softmax(exact)),
-                    _ => (1.0 - dot(ours, exact) / (dot(ours, ours) * dot(exact, exact)).sqrt()).abs(),
+                    Readout::Labels => gaps(config.probabilities(ours), config.probabilities(exact)),
+                    Readout::Tags => vec![highest(gaps(softmax(ours), softmax(exact)))],
+                    _ => vec![(1.0 - dot(ours, exact) / (dot(ours, ours) * dot(exact, exact)).sqrt()).abs()],
                 }));
             }
         }
-        let worst_error = errors.iter().copied().max_by(f32::total_cmp).unwrap_or(0.0);
-        Ok(Self { measure, mean_error: errors.iter().sum::<f32>() / errors.len().max(1) as f32, worst_error })
+        let mean = |label: usize| errors.iter().map(|row| row[label]).sum::<f32>() / errors.len() as f32;
+        let mean_error = highest((0..errors.first().map_or(0, Vec::len)).map(mean));
+        Ok(Self { measure, mean_error, worst_error: highest(errors.concat()) })
     }
 
     /// Rounding stays well within these bounds, and a model that quantizing breaks falls far outside. NaN fails.
     pub fn is_acceptable(&self) -> bool {
         self.mean_error <= 0.02 && self.worst_error <= 0.2
     }
+}
+
+/// NaN if any is.
+fn highest(errors: impl IntoIterator<Item = f32>) -> f32 {
+    errors.into_iter().map(f32::abs).max_by(f32::total_cmp).unwrap_or(0.0)
 }

@@ -102,6 +102,8 @@ pub struct Config {
     pub labels: Vec<String>,
     pub tags: Vec<String>,
     pub multi_label: bool,
+    /// Whether the heads are known to take only pairs of texts.
+    pub reads_pairs: bool,
 }
 
 #[derive(Deserialize)]
@@ -184,6 +186,7 @@ impl Config {
         let outputs = (0..outputs).map(|output| named(output).unwrap_or_else(|| format!("LABEL_{output}"))).collect();
         let own_names = adapter.and_then(|adapter| adapter.names.clone());
         let multi_label = own_names.is_some() || file.problem_type.as_deref() == Some("multi_label_classification");
+        let reads_pairs = own_names.as_ref().is_some_and(|names| names.pairs);
         let (labels, tags) = match own_names {
             Some(names) => (names.labels, names.tags),
             None if classifies_tokens => (Vec::new(), outputs),
@@ -206,6 +209,7 @@ impl Config {
             labels,
             tags,
             multi_label,
+            reads_pairs,
         })
     }
 

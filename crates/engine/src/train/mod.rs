@@ -137,7 +137,8 @@ fn fit_on_pool(
     }
     std::fs::create_dir_all(&options.output).map_err(Error::file(&options.output))?;
 
-    let base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
+    let mut base = Base::open(options.base.as_deref().unwrap_or(task.defaults.base), models)?;
+    base.config.reads_pairs = task.examples.iter().all(|example| example.pair.is_some());
     let sources = task.examples.iter().filter_map(|example| example.source).max().map_or(0, |last| last + 1);
     let split = Split::new(task.examples, &base, (task.labels.len(), task.tags.len()), options)?;
     let outputs = Outputs { labels: task.labels, tags: task.tags, tag_weight: task.tag_weight, sources, start };

@@ -314,7 +314,8 @@ impl Student {
             lora_alpha: f64::from(SCALE) * rank as f64,
             other: other.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
         };
-        adapter::write(folder, &peft, &HeadNames { labels: config.labels.clone(), tags: config.tags.clone() }, tensors)
+        let names = HeadNames { labels: config.labels.clone(), tags: config.tags.clone(), pairs: config.reads_pairs };
+        adapter::write(folder, &peft, &names, tensors)
     }
 }
 

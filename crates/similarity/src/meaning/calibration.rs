@@ -19,21 +19,21 @@ pub struct Calibration {
     pub verdict: Option<[f32; Signals::COUNT]>,
 }
 
-/// A constant; the logits of the less likely direction, of a contradiction and of the content kept; whether a value was
-/// changed; and whether one was only lost or added.
+/// A constant; the logits of the less likely direction and of a contradiction; whether a value was changed;
+/// and whether one was only lost or added.
 #[derive(Clone, Copy, Debug)]
 pub struct Signals(pub [f32; Self::COUNT]);
 
 impl Signals {
-    pub const COUNT: usize = 6;
-    /// For a model that has no weights of its own: the lower direction decides, and a changed value all but overrules it.
-    const PLAIN_WEIGHTS: [f32; Self::COUNT] = [0.0, 1.0, 0.0, 0.0, -8.0, 0.0];
+    pub const COUNT: usize = 5;
+    /// For a model that has no weights of its own: the lower direction decides, and a changed value counts heavily against it.
+    const PLAIN_WEIGHTS: [f32; Self::COUNT] = [0.0, 1.0, 0.0, -5.0, 0.0];
 
     /// `lost` and `added` say whether the source and the rewrite have a value that the other lacks.
     pub(super) fn new(logits: &Logits, [lost, added]: [bool; 2]) -> Self {
-        let [forward, backward, contradicted, kept] = [Head::Forward, Head::Backward, Head::Contradicted, Head::Kept]
-            .map(|it| logits.get(it).unwrap_or_default());
-        Self([1.0, forward.min(backward), contradicted, kept, (lost && added).into(), (lost != added).into()])
+        let [forward, backward, contradicted] =
+            [Head::Forward, Head::Backward, Head::Contradicted].map(|it| logits.get(it).unwrap_or_default());
+        Self([1.0, forward.min(backward), contradicted, (lost && added).into(), (lost != added).into()])
     }
 }
 
