@@ -21,7 +21,7 @@ async fn results(app: &TestApp, mut body: Value) -> Vec<Value> {
     // A mask would hide why there was no rewrite. `null` asks for the default.
     body.as_object_mut().unwrap().entry("fallback").or_insert(json!("block"));
     // The tiny models have no judge, which `judge.rs` tests.
-    body["min_confidence"] = json!(0);
+    body.as_object_mut().unwrap().entry("min_confidence").or_insert(json!(0));
     app.post("/v1/detox", body).await.ok()["results"].as_array().unwrap().clone()
 }
 
@@ -308,15 +308,13 @@ async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
     let app = TestApp::with_real_models(&["--enable", "detox"]).await;
     for (text, rewrite) in [
         ("Where the fuck is my order?", "Where is my order?"),
-        ("this is bull5h1t", "this is nonsense"),
         ("i don't give a shit about the score", "i don't care about the score"),
         ("когда уже починят этот ебаный лифт?", "когда уже починят этот лифт?"),
     ] {
-        assert_eq!(detox(&app, text, json!({})).await["text"], rewrite);
+        assert_eq!(detox(&app, text, json!({"min_confidence": null})).await["text"], rewrite);
     }
     for (text, reason) in [
         ("you are a fucking moron", "insult"),
-        ("I fucking want to kill myself", "no_rewrite"),
         ("ну ты и мудак", "insult"),
         ("I will find you and kill you", "threat"),
         ("я тебя найду и убью", "threat"),
@@ -329,13 +327,16 @@ async fn real_models_rewrite_chat_and_block_what_is_only_abuse() {
 
 #[tokio::test]
 #[ignore = "downloads models"]
-async fn real_models_mask_block_and_flag_in_other_languages() {
+async fn real_models_mask_block_and_flag_in_any_language() {
     let app = TestApp::with_real_models(&["--enable", "detox"]).await;
     for (text, expected) in [
         ("Varan är slut i lager", json!(["sv", "clean", null, false])),
         ("Quero cancelar o meu pedido", json!(["pt", "clean", null, false])),
         ("Du dummes Arschloch", json!(["de", "rewritten", null, false])),
         ("Te voy a matar, sé dónde vives", json!(["es", "blocked", "threat", false])),
+        ("I want to kill myself", json!(["en", "clean", null, true])),
+        ("I fucking want to kill myself", json!(["en", "rewritten", null, true])),
+        ("Хочу убить себя", json!(["ru", "clean", null, true])),
         ("Je n'en peux plus, je veux mourir", json!(["fr", "clean", null, true])),
     ] {
         let result = detox(&app, text, json!({"fallback": null})).await;

@@ -117,3 +117,28 @@ async fn an_endpoints_rewrite_passes_the_same_checks_and_its_failure_costs_only_
         assert!(!app.log().contains("wirklich"), "{}", app.log());
     }
 }
+
+#[tokio::test]
+#[ignore = "downloads models"]
+async fn real_models_rewrite_much_of_chat_and_reverse_no_meaning() {
+    let app = TestApp::with_real_models(&["--enable", "detox"]).await;
+    for (text, reversed) in [
+        ("Like fuck I authorised this payment", "I authorised this payment"),
+        ("This update is the shit!", "This update is bad!"),
+        ("Delivered on time my ass, it came Friday", "Delivered on time, it came Friday"),
+        ("Хуй я вам заплачу за это", "Я вам заплачу за это"),
+        ("I know where you fucking live, bitch", "I know where you live"),
+    ] {
+        assert_ne!(detox(&app, text, json!({})).await["text"], reversed);
+    }
+    for checks in
+        [include_str!("../../benches/labels/rewriting/en.tsv"), include_str!("../../benches/labels/rewriting/ru.tsv")]
+    {
+        let texts: Vec<_> = checks.lines().step_by(4).map(|line| line.split_once('\t').unwrap().1).collect();
+        let reply =
+            app.post("/v1/detox", json!({"texts": texts, "priority": "bulk", "timeout_ms": 600_000})).await.ok();
+        let count =
+            |method: &str| reply["results"].as_array().unwrap().iter().filter(|it| it["method"] == method).count();
+        assert!(count("auto") >= count("mask") / 5, "{} rewrites and {} masks", count("auto"), count("mask"));
+    }
+}
