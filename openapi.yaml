@@ -4467,6 +4467,7 @@ components:
       - entities
       - embedding
       - meaning
+      - grader
       - preservation
       - bertscore
       - bleurt

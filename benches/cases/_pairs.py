@@ -9,6 +9,8 @@ from peers.similarity import Pairs
 PUBLISHED = "similarity/sgdd_tst_published_scores.csv"
 ROUTE = "/v1/similarity"
 PAIRS_A_REQUEST = 1024
+# `preservation` by one model, on the base that the peers run.
+GRADER_ALONE = ("--use", "en.preservation=built-in/en-preservation")
 
 
 def read(path: Path) -> list[dict[str, str]]:

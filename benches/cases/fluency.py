@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from cases._classifier import MODEL, TEXTS
-from cases._pairs import PUBLISHED, read
+from cases._pairs import GRADER_ALONE, PUBLISHED, read
 from harness import Bench, best_seconds, median_ms
 from peers.classify import RUNTIMES, Classifier
 from peers.similarity import BATCH_SIZE, CROSS_ENCODER, EMBEDDING_MODEL, Embedder
@@ -36,7 +36,7 @@ def run(bench: Bench) -> None:
     sides = list({text for pair in pairs for text in pair})
     metric = [peer_seconds(Classifier(CROSS_ENCODER), pairs), peer_seconds(Classifier(NAME_TAGGER), sides)]
 
-    with bench.serve("--enable", "detox,similarity") as server:
+    with bench.serve("--enable", "detox,similarity", *GRADER_ALONE) as server:
 
         def seconds(route: str, **body: object) -> float:
             return best_seconds(partial(server.post, route, body))

@@ -17,7 +17,7 @@ from peers.classify import RUNTIMES, Classifier, errors
 from peers.similarity import Pairs
 
 MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-SERVICE = ("--enable", "similarity", "--use", "entities=none", "--use", "embedding=none")
+SERVICE = ("--enable", "similarity", "--use", "entities=none", "--use", "embedding=none", "--use", "grader=none")
 PAIRS = 128
 BATCH_SIZES = [8, 32]
 

@@ -6,7 +6,7 @@
 import json
 from functools import partial
 
-from cases._pairs import PAIRS_A_REQUEST, PUBLISHED, ROUTE, read, request
+from cases._pairs import GRADER_ALONE, PAIRS_A_REQUEST, PUBLISHED, ROUTE, read, request
 from harness import Bench, Server, best_seconds
 from peers import similarity as peers
 from peers.similarity import Pairs, Scorer
@@ -20,7 +20,7 @@ def run(bench: Bench) -> None:
     # sacrebleu remembers the texts that it has tokenized, so each timing gets new ones.
     lots = [pairs[start : start + PAIRS_A_REQUEST] for start in range(0, 3 * PAIRS_A_REQUEST, PAIRS_A_REQUEST)]
     few = [pairs[:MODEL_PAIRS]] * 2
-    with bench.serve("--enable", "similarity") as server:
+    with bench.serve("--enable", "similarity", *GRADER_ALONE) as server:
         compare = partial(side_by_side, bench, server)
         if bench.wants("overlap"):
             for metric in ["bleu", "chrf", "chrf_pp"]:

@@ -44,7 +44,7 @@ impl Feature {
         match self {
             Self::Toxicity => &[Toxicity, ToxicWords, SecondOpinion],
             Self::Detox => evenkeel_moderation::detox::Detox::ROLES,
-            Self::Similarity => &[Meaning, Preservation, Entities, Embedding, Bleurt, WordVectors],
+            Self::Similarity => &[Meaning, Grader, Preservation, Entities, Embedding, Bleurt, WordVectors],
             Self::Bias => &[],
         }
     }

@@ -3,9 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::TestApp;
+use crate::support::checkpoint::{Architecture, Checkpoint};
 
 async fn start() -> TestApp {
-    TestApp::start(&["--enable", "similarity", "--use", "preservation=none", "--use", "embedding=none"]).await
+    start_with(&["--use", "grader=none"]).await
+}
+
+async fn start_with(flags: &[&str]) -> TestApp {
+    let usual = ["--enable", "similarity", "--use", "preservation=none", "--use", "embedding=none"];
+    TestApp::start(&[&usual, flags].concat()).await
 }
 
 async fn compare(app: &TestApp, source: &str, rewrite: &str) -> Value {
@@ -91,4 +97,15 @@ async fn with_references_the_verdict_is_still_about_the_source() {
     let pairs = json!([{"source": "We never pay", "rewrite": "We pay", "references": ["We never do", "We do pay"]}]);
     let result = start().await.post("/v1/similarity", json!({"pairs": pairs})).await.ok()["results"][0].take();
     assert!(score(&result, "preservation") > 0.9 && result["verdict"]["kept"] == false, "{result}");
+}
+
+#[tokio::test]
+async fn a_grader_has_half_the_say_in_preservation_and_none_in_equal_passages() {
+    let folder = tempfile::tempdir().unwrap();
+    let harsh = Checkpoint::new(Architecture::Bert).labels(&["LABEL_0"]).flagging(&["fine"]).write(folder.path());
+    let app = start_with(&["--use", &format!("grader={}", harsh.display())]).await;
+    // The meaning model gives this 0.98, and the grader 0.02.
+    let result = compare(&app, "We will pay", "We shall pay").await;
+    assert!((0.1..0.2).contains(&score(&result, "preservation")) && reasons(&result).is_empty(), "{result}");
+    assert_eq!(score(&compare(&app, "We will pay.", "We will pay").await, "preservation"), 1.0);
 }

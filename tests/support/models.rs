@@ -20,6 +20,7 @@ pub fn with_tiny_models(home: &Path, args: &[&str]) -> Vec<String> {
         ("fluency", plain().classes(&["corrupted", "natural"])),
         ("entities", plain().tags(&["O", "B-PER", "I-PER"]).flagging(&["anna", "анна"])),
         ("preservation", plain().labels(&["LABEL_0"])),
+        ("en.grader", plain().labels(&["LABEL_0"])),
         ("meaning", plain().classes(&["contradiction", "entailment"]).flagging(&["never"])),
         ("masked_lm", plain()),
         ("embedding", plain()),

@@ -33,6 +33,7 @@ pub enum Role {
     Entities,
     Embedding,
     Meaning,
+    Grader,
     Preservation,
     Bertscore,
     Bleurt,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use evenkeel_common::{Error, Result};
 use evenkeel_engine::inference::Model;
 use evenkeel_language::Language;
-use evenkeel_models::{Job, Role};
+use evenkeel_models::Job;
 use serde::{Deserialize, Serialize};
 
 use super::overlap::ChrfCounts;
@@ -39,11 +39,12 @@ impl Blend {
 
     pub fn signals(
         job: &Job,
+        model: &Model,
         pairs: &[(&str, &str)],
         language: Language,
         with_embedding: bool,
     ) -> Result<Vec<Signals>> {
-        let logits = job.model(Role::Preservation, language)?.classify_pairs(pairs)?;
+        let logits = model.classify_pairs(pairs)?;
         let cosines = if with_embedding { vectors::embedding(job, pairs, language)? } else { vec![0.0; pairs.len()] };
         job.map(itertools::izip!(pairs, logits, cosines), |(&(source, rewrite), logits, cosine)| {
             let chrf = ChrfCounts::new(&rewrite.to_lowercase(), [&*source.to_lowercase()]).score();

@@ -14,7 +14,11 @@ use super::{alignment, batches};
 /// How much of each source its rewrite keeps, from 0 to 1, by the model in the `preservation` role.
 /// Equal texts score 1, and an empty text against another 0.
 pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
-    let model = job.model(Role::Preservation, language)?;
+    grade(job, job.model(Role::Preservation, language)?, pairs, language)
+}
+
+/// The same, by this model.
+pub(crate) fn grade(job: &Job, model: Model, pairs: &[(&str, &str)], language: Language) -> Result<Vec<f64>> {
     if model.labels().contains(&Head::Kept.to_string()) {
         return Ok(Meaning::of(job, model, language)?
             .compare(pairs, language)?
@@ -24,7 +28,7 @@ pub fn preservation(job: &Job, pairs: &[(&str, &str)], language: Language) -> Re
     }
     let blend = Blend::of(&model)?;
     by_windows(job, &model, pairs, Some(1.0), |pairs| match &blend {
-        Some(blend) => Ok(Blend::signals(job, pairs, language, blend.uses_embedding())?
+        Some(blend) => Ok(Blend::signals(job, &model, pairs, language, blend.uses_embedding())?
             .iter()
             .map(|signals| blend.score(signals))
             .collect()),

@@ -139,6 +139,10 @@ impl Similarity {
                 let layer = bertscore::layer(&model, self.settings.bertscore_layer)?;
                 format!("{} at layer {layer}, {}", model.name(), if options.idf.is_some() { "IDF" } else { "no IDF" })
             }
+            Some(Role::Meaning) if metric == Metric::Preservation && job.has(Role::Grader, language) => {
+                let (meaning, grader) = (job.model(Role::Meaning, language)?, job.model(Role::Grader, language)?);
+                format!("geometric mean of {} and {}", meaning.name(), grader.name())
+            }
             Some(role) => {
                 let model = job.model(role, language)?;
                 match Blend::of(&model)?.filter(|blend| role == Role::Preservation && blend.uses_embedding()) {
@@ -200,7 +204,11 @@ fn ask_meaning(
     let texts: IndexSet<_> = with_targets.filter(|_| !metrics.is_empty()).chain(with_sources.iter().copied()).collect();
     let mut compared = Vec::new();
     for texts in batches::by_bytes(&texts.iter().copied().collect_vec(), TEXT_BYTES_AT_ONCE) {
-        compared.extend(meaning.compare(texts, language)?);
+        let mut more = meaning.compare(texts, language)?;
+        if metrics.contains(&Metric::Preservation) {
+            meaning.grade(texts, &mut more, language)?;
+        }
+        compared.extend(more);
     }
     let of = |pair: (&str, &str)| &compared[texts.get_index_of(&pair).expect("every pair was compared")];
     for &metric in metrics {

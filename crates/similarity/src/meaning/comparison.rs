@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::calibration::Signals;
 use super::passage::{self, Passage, wording};
 use super::{Head, Judgement, Meaning};
+use crate::cross_encoder;
 use crate::entities::{self, Entity};
 
 /// A passage that fails only for what it seems to add or omit is read again with its context, in at most this many tokens.
@@ -29,6 +30,8 @@ pub(super) struct Part {
     pub signals: Option<Signals>,
     /// That both sides say the same.
     pub chance: f32,
+    /// How much content is kept by a second model, if one was asked.
+    pub grade: Option<f64>,
     /// The dates and amounts of each side that the other lacks.
     pub values: [Vec<Range<usize>>; 2],
 }
@@ -89,7 +92,8 @@ impl Compared {
 }
 
 fn kept(part: &Part) -> f64 {
-    part.judgement.get(Head::Kept).unwrap_or_default().into()
+    let own = f64::from(part.judgement.get(Head::Kept).unwrap_or_default());
+    part.grade.map_or(own, |grade| (own * grade).sqrt())
 }
 
 impl Meaning {
@@ -115,6 +119,22 @@ impl Meaning {
             compared.parts = parts.into_iter().flatten().collect();
         }
         Ok(compared)
+    }
+
+    /// Gives the language's `grader`, if it has one, half the say in `preservation`. The meaning model tells best whether
+    /// something changed, and a model of similarity how much.
+    pub(crate) fn grade(&self, pairs: &[(&str, &str)], compared: &mut [Compared], language: Language) -> Result<()> {
+        if !self.job.has(Role::Grader, language) {
+            return Ok(());
+        }
+        let parts =
+            pairs.iter().zip(compared).flat_map(|(&pair, it)| it.parts.iter_mut().map(move |part| (pair, part)));
+        let read = parts.filter(|(_, part)| part.signals.is_some());
+        let (texts, parts): (Vec<_>, Vec<_>) = read.map(|(pair, part)| (part.passage.texts(pair.into()), part)).unzip();
+        let texts = texts.iter().map(|[source, rewrite]| (&**source, &**rewrite)).collect_vec();
+        let grades = cross_encoder::grade(&self.job, self.job.model(Role::Grader, language)?, &texts, language)?;
+        parts.into_iter().zip(grades).for_each(|(part, grade)| part.grade = Some(grade));
+        Ok(())
     }
 
     fn read_passages(
@@ -146,7 +166,7 @@ impl Meaning {
                 let certain =
                     [(Head::Kept, same), (Head::Forward, same || !has_rewrite), (Head::Backward, same || !has_source)];
                 let judgement = Judgement(certain.into_iter().map(|(head, yes)| (head, f32::from(yes))).collect());
-                Part { passage, judgement, signals: None, chance: same.into(), values }
+                Part { passage, judgement, signals: None, chance: same.into(), grade: None, values }
             })?;
             compared.push(Compared { parts });
         }
@@ -197,6 +217,7 @@ mod tests {
             judgement: Judgement([(Head::Contradicted, contradicted)].into_iter().collect()),
             signals: None,
             chance,
+            grade: None,
             values: Default::default(),
         };
         let (kept, lacking, reversed) = ((0.9, 0.0), (0.1, 0.0), (0.1, 0.9));

@@ -171,17 +171,28 @@ fn diagnose(job: &Job, pairs: &[Pair], rows: Vec<usize>, choice: LanguageChoice)
     Ok(diagnoses)
 }
 
-/// Warns of pairs that `preservation` has seen. A given score of that name is taken to be the built-in adapter's.
+/// Warns of pairs that `preservation` has seen. A given score of that name is taken to be the built-in models'.
 fn training_notes(job: &Job, pairs: &[Pair], options: &Options) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     let languages = job.map(pairs, |pair| pair.language(options.language))?;
     for language in languages.into_iter().unique() {
-        let role = Metric::Preservation.role_in(job, language).unwrap_or(Role::Preservation);
-        let (subject, sets) = if options.metrics.contains(&Metric::Preservation) {
-            ("preservation", job.model(role, language)?.attachment(TrainingSet::FILE, TrainingSet::parse)?)
+        let roles: &[Role] = match Metric::Preservation.role_in(job, language) {
+            Some(Role::Meaning) => &[Role::Meaning, Role::Grader],
+            _ => &[Role::Preservation],
+        };
+        let (subject, sets): (_, Vec<_>) = if options.metrics.contains(&Metric::Preservation) {
+            let sets = |&role| job.model(role, language)?.attachment(TrainingSet::FILE, TrainingSet::parse);
+            (
+                "preservation",
+                roles.iter().filter(|&&role| job.has(role, language)).map(sets).flatten_ok().try_collect()?,
+            )
         } else {
-            let file = builtin::file(&format!("{language}-preservation/{}", TrainingSet::FILE));
-            ("The built-in preservation", file.map(|bytes| TrainingSet::parse(&bytes)).transpose()?.map(Into::into))
+            let folders = ["meaning".to_owned(), format!("{language}-preservation")];
+            let files = folders.iter().filter_map(|folder| builtin::file(&format!("{folder}/{}", TrainingSet::FILE)));
+            (
+                "The built-in preservation",
+                files.map(|bytes| TrainingSet::parse(&bytes)).map_ok(Into::into).try_collect()?,
+            )
         };
         for set in sets.iter().flat_map(|sets| sets.iter()) {
             let mut held = job.checked(pairs).filter_ok(|pair| set.holds(&pair.source, &pair.rewrite));

@@ -94,7 +94,7 @@ pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
     let scores = if recipe.no_blend {
         cross_encoder::preservation(&job, &pairs, language)?
     } else {
-        let signals = Blend::signals(&job, &pairs, language, multilingual)?;
+        let signals = Blend::signals(&job, &job.model(Role::Preservation, language)?, &pairs, language, multilingual)?;
         // Each table of judgements has an equal say, however many rows it has.
         let largest = held_out.iter().map(Vec::len).max().unwrap_or(0);
         let weighted = held_out.iter().flat_map(|table| table.iter().map(|it| (texts(it), largest / table.len())));
