@@ -222,7 +222,8 @@ fn apply_rules(text: &str, language: Language) -> Vec<Entity> {
         let start = next.at;
         rule(next).map(|reading| vec![next.entity(start, reading)])
     }
-    const RULES: [fn(&mut Cursor) -> Option<Vec<Entity>>; 12] = [
+    type Rule = fn(&mut Cursor) -> Option<Vec<Entity>>;
+    const RULES: [Rule; 12] = [
         |next| one(next, links::link),
         |next| one(next, codes::code),
         dates::range,

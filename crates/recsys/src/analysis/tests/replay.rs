@@ -12,7 +12,7 @@ fn random_turns() -> Vec<Value> {
     let random_turn = |at: usize| {
         let list: String = (0..next(9)).map(|_| char::from(b"aabbccdefp"[next(10)])).collect();
         let mut turn = turn((at / 3).max(50), &list, &"aep"[next(3)..][..1]);
-        if at % 2 == 0 {
+        if at.is_multiple_of(2) {
             let mut score = 0;
             let scored = |id: char| {
                 score += next(20);
