@@ -120,11 +120,11 @@ async fn an_endpoints_rewrite_passes_the_same_checks_and_its_failure_costs_only_
 
 #[tokio::test]
 #[ignore = "downloads models"]
-async fn real_models_rewrite_much_of_chat_and_reverse_no_meaning() {
+async fn real_models_rewrite_much_of_chat_and_keep_denials_and_threats_from_being_tidied() {
     let app = TestApp::with_real_models(&["--enable", "detox"]).await;
     for (text, reversed) in [
         ("Like fuck I authorised this payment", "I authorised this payment"),
-        ("This update is the shit!", "This update is bad!"),
+        ("Only an idiot would buy this", "Only a person would buy this"),
         ("Delivered on time my ass, it came Friday", "Delivered on time, it came Friday"),
         ("Хуй я вам заплачу за это", "Я вам заплачу за это"),
         ("I know where you fucking live, bitch", "I know where you live"),

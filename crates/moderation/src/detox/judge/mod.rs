@@ -21,6 +21,8 @@ use utoipa::ToSchema;
 /// Lies beside the meaning model.
 pub const FILE: &str = "judge.json";
 
+const HEADS: [Signal; 3] = [Signal::Inoffensive, Signal::Grammatical, Signal::True];
+
 #[derive(Clone, Copy)]
 pub struct Rewrite<'a> {
     pub source: &'a str,
@@ -60,8 +62,10 @@ impl Calibration {
     }
 }
 
+/// All three can be no likelier than any one, however usual the edit looks to the other models.
 pub fn confidence(weights: &Weights, signals: &Signals) -> f32 {
-    sigmoid(weights.iter().map(|(signal, weight)| weight * signals[signal]).sum())
+    let weighed = weights.iter().map(|(signal, weight)| weight * signals[signal]).sum();
+    sigmoid(HEADS.iter().map(|head| signals[head]).fold(weighed, f32::min))
 }
 
 /// `None` for a language whose meaning model is missing or has no heads for rewrites.
@@ -89,8 +93,7 @@ fn judge_short(job: &Job, rewrites: &[Rewrite], language: Language) -> Result<Ve
     let weights = calibration.as_deref().map(|calibration| calibration.weights(job, language));
     let is_wanted = |signal| weights.is_some_and(|weights| weights.contains_key(&signal));
     let judgements = signals::measure(job, rewrites, language, is_wanted)?.into_iter().map(|signals| {
-        let [inoffensive, grammatical, truthful] =
-            [Signal::Inoffensive, Signal::Grammatical, Signal::True].map(|head| sigmoid(signals[&head]));
+        let [inoffensive, grammatical, truthful] = HEADS.map(|head| sigmoid(signals[&head]));
         let confidence = weights.map_or(inoffensive * grammatical * truthful, |weights| confidence(weights, &signals));
         Judgement { confidence, inoffensive, grammatical, truthful }
     });
