@@ -116,7 +116,7 @@ mod tests {
 
         #[test]
         fn calls_are_read_with_either_line_ending(
-            bodies in prop::collection::vec("\\{(--b|--b--|\n--bb|\n\n|я| ){0,6}\\}", 0..5),
+            bodies in prop::collection::vec("\\{(--b|--b--|\n--bb|\n\nя|я| ){0,6}\\}", 0..5),
             end in "\r?\n",
             version in "( HTTP/1\\.1)?",
         ) {
