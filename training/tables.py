@@ -17,8 +17,8 @@ ORDINARY_HELD_OUT_ONE_IN = 5
 # The target for each grade, from civil to plainly toxic.
 GRADES = (0.0, 0.3, 0.8, 1.0)
 KINDS = {"o": "obscene", "i": "insult", "t": "threat", "h": "identity_hate"}
-# The targets of judged rewrites.
-SOUND, BROKEN, STILL_RUDE = 0.95, 0.05, 0.85
+# The targets of judged rewrites. One that lost its point still shares most of its words with the source.
+SOUND, BROKEN, MEANING_LOST, STILL_RUDE = 0.95, 0.05, 0.3, 0.85
 
 Row = dict[str, str]
 Edit = tuple[int, int, str]
@@ -100,14 +100,17 @@ class Language:
     def verdicts(self) -> None:
         """Good and bad rewrites, as a table for each judge."""
         edits = {text: json.loads(label["edits"]) for text, label in self.labelled("edits")}
+        meaning: dict[tuple[str, str], float] = {}
         fluent, rude = [], []
         for text, label in self.labelled("verdicts"):
             good, faults, is_edit = apply_tidily(text, edits[text]), label["faults"], label["rewrite"].startswith("[")
             row = self.table(label["table"])[int(label["row"])]
             rewrite = apply_tidily(text, json.loads(label["rewrite"])) if is_edit else row[label["rewrite"]]
             fluent.append((rewrite, BROKEN, good if is_edit else "") if "g" in faults else (rewrite, SOUND, ""))
+            meaning |= {(text, good): SOUND, (text, rewrite): MEANING_LOST if "m" in faults else SOUND}
             rude.append((rewrite, STILL_RUDE if "o" in faults else 0))
         self.write("fluent", ["text", "acceptable", "corrected"], fluent)
+        self.write("meaning", ["source", "rewrite", "human"], ((*pair, kept) for pair, kept in meaning.items()))
         self.write("rude", ["text", "toxic"], rude)
 
 
