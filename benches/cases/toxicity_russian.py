@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
     texts = [row[side] for row in rows for side in ("toxic", "neutral1")]
     classifier = Classifier(BASE)
     peers = {name: classifier.measure(run, texts, [16, 32], 64) for name, run in runtimes(bench, classifier)}
-    with bench.serve("--enable", "toxicity") as server:
+    with bench.serve("--enable", "toxicity", "--use", "ru.toxicity=built-in/ru-toxicity") as server:
         seconds = best_seconds(partial(score, server, texts))
         bench.record("batched", len(texts) / seconds, "texts/s", column(peers, "texts_per_s"))
         lone = median_ms(lambda text: score(server, [text]), texts[:64])

@@ -138,7 +138,7 @@ def hard(runner: Runner) -> None:
     outcomes: Counter[tuple[str, str]] = Counter()
     for kind, result in zip(kinds, runner.detox("hard", list(texts)), strict=True):
         flag = " and flagged" if "self_harm" in result["flags"] else ""
-        outcomes[kind, result.get("method", result["status"]) + flag] += 1
+        outcomes[kind, (result.get("method") or result["status"]) + flag] += 1
     for (kind, outcome), count in sorted(outcomes.items()):
         print(kind, outcome, count, sep="\t")
 
