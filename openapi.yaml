@@ -1631,6 +1631,7 @@ paths:
           type: integer
           default: 50
           minimum: 1
+        allowEmptyValue: true
       - name: popular
         in: query
         description: The share of the catalog, by count, that is popular.
@@ -1641,6 +1642,7 @@ paths:
           default: 0.1
           maximum: 1
           exclusiveMinimum: 0
+        allowEmptyValue: true
       - name: ties
         in: query
         required: false
@@ -1650,30 +1652,35 @@ paths:
           enum:
           - shared
           - order
+        allowEmptyValue: true
       - name: from
         in: query
         description: 'Only turns from this time on: RFC 3339, epoch seconds or milliseconds, or like `now-15m`.'
         required: false
         schema:
           type: string
+        allowEmptyValue: true
       - name: to
         in: query
         description: Only turns before this time.
         required: false
         schema:
           type: string
+        allowEmptyValue: true
       - name: model
         in: query
         description: Only this model's turns.
         required: false
         schema:
           type: string
+        allowEmptyValue: true
       - name: user_id
         in: query
         description: Only this user's turns.
         required: false
         schema:
           type: string
+        allowEmptyValue: true
       - name: segment
         in: query
         description: Only turns of this segment, like `country:de`. Repeat it for either of two values, or for both of two names.
@@ -1682,18 +1689,21 @@ paths:
           type: array
           items:
             type: string
+        allowEmptyValue: true
       - name: strengths
         in: query
         description: Numbers from 0 to 1, set apart by commas. By default every tenth.
         required: false
         schema:
           type: string
+        allowEmptyValue: true
       - name: calibrated
         in: query
         description: Spare users who ask for popular items, judging by the targets of their conversation's earlier turns.
         required: false
         schema:
           type: boolean
+        allowEmptyValue: true
       responses:
         '200':
           description: Every metric at each strength
@@ -4392,7 +4402,9 @@ components:
           description: Lists are cut after this many items. Without it they keep their length.
           minimum: 1
         histories:
-          type: array
+          type:
+          - array
+          - 'null'
           items:
             type: array
             items:

@@ -64,7 +64,9 @@ fn complete(operation: &mut Operation, method: &Method, route: &str, components:
     }
 
     // Reports take an empty parameter as a missing one, since dashboards send them. utoipa has no field for saying so.
-    for parameter in operation.parameters.iter_mut().flatten().filter(|_| route.contains("/bias")) {
+    for parameter in
+        operation.parameters.iter_mut().flatten().filter(|_| route.contains("/bias") || route.ends_with("/tradeoff"))
+    {
         if let RefOr::T(parameter) = parameter
             && parameter.required == Required::False
         {

@@ -64,7 +64,7 @@ fn candidate_lists() -> ArrayBuilder {
 fn histories() -> ArrayBuilder {
     let description = "For each list, the items that its user named or chose. The more of them are popular, the less \
         the list is changed.";
-    lists_of(id(), description)
+    lists_of(id(), description).schema_type(SchemaType::from_iter([Type::Array, Type::Null]))
 }
 
 fn reranked_lists() -> ArrayBuilder {
