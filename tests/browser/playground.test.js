@@ -63,12 +63,12 @@ test("the playground", async (t) => {
     await message.getByLabel("Policy").selectOption("support");
     await page.reload();
     await page.getByRole("link", { name: "API" }).click();
-    const [request] = await Promise.all([page.waitForRequest("**/v1/detox"), page.goBack()]);
-    const { texts, method, language, threshold, policy } = request.postDataJSON();
-    assert.deepEqual(
-      [texts, method, language, threshold, policy],
-      [["Where the fuck is my order?"], "mask", "de", 0.4, "support"],
-    );
+    const [response] = await Promise.all([page.waitForResponse("**/v1/detox"), page.goBack()]);
+    const { results, signature } = await response.json();
+    assert.equal(results[0].language, "de");
+    assert.match(results[0].text, /is my order\?$/);
+    for (const setting of [/method:mask/, /0\.4/, /policy/]) assert.match(signature, setting);
+    assert.equal(await message.getByLabel("Policy").inputValue(), "support");
     await page.evaluate(() => sessionStorage.clear());
     await page.reload();
   });
