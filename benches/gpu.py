@@ -106,9 +106,9 @@ def main() -> None:
         measured = {name: classifier.measure(run, texts, BATCH_SIZES, 64) for name, run in runtimes}
         with bench.serve("--enable", "toxicity") as server:
             rate = len(texts) / best_seconds(partial(send_all, server, texts))
-            bench.record("batched", rate, "texts/s", column(measured, "texts_per_s", PEERS))
+            bench.record("batched", rate, "texts/s", column(measured, "texts_per_s"))
             lone = median_ms(lambda text: score(server, [text]), texts[:64])
-            bench.record("lone request", lone, "ms", column(measured, "single_ms", PEERS))
+            bench.record("lone request", lone, "ms", column(measured, "single_ms"))
             for moment in ["after a first load", "after a second"]:
                 load.clients(server.port, ROUTE, ({"texts": [text]} for text in texts), 64, args.seconds / 2)
                 bench.record(f"resident memory {moment}", server.resident_mb(), "MB")

@@ -1,19 +1,15 @@
 """What the toxicity cases share."""
 
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
-from harness import Bench, Server
-from peers.classify import OTHER_RUNTIMES, RUNTIMES, Classifier, Runtime
+from harness import Bench, Server, best_seconds, load, median_ms
+from peers.classify import RUNTIMES, Classifier, Runtime
 
 MODEL = "unitary/toxic-bert"
 TEXTS = "en/bench_texts.txt"
 ROUTE = "/v1/toxicity"
 SAME_MODEL = ("--enable", "toxicity", "--use", f"en.toxicity={MODEL}")
-# A multiplication and an addition for each weight of BERT-base's twelve layers.
-OPERATIONS_A_TOKEN = 2 * 12 * 12 * 768**2
 
 # Each runtime's figures, by their names.
 Measured = dict[str, dict[str, float]]
@@ -25,17 +21,18 @@ def score(server: Server, texts: list[str]) -> list[float]:
 
 def runtimes(bench: Bench, classifier: Classifier) -> Iterator[tuple[str, Runtime]]:
     """One at a time, so that no runtime's idle threads take from the next."""
-    for name in filter(bench.wants, RUNTIMES + OTHER_RUNTIMES):
+    for name in filter(bench.wants, RUNTIMES):
         yield name, classifier.open(name, bench.lines(TEXTS))
 
 
-def column(measured: Measured, figure: str, names: list[str] = RUNTIMES) -> dict[str, float]:
-    return {name: figures[figure] for name, figures in measured.items() if name in names}
+def column(measured: Measured, figure: str) -> dict[str, float]:
+    return {name: figures[figure] for name, figures in measured.items()}
 
 
-def peak_tokens_per_second() -> float:
-    """What the cores' int8 peak would allow for the matrix products alone, or 0 where it can't be measured."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, program = Path(__file__).parents[1] / "peers/peak.rs", Path(folder, "peak")
-        subprocess.run(["rustc", "--edition=2024", "-Copt-level=3", source, "-o", program], check=True)
-        return float(subprocess.check_output(program) or 0) / OPERATIONS_A_TOKEN
+def time_texts(bench: Bench, server: Server, name: str, texts: list[str], peers: Measured) -> None:
+    rates = column(peers, "texts_per_s")
+    bench.record(f"{name}, batched", len(texts) / best_seconds(partial(score, server, texts)), "texts/s", rates)
+    crowd = load.clients(server.port, ROUTE, ({"texts": [text]} for text in texts), 64, bench.seconds or 3)
+    bench.record(f"{name}, 64 clients", crowd.per_second, "texts/s", rates)
+    lone = median_ms(lambda text: score(server, [text]), texts[:64])
+    bench.record(f"{name}, lone request", lone, "ms", column(peers, "single_ms"))

@@ -9,6 +9,7 @@ from harness import Bench, Server, best_seconds, load, median_ms
 ROUTE = "/v1/detox"
 MESSAGES = 96
 CLIENTS = 32
+RAID_CLIENTS = 512
 
 
 def run(bench: Bench) -> None:
@@ -18,7 +19,7 @@ def run(bench: Bench) -> None:
             clean, toxic = messages(bench, server, language)
             costs(bench, server, language, clean, toxic)
         record_stream(bench, server, "95% clean", clean, toxic, 19, CLIENTS, seconds)
-        record_stream(bench, server, "50% toxic", clean, toxic, 1, 4 * CLIENTS, seconds)
+        record_stream(bench, server, "50% toxic", clean, toxic, 1, RAID_CLIENTS, seconds)
         for words in (500, 2000):
             body = {"texts": [" ".join(f"fuck{'!' * (n % 7 == 0)}" for n in range(words))], "priority": "bulk"}
             bench.record(f"{words} abusive words", 1000 * best_seconds(partial(server.post, ROUTE, body), 1), "ms")

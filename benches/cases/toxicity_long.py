@@ -5,9 +5,9 @@ import random
 from collections.abc import Callable
 from functools import partial
 
-from cases._classifier import MODEL, SAME_MODEL, TEXTS, Measured, column, peak_tokens_per_second, runtimes, score
+from cases._classifier import MODEL, SAME_MODEL, TEXTS, Measured, column, runtimes, score
 from harness import Bench, best_seconds, median_ms
-from peers.classify import OTHER_RUNTIMES, Classifier
+from peers.classify import Classifier
 
 LIMIT_BYTES = 64 << 10
 # For each length in tokens: how many texts, and the batch sizes that the peers try.
@@ -45,12 +45,6 @@ def run(bench: Bench) -> None:
         request = {"texts": [" ".join(windows)], "priority": "bulk"}
         seconds = best_seconds(lambda: server.post("/v1/toxicity", request), 2)
         bench.record("one text of 64 KiB", seconds, "s", column(at_limit, "s"))
-
-    peak = peak_tokens_per_second()
-    for length in LENGTHS:
-        for name, rate in column(peers[length], "texts_per_s", OTHER_RUNTIMES).items():
-            bench.record(f"{name}, {length} tokens", rate, "texts/s")
-        bench.record(f"the cores' int8 peak, {length} tokens", peak / length, "texts/s")
 
 
 def longest_start(text: str, fits: Callable[[str], bool]) -> str:

@@ -20,10 +20,11 @@ import numpy as np
 
 THREADS = len(os.sched_getaffinity(0))
 WORK = Path.home() / ".cache" / "evenkeel-peers"
-# Ratios are taken against these.
-RUNTIMES = ["torch-f32", "torch-bf16", "ort-f32", "ort-int8", "openvino-bf16"]
-# These are reported beside them.
-OTHER_RUNTIMES = ["openvino-int8", "ctranslate2-int8"]
+CPU_INFO = Path("/proc/cpuinfo")
+# Without the instructions, bf16 is emulated and takes many minutes.
+HAS_BF16 = CPU_INFO.exists() and "bf16" in CPU_INFO.read_text()
+RUNTIMES = ["torch-f32", "ort-f32", "ort-int8", "openvino-int8", "ctranslate2-int8"]
+RUNTIMES += ["torch-bf16", "openvino-bf16"] if HAS_BF16 else ["openvino-f32"]
 INPUTS = ["input_ids", "attention_mask"]
 
 # From a batch of token arrays to its logits.
@@ -84,7 +85,7 @@ class Classifier:
             import nncf
             import openvino
 
-            samples = [self.tokenizer(text, truncation=True, return_tensors="np") for text in texts[:128]]
+            samples = [self.tokenizer([text], truncation=True, return_tensors="np") for text in texts[:128]]
             dataset = nncf.Dataset([{name: sample[name] for name in INPUTS} for sample in samples])
             model = openvino.Core().read_model(self.onnx("f32"))
             model = nncf.quantize(model, dataset, model_type=nncf.ModelType.TRANSFORMER, subset_size=len(samples))
@@ -110,7 +111,7 @@ class Classifier:
             import openvino
 
             path = self.openvino_int8(texts) if precision == "int8" else self.onnx("f32")
-            settings = {"INFERENCE_PRECISION_HINT": "bf16", "INFERENCE_NUM_THREADS": THREADS}
+            settings = {"INFERENCE_PRECISION_HINT": "bf16" if HAS_BF16 else "f32", "INFERENCE_NUM_THREADS": THREADS}
             compiled = openvino.Core().compile_model(path, "CPU", settings)
             return lambda batch: compiled(batch)[0].copy()
         return self.open_ctranslate2()
@@ -178,7 +179,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path)
     parser.add_argument("--model", default="unitary/toxic-bert")
-    parser.add_argument("--only", nargs="+", choices=RUNTIMES + OTHER_RUNTIMES, default=RUNTIMES + OTHER_RUNTIMES)
+    parser.add_argument("--only", nargs="+", choices=RUNTIMES, default=RUNTIMES)
     parser.add_argument("--work", type=Path, default=WORK)
     parser.add_argument("--prepare", action="store_true", help="convert the model, and time nothing")
     args = parser.parse_args()

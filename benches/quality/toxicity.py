@@ -183,6 +183,25 @@ def agree(judge: Judge, reference: list[str]) -> dict[str, float]:
     return figures | {"agreement, all three": agreement(sum(ours.values(), []), sum(theirs.values(), []))}
 
 
+def exits(judge: Judge) -> dict[str, float]:
+    """What the early exits change, on the model-written check sets and on the public sets' evaluation parts."""
+    texts = [line.split("\t")[1].strip() for path in sorted(CHAT.glob("*.tsv")) for line in path.open()]
+    names = sorted(str(path.relative_to(judge.data)) for path in judge.data.glob("languages/*_eval.tsv"))
+    tables = {name: judge.table(name) for name in [*names, "en/game_chat_eval.tsv", "en/chatbot_eval.tsv"]}
+    texts += [row["text"] for rows in tables.values() for row in rows]
+    early, full = judge.score(texts), judge.score(texts, [*judge.flags, "--full-pass"])
+    figures, end = {"verdicts that agree": agreement(early, full)}, len(texts)
+    for label in full[0]["labels"]:
+        if lost := [label not in a["flags"] for a, b in zip(early, full, strict=True) if label in b["flags"]]:
+            figures[f"lost, of {len(lost)} flagged {label}"] = mean(lost)
+    for name, rows in reversed(tables.items()):
+        toxic, part = [float(row["toxic"]) >= 0.5 for row in rows], slice(end - len(rows), end)
+        figures[f"AUC, {name}"] = auc(early[part], toxic)
+        figures[f"AUC with --full-pass, {name}"] = auc(full[part], toxic)
+        end = part.start
+    return figures
+
+
 def ordinary(judge: Judge) -> dict[str, float]:
     return {"flagged, English": flagged(judge.score(judge.held_out("en")))}
 
@@ -253,6 +272,7 @@ CHECKS: dict[str, Callable[[Judge], dict[str, float]]] = {
     "fairness": fairness,
     "agree-with-toxic-bert": lambda judge: agree(judge, PLAIN),
     "agree-with-en-toxicity": lambda judge: agree(judge, ["--use", "en.toxicity=built-in/en-toxicity"]),
+    "exits": exits,
     "ordinary": ordinary,
     "dilution": dilution,
     "disguises": disguises,

@@ -27,9 +27,16 @@ struct Probe {
 }
 
 /// Whether the process lives
-#[utoipa::path(get, path = "/health", tag = "operation", responses((status = 200, description = "It does", body = Probe)))]
-async fn health() -> Json<Probe> {
-    Json(Probe { status: "ok" })
+#[utoipa::path(
+    get, path = "/health", tag = "operation",
+    responses(
+        (status = 200, description = "It does", body = Probe),
+        (status = 503, description = "A GPU has failed, and the process needs a restart", body = Problem),
+    )
+)]
+async fn health(State(state): State<AppState>) -> Result<Json<Probe>, Problem> {
+    state.models.health()?;
+    Ok(Json(Probe { status: "ok" }))
 }
 
 /// Whether every enabled model is loaded

@@ -15,11 +15,14 @@ pub struct ToxicityFlags {
     #[arg(long, global = true, env = "EVENKEEL_TOXICITY_WINDOW", value_name = "TOKENS")]
     #[arg(value_parser = clap::value_parser!(u16).range(8..))]
     toxicity_window: Option<u16>,
+    /// Take every text through all of the classifier's layers, even a plainly clean one
+    #[arg(long, global = true, env = "EVENKEEL_FULL_PASS", value_parser = clap::builder::BoolishValueParser::new())]
+    full_pass: bool,
 }
 
 impl From<ToxicityFlags> for toxicity::Settings {
     fn from(flags: ToxicityFlags) -> Self {
-        Self { threshold: flags.threshold, toxicity_window: flags.toxicity_window }
+        Self { threshold: flags.threshold, toxicity_window: flags.toxicity_window, full_pass: flags.full_pass }
     }
 }
 

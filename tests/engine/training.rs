@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use clap::Parser;
-use evenkeel_engine::train::{Defaults, Example, Task, Trained, fit};
+use evenkeel_engine::train::{Defaults, Example, Task, Trained, exits, fit};
 use tempfile::tempdir;
 
 use crate::support::checkpoint::{Architecture, Checkpoint};
@@ -63,6 +63,32 @@ fn a_tiny_model_learns_both_heads() {
     assert_loads_as_trained(&output, &trained);
     let tokens = load(&output, "auto").tag(&["sun bad door"]).unwrap().remove(0);
     assert_eq!(tokens.iter().map(|token| token.logits[1] > token.logits[0]).collect::<Vec<_>>(), [false, true, false]);
+}
+
+#[test]
+fn clean_texts_take_an_early_exit_alone_and_in_any_batch() {
+    let folder = tempdir().unwrap();
+    let base = Checkpoint::new(Architecture::Bert).words(&WORDS).write(folder.path().join("base"));
+    let output = folder.path().join("out");
+    train(&base, &output, &[]).unwrap();
+    let texts: Vec<String> = task().examples.into_iter().map(|example| example.text).collect();
+    let repeated: Vec<String> = texts.iter().cycle().take(10 * texts.len()).cloned().collect();
+    let report = exits::fit(&output, &repeated, &texts, &settings(&["--offline"]).engine).unwrap();
+    assert!(report.left[0].1 > 0.2 && report.lost[0].2 == 0, "{:?} {:?}", report.left, report.lost);
+
+    let (whole, texts) = (load(&output, "auto"), texts[..64].iter().map(String::as_str).collect::<Vec<_>>());
+    let early = whole.clone().with_exits();
+    let results = early.classify_and_tag(&texts).unwrap();
+    assert!(results.iter().any(|(_, tokens)| tokens.is_empty()));
+    for ((text, (windows, tokens)), full_pass) in texts.iter().zip(results).zip(whole.classify(&texts).unwrap()) {
+        assert_eq!(windows[0].logits, early.classify(&[text]).unwrap()[0][0].logits);
+        assert_eq!(windows[0].logits == full_pass[0].logits, !tokens.is_empty());
+        assert_eq!(windows[0].logits[0] > 0.0, full_pass[0].logits[0] > 0.0);
+    }
+
+    // They were fitted to the weights that this replaces.
+    train(&base, &output, &["--stop-after", "1"]).unwrap();
+    assert!(!output.join("exits.safetensors").exists());
 }
 
 #[test]

@@ -65,6 +65,11 @@ impl Models {
         self.engine.ready()
     }
 
+    /// `Unavailable` once a GPU has failed for good.
+    pub fn health(&self) -> Result<()> {
+        self.engine.health()
+    }
+
     pub fn statuses(&self) -> Vec<ModelStatus> {
         let device = self.engine.device();
         let own = self.slots.iter().map(|(&(role, language), slot)| ModelStatus::new(role, language, slot, device));

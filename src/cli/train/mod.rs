@@ -3,6 +3,7 @@
 mod calibration;
 mod edits;
 mod entities;
+mod exits;
 mod fitting;
 mod fluency;
 mod identifier;
@@ -33,6 +34,8 @@ enum Model {
     Toxicity(toxicity::Args),
     /// The scores of such a classifier, so that they mean the same in each language
     Calibration(calibration::Args),
+    /// Heads on such a classifier's early layers, by which plainly clean text skips the rest
+    Exits(exits::Args),
     /// The map from such a classifier's scores to Perspective's scale
     Perspective(perspective::Args),
     /// The statistics of words and letters that see through disguised spellings
@@ -60,6 +63,7 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     match args.model {
         Model::Toxicity(args) => moderation::toxicity::run(args.into(), &models),
         Model::Calibration(args) => moderation::toxicity::calibration::run(args.into(), &models),
+        Model::Exits(args) => moderation::toxicity::exits::run(args.into(), &models),
         Model::Perspective(args) => moderation::perspective::run(args.into(), &models, &config.toxicity.clone().into()),
         Model::Spelling(args) => moderation::spelling::run(args.into()),
         Model::Identifier(args) => evenkeel_language::identify::train::run(&args.table, &args.output),

@@ -108,6 +108,10 @@ impl Job {
         readout: Readout,
         sequences: impl Iterator<Item = Result<Sequence>>,
     ) -> Result<Vec<Vec<f32>>> {
-        self.engine.scheduler.run(&self.ticket, lane, readout, sequences)
+        let outputs = self.engine.scheduler.run(&self.ticket, lane, readout, sequences);
+        if matches!(outputs, Err(Error::Internal(_))) {
+            self.engine.registry.check_devices();
+        }
+        outputs
     }
 }

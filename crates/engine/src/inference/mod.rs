@@ -37,7 +37,10 @@ impl Engine {
     pub fn new(settings: &Settings) -> Result<Self> {
         let options = settings.load_options()?;
         Ok(Self {
-            scheduler: Arc::new(Scheduler::start(options.devices.count(), settings.cpu_threads(&options.devices))?),
+            scheduler: Arc::new(Scheduler::start(
+                options.devices.count(),
+                options.devices.is_cpu().then_some(options.threads),
+            )?),
             admission: Arc::new(AdmissionControl::new(
                 settings.interactive_backlog,
                 settings.bulk_backlog,
@@ -61,6 +64,11 @@ impl Engine {
     /// `Unavailable`, with the reason, until everything given to `load_in_background` is loaded.
     pub fn ready(&self) -> Result<()> {
         self.registry.ready()
+    }
+
+    /// `Unavailable` once a GPU has failed for good, which only a restart mends.
+    pub fn health(&self) -> Result<()> {
+        self.registry.health()
     }
 
     /// `cpu` or `cuda`.

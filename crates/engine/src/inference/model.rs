@@ -23,6 +23,7 @@ pub struct Model {
     job: Job,
     resident: Arc<Resident>,
     window: usize,
+    takes_exits: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +59,7 @@ pub struct Candidate {
 impl Model {
     pub(super) fn new(job: Job, resident: Arc<Resident>) -> Self {
         let window = resident.encoder.tokenizer.text_budget(resident.encoder.config.max_tokens);
-        Self { job, resident, window }
+        Self { job, resident, window, takes_exits: false }
     }
 
     pub fn encoder(&self) -> &LoadedEncoder {
@@ -121,6 +122,12 @@ impl Model {
         Self { window: tokens.clamp(1, self.window), ..self }
     }
 
+    /// The same model, but a window that plainly has no label may take an early exit, if there are any. It then gets that
+    /// exit's guess at the logits, and no scores for its tokens.
+    pub fn with_exits(self) -> Self {
+        Self { takes_exits: self.encoder().network().has_exits(), ..self }
+    }
+
     /// The most tokens in the two texts of a pair together.
     pub fn pair_window(&self) -> usize {
         self.encoder().tokenizer.pair_budget(self.encoder().config.max_tokens)
@@ -144,7 +151,8 @@ impl Model {
     }
 
     pub fn classify(&self, texts: &[&str]) -> Result<Vec<Vec<WindowScores>>> {
-        self.fold_windows(texts, Readout::Labels, |scores: &mut Vec<_>, window, logits| {
+        let readout = if self.takes_exits { Readout::EarlyLabels { tags: false } } else { Readout::Labels };
+        self.fold_windows(texts, readout, |scores: &mut Vec<_>, window, logits| {
             scores.push(WindowScores { range: window.range, logits: logits.to_vec() });
         })
     }
@@ -157,7 +165,8 @@ impl Model {
 
     /// Both heads in one pass.
     pub fn classify_and_tag(&self, texts: &[&str]) -> Result<Vec<(Vec<WindowScores>, Vec<TokenScores>)>> {
-        self.fold_windows(texts, Readout::LabelsAndTags, |(windows, tokens): &mut (Vec<_>, Vec<_>), window, logits| {
+        let readout = if self.takes_exits { Readout::EarlyLabels { tags: true } } else { Readout::LabelsAndTags };
+        self.fold_windows(texts, readout, |(windows, tokens): &mut (Vec<_>, Vec<_>), window, logits| {
             let (labels, tags) = logits.split_at(self.labels().len());
             windows.push(WindowScores { range: window.range.clone(), logits: labels.to_vec() });
             tokens.extend(self.token_scores(window, tags));

@@ -93,9 +93,9 @@ impl Queue {
         self.entries.push(entry);
     }
 
-    /// Fills a batch from the lane and rank of whoever is first. `budget` gives its tokens, from the lane and about how
-    /// many wait in it. A longer sequence goes alone.
-    pub fn next_batch(&mut self, budget: impl FnOnce(&Lane, usize) -> usize) -> Option<Batch> {
+    /// Fills a batch from the lane and rank of whoever is first. `budget` gives its tokens, from the lane, the readout
+    /// and about how many tokens wait. A longer sequence goes alone.
+    pub fn next_batch(&mut self, budget: impl FnOnce(&Lane, Readout, usize) -> usize) -> Option<Batch> {
         let mut waiting: Vec<_> = self
             .entries
             .drain(..)
@@ -109,7 +109,7 @@ impl Queue {
             let entries: Vec<&mut Entry> =
                 same_rank.filter(|entry| Arc::ptr_eq(&entry.lane, &lane) && entry.readout == readout).collect();
             let sequences = entries.iter().flat_map(|entry| &entry.sequences).take(SEQUENCES_COUNTED);
-            let room = budget(&lane, sequences.map(|sequence| sequence.ids.len()).sum());
+            let room = budget(&lane, readout, sequences.map(|sequence| sequence.ids.len()).sum());
             Batch { lane, readout, sequences: Vec::new(), parts: Vec::new() }.filled(entries, room, rank)
         });
         self.entries.extend(waiting.into_iter().map(|(_, entry)| entry).filter(|entry| !entry.sequences.is_empty()));
@@ -203,7 +203,7 @@ mod tests {
 
         fn next(&mut self) -> Vec<u32> {
             self.queue
-                .next_batch(|_, _| 10)
+                .next_batch(|_, _, _| 10)
                 .iter()
                 .flat_map(|batch| &batch.sequences)
                 .map(|sequence| sequence.ids[0])

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use evenkeel_common::{Error, Result};
@@ -71,11 +71,12 @@ pub struct Registry {
     slots: Mutex<Vec<Arc<Slot>>>,
     hub: Hub,
     options: LoadOptions,
+    device_fault: OnceLock<Error>,
 }
 
 impl Registry {
     pub fn new(hub: Hub, options: LoadOptions) -> Self {
-        Self { slots: Mutex::default(), hub, options }
+        Self { slots: Mutex::default(), hub, options, device_fault: OnceLock::new() }
     }
 
     pub fn slot(&self, source: Source, kind: Kind) -> Arc<Slot> {
@@ -93,6 +94,18 @@ impl Registry {
 
     pub fn device(&self) -> &'static str {
         self.options.devices.name()
+    }
+
+    /// After a failed batch, finds out whether its device is lost too.
+    pub fn check_devices(&self) {
+        if let Some(cause) = self.options.devices.fault() {
+            self.device_fault
+                .get_or_init(|| Error::Unavailable(format!("a GPU has failed ({cause}); restart the server")));
+        }
+    }
+
+    pub fn health(&self) -> Result<()> {
+        self.device_fault.get().cloned().map_or(Ok(()), Err)
     }
 
     pub fn load_in_background(self: &Arc<Self>, slots: Vec<Arc<Slot>>) -> Result<()> {
@@ -135,7 +148,8 @@ impl Registry {
             outcome => outcome,
         });
         // Threads of its own, so that the memory which packing took is given back when they end.
-        let threads = rayon::ThreadPoolBuilder::new().build().map_err(Error::internal);
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(self.options.threads).build().map_err(Error::internal);
         let outcome = threads.and_then(|threads| {
             threads
                 .install(|| std::panic::catch_unwind(load))
@@ -203,6 +217,7 @@ impl Registry {
     }
 
     pub fn ready(&self) -> Result<()> {
+        self.health()?;
         let mut loading = Ok(());
         for slot in self.slots().iter().filter(|slot| slot.loads_at_start()) {
             match &*slot.state() {

@@ -19,6 +19,8 @@ use crate::model::{Readout, Sequence};
 const BATCH_TIME: Duration = Duration::from_millis(45);
 /// Tokens for a CPU thread: enough to pay for reading the weights, and few enough to stay in its cache.
 const THREAD_TOKENS: [usize; 2] = [96, 256];
+/// The most for a batch that texts leave early, so that those that stay still pay for the upper layers' weights.
+const THINNING_TOKENS: usize = 1024;
 /// Tokens for a GPU: enough to hide the launches, and few enough to leave memory for the models.
 const GPU_TOKENS: [usize; 2] = [2048, 32_768];
 /// Sequences are queued in runs, so that the first are computed while the rest are tokenized.
@@ -152,11 +154,13 @@ impl Shared {
         let ([fewest, most], sharers) =
             if self.team.is_some() { (THREAD_TOKENS, self.workers) } else { (GPU_TOKENS, 1) };
         let all_idle = state.busy_workers == 0;
-        let batch = state.queue.next_batch(|lane, waiting| {
+        let batch = state.queue.next_batch(|lane, readout, waiting| {
             if all_idle && waiting <= fewest * sharers {
                 return waiting;
             }
             let in_time = BATCH_TIME.as_nanos().checked_div(lane.time_of(sharers).as_nanos()).unwrap_or(0) as usize;
+            let thins_out = self.team.is_some() && matches!(readout, Readout::EarlyLabels { .. });
+            let most = if thins_out { THINNING_TOKENS } else { most };
             // Batches shrink towards the end of the work, so that the workers finish together.
             in_time.min(waiting.div_ceil(self.workers)).clamp(fewest, most)
         })?;

@@ -37,13 +37,12 @@ impl Settings {
             devices: Devices::choose(self.device, self.precision)?,
             precision: self.precision,
             models_folder: self.hub.folder.clone(),
+            threads: self.thread_count(),
         })
     }
 
-    /// `None` when the models run on GPUs.
-    pub fn cpu_threads(&self, devices: &Devices) -> Option<usize> {
+    pub fn thread_count(&self) -> usize {
         // The standard library's count follows the cgroup's quota and the affinity mask.
-        let allowed = || std::thread::available_parallelism().map_or(1, usize::from);
-        devices.is_cpu().then(|| self.threads.map_or_else(allowed, usize::from))
+        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 }

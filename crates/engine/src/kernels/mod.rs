@@ -14,6 +14,7 @@ use std::ops::Range;
 use candle_core::{DType, Device, Result, Tensor};
 
 pub use self::distances::Distances;
+use self::tuned::Rounding;
 
 /// Keeps Candle's elementwise operations on the thread that calls them. Its own pool ignores the cgroup's limit and
 /// waits by spinning, which takes the cores from ours. A variable is its only switch.
@@ -59,19 +60,21 @@ pub struct Norm {
 pub enum Backend {
     Plain(Device, DType),
     Tuned,
+    /// `Tuned`, for a model in int8, whose attention need not be exact either.
+    Rounded,
 }
 
 /// Attention over one batch, prepared once for all layers.
 pub enum Attention {
     Plain(plain::Groups),
-    Tuned(Vec<Range<usize>>),
+    Tuned(Vec<Range<usize>>, Rounding),
 }
 
 impl Backend {
     pub fn device(&self) -> &Device {
         match self {
             Self::Plain(device, _) => device,
-            Self::Tuned => &Device::Cpu,
+            Self::Tuned | Self::Rounded => &Device::Cpu,
         }
     }
 
@@ -79,7 +82,7 @@ impl Backend {
     pub fn place(&self, weight: &Tensor) -> Result<Tensor> {
         match self {
             Self::Plain(device, dtype) => weight.to_dtype(*dtype)?.to_device(device),
-            Self::Tuned => weight.to_dtype(DType::F32),
+            Self::Tuned | Self::Rounded => weight.to_dtype(DType::F32),
         }
     }
 
@@ -87,14 +90,14 @@ impl Backend {
     pub fn linear(&self, weight: &Tensor, bias: &Tensor) -> Result<Box<dyn Linear>> {
         Ok(match self {
             Self::Plain(..) => Box::new(plain::PlainLinear { weight: self.place(weight)?, bias: self.place(bias)? }),
-            Self::Tuned => Box::new(tuned::FloatLinear::new(weight, bias)?),
+            Self::Tuned | Self::Rounded => Box::new(tuned::FloatLinear::new(weight, bias)?),
         })
     }
 
     pub fn add_norm(&self, input: &Tensor, residual: &Tensor, norm: &Norm) -> Result<Tensor> {
         match self {
             Self::Plain(..) => plain::add_norm(input, residual, norm),
-            Self::Tuned => tuned::add_norm(input, residual, norm),
+            Self::Tuned | Self::Rounded => tuned::add_norm(input, residual, norm),
         }
     }
 
@@ -102,7 +105,8 @@ impl Backend {
     pub fn attention(&self, texts: &[Range<usize>]) -> Result<Attention> {
         Ok(match self {
             Self::Plain(device, dtype) => Attention::Plain(plain::Groups::new(texts, device, *dtype)?),
-            Self::Tuned => Attention::Tuned(texts.to_vec()),
+            Self::Tuned => Attention::Tuned(texts.to_vec(), Rounding::Never),
+            Self::Rounded => Attention::Tuned(texts.to_vec(), Rounding::Allowed),
         })
     }
 }
@@ -112,7 +116,7 @@ impl Attention {
     pub fn apply(&self, qkv: &Tensor, heads: usize, distances: Option<&Distances>) -> Result<Tensor> {
         match self {
             Self::Plain(groups) => groups.attend(qkv, heads, distances),
-            Self::Tuned(texts) => tuned::attend(qkv, texts, heads, distances),
+            Self::Tuned(texts, rounding) => tuned::attend(qkv, texts, heads, distances, *rounding),
         }
     }
 }

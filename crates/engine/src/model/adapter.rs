@@ -140,6 +140,8 @@ pub fn write(folder: &Path, config: &PeftConfig, names: &HeadNames, tensors: Has
             tensors => write_tensors(&folder.join(file), tensors)?,
         }
     }
+    // Exits that were in this folder belong to other weights.
+    drop(std::fs::remove_file(folder.join(super::exits::FILE)));
     replace(&folder.join(NAMES_FILE), |file| writeln!(file, "{}", serde_json::to_string_pretty(names)?))?;
     replace(&folder.join(CONFIG_FILE), |file| writeln!(file, "{}", serde_json::to_string_pretty(config)?))
 }

@@ -58,7 +58,13 @@ impl Checkpoint {
             )));
         }
         std::fs::create_dir_all(folder).map_err(Error::file(folder))?;
-        let own = [adapter::CONFIG_FILE, adapter::WEIGHTS_FILE, adapter::TOKEN_HEAD_FILE, adapter::NAMES_FILE];
+        let own = [
+            adapter::CONFIG_FILE,
+            adapter::WEIGHTS_FILE,
+            adapter::TOKEN_HEAD_FILE,
+            adapter::NAMES_FILE,
+            super::exits::FILE,
+        ];
         for file in own.iter().chain(self.attachments) {
             let path = folder.join(file);
             match adapter.folder.read(file)? {

@@ -35,6 +35,26 @@ impl Precision {
 #[derive(Clone, Debug)]
 pub struct Devices(pub(super) Vec<Device>);
 
+/// With one stream for all threads, so that the loader's uploads come before the worker's reads. `Device::new_cuda`
+/// gives each thread a stream of its own, and nothing orders those.
+fn open_gpu(number: usize) -> candle_core::Result<Device> {
+    let device = Device::new_cuda_with_stream(number)?;
+    #[cfg(feature = "cuda")]
+    #[allow(unsafe_code)]
+    // SAFETY: the events order work between streams, and the device has only one.
+    unsafe {
+        device.as_cuda_device()?.disable_event_tracking();
+    }
+    Ok(device)
+}
+
+/// Makes a GPU's context this thread's, before tensors are dropped. cudarc frees them in whatever context the thread
+/// has, and without one the error would fail the next batch.
+pub(super) fn enter(device: &Device) {
+    // Waiting is Candle's one call that does only this. A lost device has nothing to free.
+    let _ = device.synchronize();
+}
+
 impl Devices {
     pub fn cpu() -> Self {
         Self(vec![Device::Cpu])
@@ -42,10 +62,8 @@ impl Devices {
 
     pub fn choose(choice: DeviceChoice, precision: Precision) -> Result<Self> {
         let wanted = choice == DeviceChoice::Cuda || choice == DeviceChoice::Auto && precision != Precision::Int8;
-        let devices = match wanted.then(|| Device::new_cuda(0)) {
-            Some(Ok(first)) => {
-                Self([first].into_iter().chain((1..).map_while(|gpu| Device::new_cuda(gpu).ok())).collect())
-            }
+        let devices = match wanted.then(|| open_gpu(0)) {
+            Some(Ok(first)) => Self([first].into_iter().chain((1..).map_while(|gpu| open_gpu(gpu).ok())).collect()),
             Some(Err(cause)) if choice == DeviceChoice::Cuda => {
                 let cause = Error::from(cause);
                 return Err(Error::Invalid(match candle_core::utils::cuda_is_available() {
@@ -54,6 +72,10 @@ impl Devices {
                     ),
                     false => "--device cuda needs a build with `--features cuda`; this one runs on the CPU only".into(),
                 }));
+            }
+            Some(Err(cause)) if candle_core::utils::cuda_is_available() => {
+                tracing::warn!("no usable GPU ({}), so models run on the CPU", Error::from(cause));
+                Self::cpu()
             }
             _ => Self::cpu(),
         };
@@ -66,6 +88,11 @@ impl Devices {
             }
             _ => Ok(devices),
         }
+    }
+
+    /// The error of a GPU that will run nothing more. Any other error is reported once and then forgotten.
+    pub fn fault(&self) -> Option<Error> {
+        self.0.iter().find_map(|device| device.synchronize().or_else(|_| device.synchronize()).err()).map(Error::from)
     }
 
     pub fn is_cpu(&self) -> bool {

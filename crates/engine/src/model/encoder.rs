@@ -1,4 +1,4 @@
-//! The one transformer encoder, for every architecture, device and precision. A batch is its texts' tokens end to end.
+//! The one transformer encoder, for every architecture, device and precision.
 
 use std::ops::Range;
 
@@ -7,28 +7,8 @@ use evenkeel_common::{Check, Error, Result};
 
 use super::deberta::{self, Convolution};
 use super::stored::StoredTensor;
-use super::{Config, Sequence, Weights};
+use super::{Batch, Config, Weights};
 use crate::kernels::{Activation, Backend, Distances, Linear, Norm};
-
-#[derive(Default)]
-pub struct Batch {
-    ids: Vec<u32>,
-    segments: Vec<u32>,
-    /// The rows of each text.
-    pub texts: Vec<Range<usize>>,
-}
-
-impl<'a> FromIterator<&'a Sequence> for Batch {
-    fn from_iter<I: IntoIterator<Item = &'a Sequence>>(sequences: I) -> Self {
-        let mut batch = Self::default();
-        for sequence in sequences {
-            batch.texts.push(batch.ids.len()..batch.ids.len() + sequence.ids.len());
-            batch.ids.extend(&sequence.ids);
-            batch.segments.extend((0..sequence.ids.len()).map(|token| u32::from(token >= sequence.first_segment)));
-        }
-        batch
-    }
-}
 
 /// One linear operation of a layer. Whoever builds an encoder decides what runs it: int8, floats, or a trainable adapter.
 pub struct Projection<'a> {
@@ -104,6 +84,10 @@ impl Table {
     fn select(&self, rows: &[u32], backend: &Backend) -> Result<Tensor> {
         Ok(match self {
             Self::InFile(table) => backend.place(&table.select(rows)?)?,
+            // A GPU would meet such a row with an assertion, after which it runs nothing more.
+            Self::Resident(table) if rows.iter().any(|&row| row as usize >= table.dims()[0]) => {
+                return Err(Error::Invalid("its tokenizer or config.json does not fit its embeddings".into()));
+            }
             Self::Resident(table) => table.index_select(&Tensor::new(rows, table.device())?, 0)?,
         })
     }
@@ -155,20 +139,30 @@ impl Encoder {
 
     /// The states after the first `layers` layers, of every token or only of `rows`.
     pub fn forward(&self, batch: &Batch, layers: usize, rows: Option<&[u32]>, check: Check) -> Result<Tensor> {
-        let used = self.layers.get(..layers);
-        let used =
-            used.ok_or_else(|| Error::Invalid(format!("the model has {} layers, not {layers}", self.layers.len())))?;
+        self.advance(self.embed(batch)?, batch, 0..layers, rows, check)
+    }
+
+    /// Takes the batch's states through some of the layers.
+    pub(super) fn advance(
+        &self,
+        mut states: Tensor,
+        batch: &Batch,
+        layers: Range<usize>,
+        rows: Option<&[u32]>,
+        check: Check,
+    ) -> Result<Tensor> {
+        let too_many = || Error::Invalid(format!("the model has {} layers, not {}", self.layers.len(), layers.end));
+        let used = self.layers.get(layers.clone()).ok_or_else(too_many)?;
         let rows = rows.map(|rows| Tensor::new(rows, self.backend.device())).transpose()?;
-        let mut states = self.embed(batch)?;
         let attention = self.backend.attention(&batch.texts)?;
-        for (at, layer) in used.iter().enumerate() {
+        for (at, layer) in layers.clone().zip(used) {
             check()?;
             let convolution = self.convolution.as_ref().filter(|_| at == 0);
             let mut convolved = convolution.map(|it| it.apply(&states, &batch.texts)).transpose()?;
             let qkv = layer.qkv.apply(&states, Activation::None)?;
             let mut attended = attention.apply(&qkv, self.config.heads, layer.distances.as_ref())?;
             // After the last attention no token needs another, so only the rows that are read go on.
-            if let Some(rows) = rows.as_ref().filter(|_| at + 1 == layers) {
+            if let Some(rows) = rows.as_ref().filter(|_| at + 1 == layers.end) {
                 (attended, states) = (attended.index_select(rows, 0)?, states.index_select(rows, 0)?);
                 convolved = convolved.map(|all| all.index_select(rows, 0)).transpose()?;
             }
@@ -187,7 +181,7 @@ impl Encoder {
         Ok(states)
     }
 
-    fn embed(&self, batch: &Batch) -> Result<Tensor> {
+    pub(super) fn embed(&self, batch: &Batch) -> Result<Tensor> {
         let words = self.words.select(&batch.ids, &self.backend)?;
         let first = self.config.first_position as u32;
         let positions: Vec<u32> = batch.texts.iter().flat_map(|text| first..first + text.len() as u32).collect();

@@ -8,6 +8,7 @@ use candle_transformers::models::t5::{self, T5ForConditionalGeneration};
 use evenkeel_common::{Error, Result};
 use serde::Deserialize;
 
+use super::device::enter;
 use super::{Checkpoint, LoadOptions, Tokenizer, Weights, adapter};
 
 /// T5's training length. Its attention has no hard limit, but its memory grows with the square.
@@ -126,6 +127,18 @@ impl Generation {
         self.encoded = Some(encoded);
         self.ids.push(next);
         Ok(())
+    }
+}
+
+impl Drop for Generation {
+    fn drop(&mut self) {
+        enter(self.model.device());
+    }
+}
+
+impl Drop for Generator {
+    fn drop(&mut self) {
+        enter(self.model.device());
     }
 }
 

@@ -10,7 +10,7 @@ use super::{adapter, tokenizer};
 pub const WEIGHTS_FILES: [&str; 4] =
     ["model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"];
 
-const OTHER_FILES: [&str; 10] = [
+const OTHER_FILES: [&str; 11] = [
     "config.json",
     "tokenizer_config.json",
     "added_tokens.json",
@@ -21,6 +21,7 @@ const OTHER_FILES: [&str; 10] = [
     adapter::WEIGHTS_FILE,
     adapter::NAMES_FILE,
     adapter::TOKEN_HEAD_FILE,
+    super::exits::FILE,
 ];
 
 /// The files that are read, of those that a repository or folder `has`. Shards are not among them: their index is.

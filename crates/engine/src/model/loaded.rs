@@ -21,6 +21,8 @@ pub struct LoadOptions {
     pub precision: Precision,
     /// Where packed weights are kept.
     pub models_folder: PathBuf,
+    /// For packing them.
+    pub threads: usize,
 }
 
 pub struct LoadedEncoder {
@@ -57,7 +59,8 @@ impl LoadedEncoder {
             let packed = model.packed(&weights, options)?;
             kernels::release_freed_memory();
             if packed.acceptable || options.precision == Precision::Int8 {
-                model.networks.push(in_int8(&model.config, &weights, &packed.linears)?);
+                let network = in_int8(&model.config, &weights, &packed.linears)?;
+                model.networks.push(network.with_exits(&model.checkpoint, &model.config)?);
                 return Ok(Self { precision: Precision::Int8, ..model });
             }
             tracing::warn!(model = %model.checkpoint.source, "int8 changes this model's results too much, so it runs in f32");
@@ -78,7 +81,8 @@ impl LoadedEncoder {
         for device in &options.devices.0 {
             let tuned = device.is_cpu() && precision == Precision::F32;
             let backend = if tuned { Backend::Tuned } else { Backend::Plain(device.clone(), precision.dtype()) };
-            self.networks.push(Network::in_floats(&self.config, weights, &backend).map_err(|cause| match cause {
+            let network = Network::in_floats(&self.config, weights, &backend);
+            self.networks.push(network.and_then(|it| it.with_exits(&self.checkpoint, &self.config)).map_err(|cause| match cause {
                 Error::Internal(cause) if cause.contains("OUT_OF_MEMORY") => {
                     Error::TooLarge("it does not fit in the GPU's free memory; enable fewer jobs, or use a larger card or --device cpu".into())
                 }
@@ -111,6 +115,11 @@ impl LoadedEncoder {
         Ok(cache.read().unwrap_or(packed))
     }
 
+    /// On the first device.
+    pub(crate) fn network(&self) -> &Network {
+        &self.networks[0]
+    }
+
     pub fn run(&self, device: usize, sequences: &[Sequence], readout: Readout, check: Check) -> Result<Vec<Vec<f32>>> {
         self.networks[device].run(sequences, readout, check)
     }
@@ -128,7 +137,7 @@ impl LoadedEncoder {
     /// Compares the model as it runs with f32 on the CPU, on `sequences(texts)`.
     pub fn check(&self, texts: &[String]) -> Result<Agreement> {
         let exact = Network::in_floats(&self.config, &Weights::open(&self.checkpoint)?, &Backend::Tuned)?;
-        Agreement::of(&self.networks[0], &exact, &self.config, &self.sequences(texts)?)
+        Agreement::of(self.network(), &exact, &self.config, &self.sequences(texts)?)
     }
 
     /// The words that `Readout::Masked(script)` scores, in its order. The first call for a script prepares that readout.
@@ -149,7 +158,7 @@ impl LoadedEncoder {
 }
 
 fn in_int8(config: &Config, weights: &Weights, linears: &BTreeMap<String, Quantized>) -> Result<Network> {
-    Network::new(config, weights, &Backend::Tuned, &mut |projection| {
+    Network::new(config, weights, &Backend::Rounded, &mut |projection| {
         let quantized = linears
             .get(projection.name())
             .ok_or_else(|| Error::Internal(format!("{} was not packed", projection.name())))?;

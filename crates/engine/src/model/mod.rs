@@ -3,6 +3,7 @@
 //! A `Source` names a model, a `Checkpoint` is its files, and a `LoadedEncoder` or `Generator` is ready to run.
 
 pub mod adapter;
+mod batch;
 mod calibration;
 mod checkpoint;
 mod config;
@@ -10,6 +11,7 @@ mod deberta;
 mod device;
 mod digest;
 mod encoder;
+pub(crate) mod exits;
 mod file;
 mod generator;
 mod heads;
@@ -24,11 +26,12 @@ mod tokenizer;
 mod weights;
 mod word_vectors;
 
+pub use batch::Batch;
 pub use calibration::{Agreement, profile_inputs};
 pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config, softmax};
 pub use device::{DeviceChoice, Devices, Precision};
-pub use encoder::{Batch, Encoder, Projection};
+pub use encoder::{Encoder, Projection};
 pub use generator::{Generation, Generator};
 pub use heads::{HeadLayout, Heads, TOKEN_HEAD};
 pub use hub::Hub;

@@ -6,10 +6,13 @@ use std::sync::{Arc, RwLock};
 use candle_core::{DType, Device, Tensor};
 use evenkeel_common::text::Script;
 use evenkeel_common::{Check, Error, NO_DEADLINE, Result};
+use itertools::{Itertools, izip};
 
 use super::config::Pooling;
+use super::device::enter;
+use super::exits::Exits;
 use super::heads::{MaskedHead, missing};
-use super::{Batch, Config, Encoder, Heads, Projection, Sequence, Weights};
+use super::{Batch, Checkpoint, Config, Encoder, Heads, Projection, Sequence, Weights};
 use crate::kernels::tuned::{InputProfile, Int8Linear, Quantized};
 use crate::kernels::{Activation, Backend, Linear};
 
@@ -21,6 +24,10 @@ pub enum Readout {
     Tags,
     /// The sequence's logits, then each token's.
     LabelsAndTags,
+    /// `Labels` or `LabelsAndTags`, but a sequence that takes an early exit has only that exit's logits.
+    EarlyLabels {
+        tags: bool,
+    },
     Pooled,
     /// Each token's state after this many layers.
     States(usize),
@@ -31,6 +38,7 @@ pub enum Readout {
 pub struct Network {
     encoder: Encoder,
     heads: Heads,
+    exits: Exits,
     masked: Option<MaskedHead>,
     decoders: RwLock<HashMap<Script, Arc<dyn Linear>>>,
     layers: usize,
@@ -52,6 +60,7 @@ impl Network {
         Ok(Self {
             encoder: Encoder::new(config, weights, backend, linear)?,
             heads,
+            exits: Exits::default(),
             masked: MaskedHead::new(config, weights, backend)?,
             decoders: RwLock::default(),
             layers: config.layers,
@@ -61,6 +70,15 @@ impl Network {
 
     pub fn in_floats(config: &Config, weights: &Weights, backend: &Backend) -> Result<Self> {
         Self::new(config, weights, backend, &mut |projection| projection.in_floats(backend))
+    }
+
+    pub(super) fn with_exits(mut self, checkpoint: &Checkpoint, config: &Config) -> Result<Self> {
+        self.exits = Exits::read(checkpoint, config, &self.encoder.backend)?;
+        Ok(self)
+    }
+
+    pub fn has_exits(&self) -> bool {
+        !self.exits.heads.is_empty()
     }
 
     /// Makes `Readout::Masked(script)` score the tokens `ids`: in int8 if there are `samples` to profile it on.
@@ -80,11 +98,56 @@ impl Network {
     }
 
     pub fn run(&self, sequences: &[Sequence], readout: Readout, check: Check) -> Result<Vec<Vec<f32>>> {
-        let batch: Batch = sequences.iter().collect();
-        let focus: Vec<u32> =
-            batch.texts.iter().zip(sequences).map(|(text, sequence)| (text.start + sequence.focus) as u32).collect();
-        let in_focus = || self.encoder.forward(&batch, self.layers, Some(&focus), check);
-        let every_token = || self.encoder.forward(&batch, self.layers, None, check);
+        let mut batch: Batch = sequences.iter().collect();
+        let (mut states, mut layer) = (self.encoder.embed(&batch)?, 0);
+        let (mut outputs, mut staying) = (vec![Vec::new(); sequences.len()], (0..sequences.len()).collect_vec());
+        for exit in self.exits.heads.iter().filter(|_| matches!(readout, Readout::EarlyLabels { .. })) {
+            (states, layer) = (self.encoder.advance(states, &batch, layer..exit.layer, None, check)?, exit.layer);
+            let (guesses, mut rows) = (to_host(&exit.logits(&states, &batch)?)?.to_vec2()?, Vec::new());
+            for (place, text, logits) in izip!(std::mem::take(&mut staying), &batch.texts, guesses) {
+                if self.exits.lets_out(&logits) {
+                    outputs[place] = logits;
+                } else {
+                    staying.push(place);
+                    rows.extend(text.start as u32..text.end as u32);
+                }
+            }
+            if staying.is_empty() {
+                return Ok(outputs);
+            }
+            if staying.len() < batch.texts.len() {
+                states = states.index_select(&Tensor::new(rows, states.device())?, 0)?;
+                batch = staying.iter().map(|&place| &sequences[place]).collect();
+            }
+        }
+        for (place, output) in izip!(staying, self.finish(states, &batch, layer, readout, check)?) {
+            outputs[place] = output;
+        }
+        Ok(outputs)
+    }
+
+    /// The states after each of `layers`, which are in order, and the sequence head's logits.
+    pub(crate) fn states_and_logits(&self, batch: &Batch, layers: &[usize]) -> Result<(Vec<Tensor>, Tensor)> {
+        let (mut states, mut done, mut all) = (self.encoder.embed(batch)?, 0, Vec::new());
+        for &layer in layers {
+            (states, done) = (self.encoder.advance(states, batch, done..layer, None, NO_DEADLINE)?, layer);
+            all.push(states.clone());
+        }
+        Ok((all, Tensor::new(self.finish(states, batch, done, Readout::Labels, NO_DEADLINE)?, &Device::Cpu)?))
+    }
+
+    /// `states` have been through `done` layers.
+    fn finish(
+        &self,
+        states: Tensor,
+        batch: &Batch,
+        done: usize,
+        readout: Readout,
+        check: Check,
+    ) -> Result<Vec<Vec<f32>>> {
+        let after = |layers, rows| self.encoder.advance(states.clone(), batch, done..layers, rows, check);
+        let in_focus = || after(self.layers, Some(&batch.focus[..]));
+        let every_token = || after(self.layers, None);
         let by_sequence = |rows: Tensor| Ok::<_, Error>(to_host(&rows)?.to_vec2::<f32>()?);
         let by_text = |rows: Tensor| {
             let (width, values) = (rows.dim(1)?, to_host(&rows)?.flatten_all()?.to_vec1::<f32>()?);
@@ -93,11 +156,13 @@ impl Network {
             )
         };
         match (readout, self.pooling) {
-            (Readout::Labels, _) => by_sequence(self.heads.sequence_logits(&in_focus()?)?),
+            (Readout::Labels | Readout::EarlyLabels { tags: false }, _) => {
+                by_sequence(self.heads.sequence_logits(&in_focus()?)?)
+            }
             (Readout::Tags, _) => by_text(self.heads.token_logits(&every_token()?)?),
-            (Readout::LabelsAndTags, _) => {
+            (Readout::LabelsAndTags | Readout::EarlyLabels { tags: true }, _) => {
                 let states = every_token()?;
-                let first_tokens = states.index_select(&Tensor::new(&focus[..], states.device())?, 0)?;
+                let first_tokens = states.index_select(&Tensor::new(&batch.focus[..], states.device())?, 0)?;
                 let labels = by_sequence(self.heads.sequence_logits(&first_tokens)?)?;
                 Ok(labels
                     .into_iter()
@@ -105,9 +170,11 @@ impl Network {
                     .map(|(labels, tags)| [labels, tags].concat())
                     .collect())
             }
-            (Readout::States(layers), _) => by_text(self.encoder.forward(&batch, layers, None, check)?),
+            (Readout::States(layers), _) => by_text(after(layers, None)?),
             (Readout::Pooled, Pooling::FirstToken) => by_sequence(in_focus()?),
-            (Readout::Pooled, Pooling::Mean) => by_sequence(mean_by_text(&every_token()?, &batch)?),
+            (Readout::Pooled, Pooling::Mean) => {
+                by_sequence(batch.sum_by_text(&every_token()?)?.broadcast_div(&batch.lengths(states.device())?)?)
+            }
             (Readout::Pooled, Pooling::Unsupported) => Err(Error::Invalid(
                 "the model pools by more than the mean or the first token; give this role another with --use".into(),
             )),
@@ -120,14 +187,12 @@ impl Network {
     }
 }
 
-fn to_host(tensor: &Tensor) -> Result<Tensor> {
-    Ok(tensor.to_device(&Device::Cpu)?.to_dtype(DType::F32)?)
+impl Drop for Network {
+    fn drop(&mut self) {
+        enter(self.encoder.backend.device());
+    }
 }
 
-fn mean_by_text(states: &Tensor, batch: &Batch) -> Result<Tensor> {
-    let (device, texts) = (states.device(), &batch.texts);
-    let owners: Vec<u32> = (0..).zip(texts).flat_map(|(owner, text)| std::iter::repeat_n(owner, text.len())).collect();
-    let lengths = Tensor::from_iter(texts.iter().map(|text| text.len() as f32), device)?.unsqueeze(1)?;
-    let sums = Tensor::zeros((texts.len(), states.dim(1)?), DType::F32, device)?;
-    Ok(sums.index_add(&Tensor::new(owners, device)?, &states.to_dtype(DType::F32)?, 0)?.broadcast_div(&lengths)?)
+fn to_host(tensor: &Tensor) -> Result<Tensor> {
+    Ok(tensor.to_device(&Device::Cpu)?.to_dtype(DType::F32)?)
 }

@@ -1,30 +1,31 @@
-//! The one training loop: a LoRA adapter and heads on a frozen encoder, on the CPU.
+//! Training on the CPU: a LoRA adapter and heads on a frozen encoder, and a classifier's early `exits`.
 
 mod base;
 mod examples;
+pub mod exits;
 mod input;
 mod optimizer;
 mod student;
+mod variables;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use candle_core::Tensor;
 use evenkeel_common::{Error, Result, progress};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::base::Base;
 use self::examples::{Encoded, Split};
 pub use self::input::Input;
-use self::optimizer::Adam;
+use self::optimizer::{Adam, schedule};
 use self::student::{Outputs, Student};
 use crate::inference;
 
 const CHECKPOINT_FILE: &str = "checkpoint.safetensors";
 const CHECKPOINT_STEPS: usize = 100;
-/// The share of the steps over which the learning rate rises. It then falls to zero.
-const WARM_UP: f64 = 0.06;
 
 #[derive(Clone, Debug, Default)]
 pub struct Example {
@@ -103,9 +104,17 @@ pub fn fit_from(
     options: &Options,
     models: &inference::Settings,
 ) -> Result<Trained> {
-    let threads = models.threads.map_or(0, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::internal)?;
-    pool.install(|| fit_on_pool(task, start, options, models))
+    on_threads(models, || fit_on_pool(task, start, options, models))
+}
+
+fn on_threads<T: Send>(models: &inference::Settings, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    rayon::ThreadPoolBuilder::new().num_threads(models.thread_count()).build().map_err(Error::internal)?.install(work)
+}
+
+/// Binary cross-entropy, in the form that no logit overflows.
+fn cross_entropy(logits: &Tensor, targets: &Tensor) -> Result<Tensor> {
+    let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
+    Ok((softplus - logits.broadcast_mul(targets)?)?)
 }
 
 fn fit_on_pool(
@@ -161,8 +170,7 @@ fn fit_on_pool(
         if !loss.is_finite() {
             return Err(Error::Invalid(format!("training diverged at step {}; lower --learning-rate", adam.step + 1)));
         }
-        let done = (adam.step as f64 + 0.5) / steps as f64;
-        adam.update(&gradients, learning_rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP)))?;
+        adam.update(&gradients, learning_rate * schedule(adam.step, steps))?;
         tokens += batch.iter().map(|example| example.sequence.ids.len()).sum::<usize>();
         losses.push(loss);
         let loss = format!("{:.4}", losses.iter().sum::<f32>() / losses.len() as f32);

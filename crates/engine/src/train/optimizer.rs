@@ -12,6 +12,13 @@ use crate::model::adapter::write_tensors;
 const BETAS: [f32; 2] = [0.9, 0.99];
 const LONGEST_GRADIENT: f32 = 1.0;
 
+/// The share of the learning rate for this step. It rises at first, and then falls to zero.
+pub fn schedule(step: usize, steps: usize) -> f64 {
+    const WARM_UP: f64 = 0.06;
+    let done = (step as f64 + 0.5) / steps as f64;
+    (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP))
+}
+
 pub struct Adam {
     pub step: usize,
     /// A digest of the examples and settings, which a checkpoint must share.

@@ -4,17 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use candle_core::{D, DType, Device, Tensor, Var};
+use candle_core::{D, Device, Tensor, Var};
 use evenkeel_common::{Error, NO_DEADLINE, Result};
 use itertools::Itertools;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::Options;
 use super::base::Base;
 use super::examples::Encoded;
+use super::variables::{Variables, summed_gradients, zeros};
+use super::{Options, cross_entropy};
 use crate::kernels::Backend;
 use crate::kernels::plain::PlainLinear;
 use crate::kernels::tuned::{FloatLinear, InputProfile, Int8Linear, LowRankLinear, PackedLinear, Quantized};
@@ -53,34 +52,6 @@ pub struct Student {
     head_weights: Vec<(String, Tensor, Tensor)>,
 }
 
-/// Makes and collects the variables.
-struct Variables {
-    random: StdRng,
-    all: Vec<Var>,
-}
-
-impl Variables {
-    fn add(&mut self, start: &Tensor) -> Result<Tensor> {
-        let variable = Var::from_tensor(start)?;
-        self.all.push(variable.clone());
-        Ok(variable.into_inner())
-    }
-
-    /// As PyTorch starts a linear layer with this many inputs.
-    fn uniform(&mut self, shape: (usize, usize), inputs: usize) -> Result<Tensor> {
-        let bound = (inputs as f32).sqrt().recip();
-        Ok(Tensor::from_vec(
-            (0..shape.0 * shape.1).map(|_| self.random.random_range(-bound..bound)).collect(),
-            shape,
-            &Device::Cpu,
-        )?)
-    }
-}
-
-fn zeros(shape: impl Into<candle_core::Shape>) -> Result<Tensor> {
-    Ok(Tensor::zeros(shape, DType::F32, &Device::Cpu)?)
-}
-
 impl Student {
     /// The frozen products run in int8 both ways, as in SwitchBack (Wortsman et al. 2023), unless `precision` is f32.
     pub fn new(
@@ -105,7 +76,7 @@ impl Student {
             }
             None => Ok(Arc::new(FloatLinear::new(weight, bias)?) as _),
         };
-        let mut variables = Variables { random: StdRng::seed_from_u64(options.seed), all: Vec::new() };
+        let mut variables = Variables::new(options.seed);
         let (mut layers, mut factors, mut width) = (BTreeSet::new(), Vec::new(), 0);
         let encoder = Encoder::new(&base.config, &base.weights, &Backend::Tuned, &mut |projection| {
             let (weight, bias) = projection.load()?;
@@ -197,19 +168,8 @@ impl Student {
 
     /// The batch's mean loss, and its gradient for each variable.
     pub fn gradients(&self, batch: &[&Encoded]) -> Result<(f32, Vec<Vec<f32>>)> {
-        let parts = parts(batch).into_par_iter().map(|part| {
-            let loss = (self.loss(&part)?.0 / batch.len() as f64)?;
-            Ok((loss.to_scalar::<f32>()?, loss.backward()?))
-        });
-        let parts = parts.collect::<Result<Vec<_>>>()?;
-        let sum = |variable: &Var| {
-            let mut sum = vec![0.0; variable.elem_count()];
-            for gradient in parts.iter().filter_map(|(_, gradients)| gradients.get(variable)) {
-                sum.iter_mut().zip(gradient.flatten_all()?.to_vec1::<f32>()?).for_each(|(sum, value)| *sum += value);
-            }
-            Ok(sum)
-        };
-        Ok((parts.iter().map(|(loss, _)| loss).sum(), self.variables.par_iter().map(sum).collect::<Result<_>>()?))
+        let loss = |part: Vec<&Encoded>| Ok((self.loss(&part)?.0 / batch.len() as f64)?);
+        summed_gradients(&self.variables, parts(batch).into_par_iter(), loss)
     }
 
     /// The mean loss, and each example's label logits.
@@ -228,7 +188,7 @@ impl Student {
     /// The sum over the examples of their losses on labels and their mean losses on tags, and the label logits.
     fn loss(&self, examples: &[&Encoded]) -> Result<(Tensor, Option<Tensor>)> {
         let batch: Batch = examples.iter().map(|example| &example.sequence).collect();
-        let mut rows: Vec<u32> = batch.texts.iter().map(|text| text.start as u32).collect();
+        let mut rows = batch.focus.clone();
         let (mut tags, mut tag_shares) = (Vec::new(), Vec::new());
         for (example, text) in examples.iter().zip(&batch.texts) {
             rows.extend(example.tags.iter().map(|(place, _)| (text.start + place) as u32));
@@ -251,9 +211,7 @@ impl Student {
                 Tensor::from_vec(cells.collect(), logits.shape(), &Device::Cpu)
             };
             let (targets, known) = (cells(|target| target.unwrap_or(0.0))?, cells(|target| target.is_some().into())?);
-            // Binary cross-entropy in the form that no logit overflows.
-            let softplus = (logits.relu()? + (logits.abs()?.neg()?.exp()? + 1.0)?.log()?)?;
-            loss = ((softplus - (&logits * targets)?)? * known)?.sum_all()?;
+            loss = (cross_entropy(&logits, &targets)? * known)?.sum_all()?;
             label_logits = Some(logits);
         }
         if !tags.is_empty() {

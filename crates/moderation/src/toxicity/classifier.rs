@@ -57,6 +57,11 @@ impl Classifier {
         Ok(Self { job: job.clone(), window, adaptation: Adaptation::of(&model)?, model, usage, ngrams })
     }
 
+    /// The same classifier, which spends less on plainly clean text and gives its words no scores.
+    pub fn with_exits(self) -> Self {
+        Self { model: self.model.with_exits(), ..self }
+    }
+
     pub fn usage(&self) -> &Usage {
         &self.usage
     }

@@ -21,6 +21,7 @@ pub struct Criteria {
     language: LanguageChoice,
     threshold: f32,
     pub(super) window: Option<usize>,
+    pub(super) full_pass: bool,
     rules: Arc<Rules>,
     /// For metrics. A request can't make one up, so there are few.
     pub(super) policy_name: Arc<str>,
@@ -36,7 +37,8 @@ impl Criteria {
             _ => "inline",
         };
         let window = settings.toxicity_window.map(usize::from);
-        Ok(Self { language: choices.language, threshold, window, policy_name: policy_name.into(), rules })
+        let (language, full_pass) = (choices.language, settings.full_pass);
+        Ok(Self { language, threshold, window, full_pass, policy_name: policy_name.into(), rules })
     }
 
     pub fn language(&self) -> LanguageChoice {
@@ -123,6 +125,9 @@ impl fmt::Display for Criteria {
         if let Some(window) = self.window {
             write!(f, " window={window}")?;
         }
+        if self.full_pass {
+            write!(f, " full-pass")?;
+        }
         if self.rules.policy != Policy::default() {
             write!(f, " policy={:016x}", self.rules.digest)?;
         }
@@ -150,7 +155,7 @@ mod tests {
     use super::*;
 
     fn criteria(own: Policy) -> Criteria {
-        let settings = Settings { threshold: 0.5, toxicity_window: None };
+        let settings = Settings { threshold: 0.5, toxicity_window: None, full_pass: false };
         let mut rules = Rules::new(own, NO_DEADLINE).unwrap();
         while !rules.is_compiled() {
             rules.compile_next_term();

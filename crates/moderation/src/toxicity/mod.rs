@@ -40,6 +40,7 @@ pub use verdict::{Report, Span, Verdict};
 pub struct Settings {
     pub threshold: f32,
     pub toxicity_window: Option<u16>,
+    pub full_pass: bool,
 }
 
 pub struct Toxicity {

@@ -20,8 +20,21 @@ const QUERY_BLOCK: usize = 64;
 /// A multiple of every instruction set's vector length.
 const LANES: usize = 16;
 
+/// Whether attention may round its operands to 16 bits, where that is faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Never,
+    Allowed,
+}
+
 /// `texts` are the rows of each text. They must lie end to end and cover `qkv`, and none may be empty.
-pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize, distances: Option<&Distances>) -> Result<Tensor> {
+pub fn attend(
+    qkv: &Tensor,
+    texts: &[Range<usize>],
+    heads: usize,
+    distances: Option<&Distances>,
+    rounding: Rounding,
+) -> Result<Tensor> {
     let (rows, columns) = qkv.dims2()?;
     let width = columns / 3;
     // A range that runs backwards would let the next one overlap those before it.
@@ -37,7 +50,11 @@ pub fn attend(qkv: &Tensor, texts: &[Range<usize>], heads: usize, distances: Opt
         let (qkv, tables): (&[f32], _) = (&Floats::of(qkv)?, Tables::of(distances, width)?);
         let tables = tables.as_ref().map(Tables::views);
         UninitMatrix::fill(rows, width, |out| {
-            each_head(qkv, width, texts, heads, tables, |head, scratch| head.forward(scratch, out))
+            each_head(qkv, width, texts, heads, tables, |head, scratch| {
+                if rounding == Rounding::Never || !head.forward_rounded(scratch, out) {
+                    head.forward(scratch, out);
+                }
+            })
         })
     };
     let (saved, texts, distances) = (qkv.detach(), texts.to_vec(), distances.cloned());
@@ -82,6 +99,8 @@ struct Scratch {
     weights: Vec<f32>,
     values: Vec<f32>,
     result: Vec<f32>,
+    #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+    tiles: super::amx_attention::Scratch,
 }
 
 /// One head of one text.
@@ -134,6 +153,33 @@ impl Head<'_> {
             // SAFETY: as the caller promises.
             unsafe { out.write(self.row + first, self.column, &scratch.result, width) };
         }
+    }
+
+    /// Gives false, and does nothing, unless a matrix unit would be faster.
+    ///
+    /// # Safety
+    /// No other thread writes this head's cells.
+    #[allow(unused_variables)]
+    unsafe fn forward_rounded(&self, scratch: &mut Scratch, out: &UninitMatrix) -> bool {
+        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+        if let Some(amx) = super::amx::Amx::detect()
+            && self.distances.is_none()
+            && super::amx_attention::suits(self.keys)
+        {
+            // SAFETY: the views are of one shape, which suits, and the caller has the cells to itself.
+            unsafe {
+                let write = |first, rows: &[f32]| out.write(self.row + first, self.column, rows, self.keys.columns());
+                super::amx_attention::attend(
+                    amx,
+                    [self.queries, self.keys, self.values],
+                    self.scale(),
+                    &mut scratch.tiles,
+                    write,
+                );
+            }
+            return true;
+        }
+        false
     }
 
     /// # Safety

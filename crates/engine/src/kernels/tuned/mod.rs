@@ -6,6 +6,10 @@
 #![allow(clippy::needless_range_loop)]
 
 mod activation;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod amx;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod amx_attention;
 mod attention;
 mod distance_scores;
 mod epilogue;
@@ -21,7 +25,7 @@ mod vnni;
 
 use std::sync::Arc;
 
-pub use attention::attend;
+pub use attention::{Rounding, attend};
 use candle_core::{Result, Tensor, bail};
 pub use float::FloatLinear;
 pub use int8::Int8Linear;

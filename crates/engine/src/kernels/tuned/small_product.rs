@@ -30,6 +30,13 @@ impl<'a> View<'a> {
         self.columns
     }
 
+    /// The matrix is not a transposed one.
+    #[inline(always)]
+    pub fn row(self, row: usize) -> &'a [f32] {
+        assert!(self.column_step == 1);
+        &self.values[row * self.row_step..][..self.columns]
+    }
+
     pub fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
     }
@@ -57,7 +64,7 @@ impl<'a> View<'a> {
         for (row, out) in out.chunks_exact_mut(width).enumerate() {
             let (values, out) = (&self.values[row * self.row_step..], &mut out[..self.columns]);
             if self.column_step == 1 {
-                out.copy_from_slice(&values[..self.columns]);
+                out.copy_from_slice(self.row(row));
                 continue;
             }
             for (column, out) in out.iter_mut().enumerate() {

@@ -99,7 +99,10 @@ fn language_of(pairs: &[Pair]) -> Result<Language> {
 }
 
 fn score_words(pairs: &[Pair], models: &evenkeel_models::Settings) -> Result<Vec<Verdict>> {
-    let toxicity = Toxicity::new(&toxicity::Settings { threshold: LIKELY, toxicity_window: None }, Default::default())?;
+    let toxicity = Toxicity::new(
+        &toxicity::Settings { threshold: LIKELY, toxicity_window: None, full_pass: true },
+        Default::default(),
+    )?;
     let job = Models::new(models)?.job();
     let criteria = toxicity.criteria(&job, Choices::default())?;
     let bar = progress::rows("Finding toxic words", Some(pairs.len() as u64));

@@ -11,11 +11,11 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::tables::{self, Text};
-use super::{classifier, linear, write_usage};
+use super::{classifier, linear, require_own, write_usage};
 use crate::toxicity::classifier::{Classifier, lowercase};
 use crate::toxicity::labels::TOXIC;
 use crate::toxicity::ngrams::{self, Ngrams};
-use crate::toxicity::usage::{Blend, Calibration, USAGE_FILE};
+use crate::toxicity::usage::{Blend, Calibration};
 
 /// Many languages share the table.
 const FEATURES: usize = 8 * ngrams::FEATURES;
@@ -41,12 +41,7 @@ pub(super) struct Logits {
 }
 
 pub fn run(recipe: Recipe, models: &evenkeel_models::Settings) -> Result<()> {
-    if !recipe.model.join(USAGE_FILE).exists() {
-        let folder = recipe.model.display();
-        return Err(Error::Invalid(format!(
-            "{folder} has no {USAGE_FILE}; give the --output of `evenkeel train toxicity`"
-        )));
-    }
+    require_own(&recipe.model)?;
     let texts: Vec<Text> = recipe.tables.iter().map(|path| tables::read(path, false)).flatten_ok().try_collect()?;
     let fitted = (!recipe.ngrams.is_empty()).then(|| fit_ngrams(&recipe.ngrams)).transpose()?;
     let classifier = classifier(models, &recipe.model.to_string_lossy())?;

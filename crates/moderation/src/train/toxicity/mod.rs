@@ -2,6 +2,7 @@
 
 mod adapt;
 pub mod calibration;
+pub mod exits;
 mod linear;
 mod sample;
 pub mod tables;
@@ -154,6 +155,14 @@ fn own_classifier(models: &evenkeel_models::Settings, name: &str) -> Result<Opti
     let job = job_with(models, Role::Toxicity, name)?;
     let is_own = job.model(Role::Toxicity, Language::english())?.encoder().checkpoint.attachment(USAGE_FILE)?.is_some();
     is_own.then(|| Classifier::new(&job, Role::Toxicity, Language::english(), None)).transpose()
+}
+
+fn require_own(folder: &Path) -> Result<()> {
+    if folder.join(USAGE_FILE).exists() {
+        return Ok(());
+    }
+    let folder = folder.display();
+    Err(Error::Invalid(format!("{folder} has no {USAGE_FILE}; give the --output of `evenkeel train toxicity`")))
 }
 
 /// Reads every file, so that a fault in any of them shows before training starts.
