@@ -15,7 +15,6 @@ use crate::kernels::Activation;
 
 /// Quantized activations that stay in a core's L2 cache while the weights stream past.
 const BLOCK_BYTES: usize = 384 * 1024;
-/// A whole number of the matrix unit's tiles, as every block of rows is too.
 const ROWS_A_TASK: usize = 32;
 
 pub struct Int8Linear {
@@ -24,8 +23,6 @@ pub struct Int8Linear {
 }
 
 enum Products {
-    #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-    Amx(super::amx::Amx),
     #[cfg(target_arch = "x86_64")]
     Vnni(super::vnni::Vnni),
     /// rten-gemm's kernels (AVX2, Arm and others), with the weights in their layout.
@@ -34,16 +31,6 @@ enum Products {
 
 impl Int8Linear {
     pub fn new(weights: Quantized) -> Self {
-        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-        if let Some(amx) = super::amx::Amx::detect().filter(|_| weights.depth().is_multiple_of(super::amx::TILE_BYTES))
-        {
-            return Self { weights, products: Products::Amx(amx) };
-        }
-        Self::on_vectors(weights)
-    }
-
-    /// Without the matrix unit.
-    pub fn on_vectors(weights: Quantized) -> Self {
         #[cfg(target_arch = "x86_64")]
         if let Some(vnni) = super::vnni::Vnni::detect() {
             return Self { weights, products: Products::Vnni(vnni) };
@@ -70,8 +57,7 @@ impl Int8Linear {
         let (weights, count) = (&self.weights, rows.len() / self.weights.inputs());
         assert_eq!(rows.len(), count * weights.inputs());
         let mut steps = vec![0.0; count];
-        let padded = count.next_multiple_of(ROWS_A_TASK).strict_mul(weights.depth());
-        let mut quantized = Vec::with_capacity(padded);
+        let mut quantized = Vec::with_capacity(count.strict_mul(weights.depth()));
         let unwritten = &mut quantized.spare_capacity_mut()[..count * weights.depth()];
         let rows = rows.par_chunks(ROWS_A_TASK * weights.inputs());
         (rows, unwritten.par_chunks_mut(ROWS_A_TASK * weights.depth()), steps.par_chunks_mut(ROWS_A_TASK))
@@ -79,7 +65,6 @@ impl Int8Linear {
             .for_each(|(rows, quantized, steps)| QuantizeRows { rows, weights, quantized, steps }.dispatch());
         // SAFETY: the three slices have `count` rows, and `QuantizeRows` writes all that it is given or panics.
         unsafe { quantized.set_len(count * weights.depth()) };
-        quantized.resize(padded, 0);
         (quantized, steps)
     }
 
@@ -90,11 +75,6 @@ impl Int8Linear {
     unsafe fn multiply(&self, input: &[u8], rows: Range<usize>, epilogue: &Epilogue) {
         let (depth, channels) = (self.weights.depth(), self.weights.channels());
         match &self.products {
-            #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-            Products::Amx(amx) => (0..channels / PANEL).into_par_iter().for_each(|panel| {
-                // SAFETY: `amx` proves that the instructions are there, and each panel of the caller's rows is one task.
-                unsafe { amx.multiply(input, &self.weights, rows.clone(), panel, epilogue) }
-            }),
             #[cfg(target_arch = "x86_64")]
             Products::Vnni(vnni) => (0..channels / PANEL).into_par_iter().for_each(|panel| {
                 // SAFETY: each panel of the caller's rows is one task.
@@ -124,7 +104,7 @@ impl PackedLinear for Int8Linear {
         let (weights, inputs) = (&self.weights, self.weights.inputs());
         let (input, steps) = &self.quantize(input);
         let rows = steps.len();
-        let block = rows.div_ceil((rows * inputs).div_ceil(BLOCK_BYTES).max(1)).max(1).next_multiple_of(ROWS_A_TASK);
+        let block = rows.div_ceil((rows * inputs).div_ceil(BLOCK_BYTES).max(1)).max(1);
         let fill = |output: &UninitMatrix| {
             let epilogue = Epilogue { steps, factors: weights.factors(), activation, output };
             for start in (0..rows).step_by(block) {
