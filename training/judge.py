@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make the tables of rewrites with their faults: for the meaning model to learn from, and for `train judge`."""
+"""Make the tables of rewrites with their faults: for the meaning model, the edit tagger and `train judge`."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from harm import CHAT, messages, write
@@ -14,8 +15,8 @@ from tables import LABELS, Edit, Language, apply, apply_tidily, read
 
 WRITTEN = Path(__file__).with_name("rewrites")
 LONGEST_TEXT = 110
-# Of the editor's labelled proposals, the meaning model sees the first so many. The others calibrate it.
-LEARNED = {"en": 550, "ru": 0}
+# Of each language's other edits, so many stand beside those of chat, so that the tagger forgets nothing.
+REHEARSED = {"en": 1500, "ru": 3500}
 HEADS = {"o": "inoffensive", "g": "grammatical", "m": "true"}
 KEPT, LOST = 0.95, 0.3
 
@@ -39,12 +40,14 @@ def written(code: str) -> Iterator[list[Rewrite]]:
         yield [Rewrite(before + old + after, " ".join((before + new + after).split()), faults) for faults, new in pairs]
 
 
-def proposals(language: Language) -> Iterator[Rewrite]:
+def proposals(language: Language, *uses: str) -> Iterator[Rewrite]:
     chat = [str(message.row()[0]) for message in messages(CHAT / f"{language.code}.tsv")]
     for label in read(LABELS / f"{language.code}-proposals.tsv"):
-        row = int(label["row"])
-        text = chat[row] if label["table"] == "chat" else language.table(label["table"])[row]["toxic"]
-        yield Rewrite(text, apply(text, json.loads(label["edits"])), label["faults"])
+        if label["use"] in uses:
+            at = int(label["row"])
+            row = {"text": chat[at]} if label["table"] == "chat" else language.table(label["table"])[at]
+            text = row.get("text") or row["toxic"]
+            yield Rewrite(text, apply(text, json.loads(label["edits"])), label["faults"])
 
 
 def labelled_edits(language: Language) -> dict[str, list[Edit]]:
@@ -85,11 +88,21 @@ def paraphrases(language: Language, unseen: set[str]) -> Iterator[list[Rewrite]]
             yield [Rewrite(row["toxic"], row["neutral1"], "-")]
 
 
+def editing_tables(language: Language, groups: list[list[Rewrite]], rng: random.Random) -> None:
+    """Each text's first right rewrite, for the editor and the tagger."""
+    right = (next((rewrite for rewrite in group if rewrite.faults == "-"), None) for group in groups)
+    pairs = [(rewrite.source, rewrite.text) for rewrite in right if rewrite and rewrite.text]
+    language.write("chat-edited", ["toxic", "neutral"], pairs)
+    others = rng.sample(read(language.output / f"{language.code}-edits.tsv"), REHEARSED[language.code])
+    language.write("rehearsed-edits", ["toxic", "neutral"], (list(row.values()) for row in others))
+
+
 def tables(language: Language, rng: random.Random) -> None:
-    own = list(proposals(language))
-    cut = LEARNED[language.code]
-    learned, held_out = own[:cut], own[cut:]
-    groups = [*written(language.code), *([rewrite] for rewrite in learned)] * 2
+    held_out = list(proposals(language, "calibration"))
+    learned = groupby(proposals(language, "learning", "correction"), lambda rewrite: rewrite.source)
+    groups = [*written(language.code), *(list(group) for _, group in learned)]
+    editing_tables(language, groups, rng)
+    groups *= 2
     if language.code == "en":
         groups += rng.sample(list(spoiled(language, rng)), 1400)
         groups += rng.sample(list(paraphrases(language, {rewrite.source for rewrite in held_out})), 400)
@@ -107,7 +120,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
-    for code in LEARNED:
+    for code in REHEARSED:
         tables(Language(args.data, code, args.output), random.Random(1))
 
 
