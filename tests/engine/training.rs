@@ -33,13 +33,17 @@ fn task() -> Task {
 }
 
 fn train(base: &Path, output: &Path, flags: &[&str]) -> evenkeel_common::Result<Trained> {
+    train_on(task(), base, output, flags)
+}
+
+fn train_on(task: Task, base: &Path, output: &Path, flags: &[&str]) -> evenkeel_common::Result<Trained> {
     #[derive(Parser)]
     struct Flags {
         #[command(flatten)]
         options: evenkeel::cli::Fitting,
     }
     let common = ["train", "--batch-size", "8", "--base", base.to_str().unwrap(), "--output", output.to_str().unwrap()];
-    fit(task(), &Flags::parse_from(common.iter().chain(flags)).options.into(), &settings(&["--offline"]).engine)
+    fit(task, &Flags::parse_from(common.iter().chain(flags)).options.into(), &settings(&["--offline"]).engine)
 }
 
 /// The written adapter, merged into its base, gives the logits that training ended on.
@@ -112,6 +116,21 @@ fn an_adapter_can_be_the_base_of_the_next() {
         std::fs::remove_dir_all(first).unwrap();
         assert_loads_as_trained(&second, &trained);
     }
+}
+
+#[test]
+fn a_tagger_that_goes_on_from_another_keeps_each_tag_by_its_name() {
+    let folder = tempdir().unwrap();
+    let [base, first, second] = ["base", "first", "second"].map(|name| folder.path().join(name));
+    let tagging = |tags: [&str; 2]| {
+        let examples = task().examples.into_iter().map(|example| Example { targets: Vec::new(), ..example });
+        Task { labels: Vec::new(), tags: tags.map(String::from).into(), examples: examples.collect(), ..task() }
+    };
+    train_on(tagging(["O", "BAD"]), &Checkpoint::new(Architecture::Bert).words(&WORDS).write(base), &first, &[])
+        .unwrap();
+    train_on(tagging(["BAD", "O"]), &first, &second, &["--learning-rate", "1e-6", "--stop-after", "1"]).unwrap();
+    let tokens = load(&second, "auto").tag(&["sun bad door"]).unwrap().remove(0);
+    assert_eq!(tokens.iter().map(|token| token.logits[0] > token.logits[1]).collect::<Vec<_>>(), [false, true, false]);
 }
 
 #[test]

@@ -35,7 +35,10 @@ pub fn mean_of_groups(groups: &[(f64, f64)]) -> Option<Estimate> {
     let (mean, size) = ((count > 0.0).then(|| sum / count)?, groups.len() as f64);
     let squares: f64 = groups.iter().map(|(sum, count)| (sum - mean * count).powi(2)).sum();
     let error = (squares * size / (size - 1.0)).sqrt() / count;
-    Some(Estimate::new(mean, error, StudentsT::new(0.0, 1.0, size - 1.0).ok()))
+    let estimate = Estimate::new(mean, error, StudentsT::new(0.0, 1.0, size - 1.0).ok());
+    // Equal values have no spread for the test to go by, and are only as sure as their common sign is.
+    let by_sign = |p: f64| if p == 0.0 { 0.5f64.powf(size - 1.0) } else { p };
+    Some(Estimate { p_value: estimate.p_value.map(by_sign), ..estimate })
 }
 
 /// Holm's correction for making all of these tests.
@@ -131,6 +134,7 @@ mod tests {
     fn too_little_to_go_on_gives_no_interval_or_test() {
         assert_eq!(mean_of_groups(&[(1.0, 2.0)]), Some(Estimate { value: 0.5, interval: None, p_value: None }));
         assert_eq!(mean_of_groups(&[(0.0, 1.0); 3]).unwrap().p_value, None);
+        assert_eq!(mean_of_groups(&[(1.0, 1.0); 2]).unwrap().p_value, Some(0.5));
         assert_eq!((wilson(0, 0), mcnemar(0, 0)), (None, None));
         assert_eq!(auc_interval(&[0.1, 0.2, 0.8, 0.9], &[false, false, true, true]), None);
         assert_eq!(auc_interval(&[0.1, 0.9, 0.8], &[false, false, true]), None);

@@ -93,6 +93,11 @@ pub fn labels_of(base: &str, models: &inference::Settings) -> Result<Vec<String>
     Ok(Base::open(base, models)?.config.labels)
 }
 
+/// A file that lies beside the base, if that is an adapter.
+pub fn attachment_of(base: &str, file: &str, models: &inference::Settings) -> Result<Option<Vec<u8>>> {
+    Ok(crate::model::Checkpoint::open(&base.parse()?, &models.hub)?.attachment(file)?.map(|bytes| bytes.to_vec()))
+}
+
 pub fn fit(task: Task, options: &Options, models: &inference::Settings) -> Result<Trained> {
     fit_from(task, None, options, models)
 }

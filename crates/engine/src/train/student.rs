@@ -114,6 +114,11 @@ impl Student {
         // A head of the base is the start if it has as many outputs, and of the same kind, or if labels are only added.
         let same_kind = base.config.classifies_tokens == labels.is_empty();
         let adds_labels = !base.config.labels.is_empty() && labels.starts_with(&base.config.labels);
+        // Tags go by name, since a tagger's follow its data. A new one starts as the base's last, which is its rarest.
+        let known = |tag| base.config.tags.iter().position(|known| known == tag);
+        let tag_rows = (same_kind && labels.is_empty() && tags.iter().any(|tag| known(tag).is_some())).then(|| {
+            tags.iter().map(|tag| known(tag).unwrap_or(base.config.tags.len() - 1) as u32).collect::<Vec<_>>()
+        });
         let source_biases = (sources > 0).then(|| variables.add(&zeros((sources, labels.len()))?)).transpose()?;
         (base.config.classifies_tokens, base.config.labels, base.config.tags) = (labels.is_empty(), labels, tags);
         let (layout, mut head_weights) = (HeadLayout::of(base.config.architecture), Vec::new());
@@ -128,6 +133,9 @@ impl Student {
             let (weight, bias) = if let Some(start) = start.clone().filter(|_| module == layout.output) {
                 let (start, (weight, bias)) = (Tensor::new(start, &Device::Cpu)?, base.weights.linear(module)?);
                 (start.matmul(&weight)?, start.matmul(&bias.unsqueeze(1)?)?.squeeze(1)?)
+            } else if let Some(rows) = tag_rows.clone() {
+                let (rows, (weight, bias)) = (Tensor::new(rows, &Device::Cpu)?, base.weights.linear(module)?);
+                (weight.index_select(&rows, 0)?, bias.index_select(&rows, 0)?)
             } else if kept {
                 base.weights.linear(module)?
             } else if adds_labels && module == layout.output {

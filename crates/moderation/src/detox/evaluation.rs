@@ -12,6 +12,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::judge::{Rewrite, judge};
+use super::tagger::Tagger;
 use crate::toxicity::{Choices, Criteria, Toxicity, Verdict, fluency};
 
 /// The published script's factor, which fits the difference of two fluencies to people's judgements.
@@ -100,7 +101,8 @@ impl<'a> Evaluation<'a> {
         };
         let rewrite =
             |(&(source, text), verdict): (_, &Verdict)| Rewrite { source, text, language, toxicity: verdict.toxicity };
-        let judgements = judge(self.job, &pairs.iter().zip(&verdicts).map(rewrite).collect_vec())?;
+        let judgements =
+            judge(self.job, &pairs.iter().zip(&verdicts).map(rewrite).collect_vec(), &mut Tagger::default())?;
         let rows = itertools::izip!(pairs, verdicts, similarities, before, after, judgements);
         let rows = rows.map(|((input, output), verdict, similarity, before, after, judgement)| {
             let sta = 1.0 - f64::from(verdict.toxicity);

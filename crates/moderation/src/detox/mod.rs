@@ -44,8 +44,8 @@ use piece::Piece;
 pub use request::{Fallback, MIN_CONFIDENCE, Method, Request};
 use vocabulary::Vocabulary;
 
-use crate::toxicity::thresholds::SUSPECT;
-use crate::toxicity::{Action, Toxicity, Verdict};
+use crate::toxicity::thresholds::{LIKELY, SUSPECT};
+use crate::toxicity::{Action, Span, Toxicity, Verdict};
 
 /// Toxic messages are rewritten this many at a time, so that when time runs out the finished ones are kept.
 const REWRITTEN_TOGETHER: usize = 16;
@@ -187,8 +187,12 @@ impl Detox {
         let failed = outcomes.iter().positions(|outcome| outcome.reason == Some(Reason::NoRewrite)).collect_vec();
         let wholes = failed.iter().map(|&at| (&messages[at], messages[at].text)).collect_vec();
         let mut verdicts = context.score_words_of(&wholes)?;
-        let words = verdicts.iter_mut().flat_map(|verdict| &mut verdict.words);
-        words.filter(|word| word.score >= SUSPECT).for_each(|word| word.score = 1.0);
+        for (verdict, (_, text)) in verdicts.iter_mut().zip(wholes) {
+            // A mention or a number is not starred on mere suspicion.
+            let spared = context.protected(text)?;
+            let least = |word: &Span| if protect::touches(&spared, &word.range) { LIKELY } else { SUSPECT };
+            verdict.words.iter_mut().filter(|word| word.score >= least(word)).for_each(|word| word.score = 1.0);
+        }
         let again =
             failed.iter().zip(&verdicts).map(|(&at, verdict)| Message { verdict, ..messages[at] }).collect_vec();
         for (at, outcome) in failed.iter().zip(self.rewrite(context, &again, Method::Mask)?) {

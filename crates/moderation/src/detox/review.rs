@@ -6,6 +6,7 @@ use itertools::{Itertools, izip};
 
 use super::judge::{Rewrite, judge};
 use super::outcome::{Draft, Outcome, Reason};
+use super::tagger::Tagger;
 use super::{Context, Message, Method, abuse, edit};
 
 pub(super) fn review(
@@ -52,7 +53,7 @@ fn refuse_the_doubtful(context: Context, messages: &[Message], drafts: &mut [Dra
         language: messages[at].verdict.language,
         toxicity: drafts[at].verdict.as_ref().map_or(1.0, |verdict| verdict.toxicity),
     });
-    for (&at, judgement) in izip!(&unjudged, judge(context.job, &rewrites.collect_vec())?) {
+    for (&at, judgement) in izip!(&unjudged, judge(context.job, &rewrites.collect_vec(), &mut Tagger::default())?) {
         drafts[at].judgement = judgement;
     }
     for draft in drafts {

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use evenkeel_common::{Error, Result, stats};
+use evenkeel_engine::inference::TokenScores;
 use evenkeel_language::Language;
 use evenkeel_models::{Job, Role};
 use itertools::Itertools;
@@ -61,34 +62,44 @@ pub fn spelled_out(passage: &Passage) -> (String, Vec<Range<usize>>) {
     (text + &passage.text[copied..], places)
 }
 
-/// Gives each word its advice, if a tagger is configured.
-pub(super) fn advise(job: &Job, language: Language, passages: &mut [Passage]) -> Result<()> {
-    if !job.has(Role::Edits, language) {
-        return Ok(());
-    }
-    let tagger = job.model(Role::Edits, language)?;
-    if !tagger.tags().iter().take(ACTIONS.len()).eq(ACTIONS) {
-        let remedy = "--use the output of `evenkeel train edits`, or none";
-        return Err(Error::Invalid(format!("{} is no edit tagger; {remedy}", tagger.name())));
-    }
-    let spelled = job.map(passages.iter(), spelled_out)?;
-    let tagged = tagger.tag(&spelled.iter().map(|(text, _)| text.as_str()).collect_vec())?;
-    for (passage, (_, places), tokens) in itertools::izip!(passages, spelled, tagged) {
-        job.check()?;
-        for (word, place) in passage.words.iter_mut().zip(places) {
-            let first = tokens.partition_point(|token| token.range.end <= place.start);
-            let count = tokens[first..].partition_point(|token| token.range.start < place.end);
-            let (tokens, must_go) = (&tokens[first..first + count], word.score >= CERTAIN);
-            word.advice = (count > 0).then(|| Advice::new(tagger.tags(), tokens, must_go));
+/// Keeps what it has read, since the judge asks about each candidate's original again.
+#[derive(Default)]
+pub struct Tagger {
+    read: foldhash::HashMap<(Language, String), Vec<TokenScores>>,
+}
+
+impl Tagger {
+    /// Gives each word its advice, if a tagger is configured.
+    pub(super) fn advise(&mut self, job: &Job, language: Language, passages: &mut [Passage]) -> Result<()> {
+        if !job.has(Role::Edits, language) {
+            return Ok(());
         }
+        let model = job.model(Role::Edits, language)?;
+        if !model.tags().iter().take(ACTIONS.len()).eq(ACTIONS) {
+            let remedy = "--use the output of `evenkeel train edits`, or none";
+            return Err(Error::Invalid(format!("{} is no edit tagger; {remedy}", model.name())));
+        }
+        let spelled = job.map(passages.iter(), spelled_out)?;
+        let keys = spelled.iter().map(|(text, _)| (language, text.clone()));
+        let new = keys.filter(|key| !self.read.contains_key(key)).unique().collect_vec();
+        let tagged = model.tag(&new.iter().map(|(_, text)| text.as_str()).collect_vec())?;
+        self.read.extend(new.into_iter().zip(tagged));
+        for (passage, (text, places)) in passages.iter_mut().zip(spelled) {
+            job.check()?;
+            let tokens = &self.read[&(language, text)];
+            for (word, place) in passage.words.iter_mut().zip(places) {
+                let first = tokens.partition_point(|token| token.range.end <= place.start);
+                let count = tokens[first..].partition_point(|token| token.range.start < place.end);
+                let (tokens, must_go) = (&tokens[first..first + count], word.score >= CERTAIN);
+                word.advice = (count > 0).then(|| Advice::new(model.tags(), tokens, must_go));
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use evenkeel_engine::inference::TokenScores;
-
     use super::*;
 
     #[test]

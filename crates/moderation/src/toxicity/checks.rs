@@ -87,7 +87,8 @@ fn run_models(
     let load = |role| Classifier::new(job, role, language, criteria.window);
     let classifier = load(Role::Toxicity)?;
     // A user's own labels may find toxic what the exits take for plainly clean.
-    let classifier = if criteria.full_pass || classifier.is_adapted() { classifier } else { classifier.with_exits() };
+    let classifier =
+        if criteria.allows_exits() && !classifier.is_adapted() { classifier.with_exits() } else { classifier };
     let views = job.map(shown, |(text, assignment)| text.view(assignment, classifier.respelling()))?;
     let mut scores = if with_words {
         let tagger = job.has(Role::ToxicWords, language).then(|| load(Role::ToxicWords)).transpose()?;

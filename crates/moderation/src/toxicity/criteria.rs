@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use super::labels::{self, TOXIC};
 use super::policy::{Choices, Policy, PolicyChoice, Rules, check_threshold};
-use super::thresholds::LIKELY;
+use super::thresholds::{FAINT, LIKELY};
 use super::{Actions, Settings};
 
 /// Checked and compiled `Choices`. `Display` gives the settings for a signature.
@@ -21,7 +21,7 @@ pub struct Criteria {
     language: LanguageChoice,
     threshold: f32,
     pub(super) window: Option<usize>,
-    pub(super) full_pass: bool,
+    full_pass: bool,
     rules: Arc<Rules>,
     /// For metrics. A request can't make one up, so there are few.
     pub(super) policy_name: Arc<str>,
@@ -39,6 +39,11 @@ impl Criteria {
         let window = settings.toxicity_window.map(usize::from);
         let (language, full_pass) = (choices.language, settings.full_pass);
         Ok(Self { language, threshold, window, full_pass, policy_name: policy_name.into(), rules })
+    }
+
+    /// Early exits are fitted to lose nothing at even odds. Far below that they would lose what the caller asks for.
+    pub(super) fn allows_exits(&self) -> bool {
+        !self.full_pass && self.thresholds().values().chain([&self.threshold]).all(|&threshold| threshold >= FAINT)
     }
 
     pub fn language(&self) -> LanguageChoice {
@@ -185,6 +190,13 @@ mod tests {
             let policy = Policy { thresholds: [(name.to_owned(), threshold)].into(), ..Policy::default() };
             assert_eq!(criteria(policy).is_toxic(0.9, &scores), toxic, "{name} = {threshold}");
         }
+    }
+
+    #[test]
+    fn a_very_low_threshold_turns_early_exits_off() {
+        let policy =
+            |threshold| Policy { thresholds: [("self_harm".to_owned(), threshold)].into(), ..Policy::default() };
+        assert_eq!([0.05, 0.5].map(|threshold| criteria(policy(threshold)).allows_exits()), [false, true]);
     }
 
     #[test]

@@ -121,8 +121,15 @@ fn confirmed(entities: &[Entity], others: &[Entity]) -> Vec<Entity> {
     let here: HashSet<&String> = certain(entities).map(|it| &it.normalized).collect();
     let open = certain(others).filter(|it| !here.contains(&it.normalized));
     let wanted: HashSet<&String> = open.flat_map(Entity::names).collect();
+    // `an hour` may be a figure of speech, but not where the other text has `a week` in its place.
+    fn vague(entities: &[Entity]) -> HashSet<&String> {
+        let durations = entities.iter().filter(|it| it.kind == Kind::Duration && it.doubt == Doubt::Tentative);
+        durations.map(|it| &it.normalized).collect()
+    }
+    let (ours, theirs) = (vague(entities), vague(others));
+    let replaced: HashSet<&String> = ours.difference(&theirs).copied().filter(|_| !theirs.is_subset(&ours)).collect();
     standing(entities)
-        .filter(|(it, stands)| *stands || wanted.contains(&it.normalized))
+        .filter(|(it, stands)| *stands || wanted.contains(&it.normalized) || replaced.contains(&it.normalized))
         .map(|it| it.0.clone())
         .collect()
 }

@@ -34,6 +34,8 @@ pub(super) struct Part {
     pub grade: Option<f64>,
     /// The dates and amounts of each side that the other lacks.
     pub values: [Vec<Range<usize>>; 2],
+    /// Those that the other has too, in each side's own spelling.
+    pub shared_values: [String; 2],
 }
 
 impl Part {
@@ -147,11 +149,14 @@ impl Meaning {
         for (&pair, passages) in pairs.iter().zip(passages) {
             let parts = self.job.map(passages.into_iter().enumerate(), |(at, passage)| {
                 let [source, mut rewrite] = passage.texts(pair.into());
-                let mut values = [Vec::new(), Vec::new()];
+                let (mut values, mut shared_values): ([Vec<_>; 2], [String; 2]) = Default::default();
                 if wording(&source) != wording(&rewrite) {
                     let found = entities::compare_by_rules(&source, &rewrite, language);
                     for (side, missing) in [found.lost(), found.added()].into_iter().enumerate() {
                         values[side].extend(missing.iter().filter_map(|it| passage.locate(side, it.range.clone())));
+                        let (text, all) = [(&source, &found.source), (&rewrite, &found.rewrite)][side];
+                        let shared = all.iter().filter(|it| missing.iter().all(|other| other.range != it.range));
+                        shared_values[side] = shared.map(|it| &text[it.range.clone()]).join(" ");
                     }
                     // A plain NLI model is given the texts as they are, so that its scores are those that it has elsewhere.
                     if self.nli.is_none() {
@@ -166,7 +171,7 @@ impl Meaning {
                 let certain =
                     [(Head::Kept, same), (Head::Forward, same || !has_rewrite), (Head::Backward, same || !has_source)];
                 let judgement = Judgement(certain.into_iter().map(|(head, yes)| (head, f32::from(yes))).collect());
-                Part { passage, judgement, signals: None, chance: same.into(), grade: None, values }
+                Part { passage, judgement, signals: None, chance: same.into(), grade: None, values, shared_values }
             })?;
             compared.push(Compared { parts });
         }
@@ -219,6 +224,7 @@ mod tests {
             chance,
             grade: None,
             values: Default::default(),
+            shared_values: Default::default(),
         };
         let (kept, lacking, reversed) = ((0.9, 0.0), (0.1, 0.0), (0.1, 0.9));
         let parts = [kept, lacking, lacking, kept, reversed, kept, lacking].into_iter().enumerate().map(part).collect();

@@ -44,7 +44,7 @@ struct Fault {
     kind: ReasonKind,
     /// Both sides of the part.
     texts: [String; 2],
-    /// The same without the sentences that both sides have.
+    /// The same without the sentences that both sides have, and with each shared value as the other side spells it.
     changed: [String; 2],
     /// The sentences that may hold it, each with its side and how likely it is to.
     suspects: Vec<(usize, Range<usize>, f32)>,
@@ -144,7 +144,8 @@ impl Fault {
             suspects.iter().map(move |sentence| (side, sentence.clone(), 1.0))
         });
         let suspects = suspects.collect();
-        let changed = Passage { sides: changed, tokens: 0 }.texts(texts);
+        let [source, rewrite] = Passage { sides: changed, tokens: 0 }.texts(texts);
+        let changed = [source + " " + &part.shared_values[1], rewrite + " " + &part.shared_values[0]];
         Self { pair, kind, texts: part.passage.texts(texts), changed, suspects }
     }
 

@@ -20,7 +20,13 @@ impl TrainingSet {
         Self { name: name.to_owned(), fingerprints: pairs.map(|(a, b)| fingerprint(a, b)).sorted().dedup().collect() }
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Self>> {
+    /// One set for each name.
+    pub fn joined(sets: impl Iterator<Item = Self>) -> Vec<Self> {
+        let by_name = sets.map(|set| (set.name, set.fingerprints)).into_group_map().into_iter().sorted();
+        by_name.map(|(name, all)| Self { name, fingerprints: all.into_iter().kmerge().dedup().collect() }).collect()
+    }
+
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Self>> {
         serde_json::from_slice(bytes)
             .map_err(|cause| Error::Invalid(format!("{}: {cause}; train the adapter again", Self::FILE)))
     }

@@ -17,13 +17,13 @@ use super::judge::{Rewrite, judge};
 use super::outcome::Draft;
 use super::passage::Passage;
 use super::piece::{Piece, assemble};
-use super::tagger::advise;
+use super::tagger::Tagger;
 use super::{Context, Message, generate};
 
 pub(super) fn draft(context: Context, messages: &[Message], pieces: &[Piece]) -> Result<Vec<Draft>> {
-    let job = context.job;
+    let (job, tagger) = (context.job, &mut Tagger::default());
     let mut searches: Vec<Search> = Vec::with_capacity(pieces.len());
-    for (piece, passage, entities) in izip!(pieces, advised(job, pieces)?, find_entities(job, pieces)?) {
+    for (piece, passage, entities) in izip!(pieces, advised(job, pieces, tagger)?, find_entities(job, pieces)?) {
         job.check()?;
         searches.push(Search::new(piece, passage, context.editors.of(piece.language)?, &entities));
     }
@@ -34,21 +34,21 @@ pub(super) fn draft(context: Context, messages: &[Message], pieces: &[Piece]) ->
         job.check()?;
         edits.into_iter().for_each(|edits| search.add_generated(edits));
     }
-    weigh(context, &mut open, 1)?;
+    weigh(context, tagger, &mut open, 1)?;
     open.retain(|search| context.request.explain || !search.is_sure(context.request.min_confidence));
-    weigh(context, &mut open, usize::MAX)?;
+    weigh(context, tagger, &mut open, usize::MAX)?;
     edit_further(context, &mut open)?;
-    weigh(context, &mut open, usize::MAX)?;
+    weigh(context, tagger, &mut open, usize::MAX)?;
     Ok(assemble(messages, pieces, job.map(searches, |search| search.finish(context.request))?))
 }
 
-fn advised<'a>(job: &Job, pieces: &'a [Piece]) -> Result<Vec<Passage<'a>>> {
+fn advised<'a>(job: &Job, pieces: &'a [Piece], tagger: &mut Tagger) -> Result<Vec<Passage<'a>>> {
     let languages = pieces.iter().map(|piece| piece.language).collect_vec();
     by_group(&languages, &pieces.iter().collect_vec(), |language, pieces| {
         let passages =
             pieces.iter().map(|piece| Passage::new(piece.text, &piece.verdict.words, language, &|| job.check()));
         let mut passages: Vec<Passage> = passages.try_collect()?;
-        advise(job, language, &mut passages).map(|()| passages)
+        tagger.advise(job, language, &mut passages).map(|()| passages)
     })
 }
 
@@ -58,7 +58,7 @@ fn find_entities(job: &Job, pieces: &[Piece]) -> Result<Vec<Vec<entities::Entity
 }
 
 /// Shows the classifier at most so many of each search's new candidates, and the judge those that it passes.
-fn weigh(context: Context, searches: &mut [&mut Search], most: usize) -> Result<()> {
+fn weigh(context: Context, tagger: &mut Tagger, searches: &mut [&mut Search], most: usize) -> Result<()> {
     let new = searches.iter_mut().flat_map(|search| {
         let piece = search.piece;
         let unscored = search.candidates.iter_mut().filter(|candidate| candidate.verdict.is_none());
@@ -77,7 +77,7 @@ fn weigh(context: Context, searches: &mut [&mut Search], most: usize) -> Result<
         language: piece.language,
         toxicity: candidate.toxicity(),
     });
-    let judgements = judge(context.job, &rewrites.collect_vec())?;
+    let judgements = judge(context.job, &rewrites.collect_vec(), tagger)?;
     new.into_iter().zip(judgements).for_each(|((_, candidate), judgement)| candidate.judgement = judgement);
     Ok(())
 }

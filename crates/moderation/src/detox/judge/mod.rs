@@ -18,6 +18,8 @@ use serde::{Deserialize, Serialize};
 use signals::{Signal, Signals};
 use utoipa::ToSchema;
 
+use super::tagger::Tagger;
+
 /// Lies beside the meaning model.
 pub const FILE: &str = "judge.json";
 
@@ -69,7 +71,7 @@ pub fn confidence(weights: &Weights, signals: &Signals) -> f32 {
 }
 
 /// `None` for a language whose meaning model is missing or has no heads for rewrites.
-pub fn judge(job: &Job, rewrites: &[Rewrite]) -> Result<Vec<Option<Judgement>>> {
+pub fn judge(job: &Job, rewrites: &[Rewrite], tagger: &mut Tagger) -> Result<Vec<Option<Judgement>>> {
     let languages = rewrites.iter().map(|rewrite| rewrite.language).collect_vec();
     by_group(&languages, rewrites, |language, rewrites| {
         if !signals::has_judge(job, language)? {
@@ -80,19 +82,19 @@ pub fn judge(job: &Job, rewrites: &[Rewrite]) -> Result<Vec<Option<Judgement>>> 
             .iter()
             .zip(&parts)
             .flat_map(|(&rewrite, parts)| parts.iter().map(move |(source, text)| Rewrite { source, text, ..rewrite }));
-        let mut judgements = judge_short(job, &each.collect_vec(), language)?.into_iter();
+        let mut judgements = judge_short(job, &each.collect_vec(), language, tagger)?.into_iter();
         Ok(parts.iter().map(|parts| judgements.by_ref().take(parts.len()).reduce(Judgement::and)).collect())
     })
 }
 
-fn judge_short(job: &Job, rewrites: &[Rewrite], language: Language) -> Result<Vec<Judgement>> {
+fn judge_short(job: &Job, rewrites: &[Rewrite], language: Language, tagger: &mut Tagger) -> Result<Vec<Judgement>> {
     let damaged = |cause| Error::Invalid(format!("{FILE}: {cause}; run `evenkeel train judge` again"));
     let calibration = job
         .model(Role::Meaning, language)?
         .attachment(FILE, |bytes| serde_json::from_slice::<Calibration>(bytes).map_err(damaged))?;
     let weights = calibration.as_deref().map(|calibration| calibration.weights(job, language));
     let is_wanted = |signal| weights.is_some_and(|weights| weights.contains_key(&signal));
-    let judgements = signals::measure(job, rewrites, language, is_wanted)?.into_iter().map(|signals| {
+    let judgements = signals::measure(job, rewrites, language, tagger, is_wanted)?.into_iter().map(|signals| {
         let [inoffensive, grammatical, truthful] = HEADS.map(|head| sigmoid(signals[&head]));
         let confidence = weights.map_or(inoffensive * grammatical * truthful, |weights| confidence(weights, &signals));
         Judgement { confidence, inoffensive, grammatical, truthful }

@@ -12,8 +12,9 @@ use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::Rewrite;
+use crate::detox::align;
 use crate::detox::passage::Passage;
-use crate::detox::{align, tagger};
+use crate::detox::tagger::{self, Tagger};
 use crate::toxicity::fluency;
 
 const LEAST_CHANCE: f32 = 0.001;
@@ -72,6 +73,7 @@ pub fn measure(
     job: &Job,
     rewrites: &[Rewrite],
     language: Language,
+    tagger: &mut Tagger,
     is_wanted: impl Fn(Signal) -> bool,
 ) -> Result<Vec<Signals>> {
     let pairs = rewrites.iter().map(|rewrite| (rewrite.source, rewrite.text)).collect_vec();
@@ -101,7 +103,7 @@ pub fn measure(
     }
     if [Signal::SameActions, Signal::SameReplacements, Signal::NothingToSave].into_iter().any(is_wanted) {
         let mut passages = job.map(&pairs, |(source, _)| Passage::unscored(source))?;
-        tagger::advise(job, language, &mut passages)?;
+        tagger.advise(job, language, &mut passages)?;
         for (signals, rewrite, passage, changes) in izip!(&mut all, rewrites, passages, changes) {
             signals.extend(agreement(&passage, rewrite.text, &changes));
         }

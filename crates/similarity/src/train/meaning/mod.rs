@@ -6,7 +6,7 @@ mod tables;
 use std::path::PathBuf;
 
 use evenkeel_common::{Error, Result, table};
-use evenkeel_engine::train::{Defaults, Example, Input, Options, Task, fit_from, labels_of};
+use evenkeel_engine::train::{Defaults, Example, Input, Options, Task, attachment_of, fit_from, labels_of};
 use evenkeel_language::Language;
 use evenkeel_models::{Models, Role, Settings};
 use foldhash::HashSet;
@@ -50,7 +50,10 @@ fn train(recipe: &Recipe, models: &Settings) -> Result<Vec<Labelled>> {
     let (mut random, options) = (StdRng::seed_from_u64(recipe.options.seed), &recipe.options);
     let drawn: Vec<_> = recipe.tables.iter().map(|input| tables::draw(input, &mut random)).try_collect()?;
     let rows = || drawn.iter().flatten();
-    let of_base = labels_of(options.base.as_deref().unwrap_or(DEFAULTS.base), &models.engine)?;
+    let base = options.base.as_deref().unwrap_or(DEFAULTS.base);
+    let of_base = labels_of(base, &models.engine)?;
+    let seen_by_base = attachment_of(base, TrainingSet::FILE, &models.engine)?;
+    let seen_by_base = seen_by_base.map_or(Ok(Vec::new()), |bytes| TrainingSet::parse(&bytes))?;
     let is_wanted =
         |head: &Head| of_base.contains(&head.to_string()) || rows().any(|row| row.targets.get(*head).is_some());
     let heads = Head::VARIANTS.iter().copied().filter(is_wanted).collect_vec();
@@ -76,7 +79,7 @@ fn train(recipe: &Recipe, models: &Settings) -> Result<Vec<Labelled>> {
         let name = input.path.file_name()?.to_string_lossy();
         seen.clone().next().map(|_| TrainingSet::new(&name, seen.map(Labelled::texts)))
     });
-    save(&options.output.join(TrainingSet::FILE), &graded.collect_vec())?;
+    save(&options.output.join(TrainingSet::FILE), &TrainingSet::joined(seen_by_base.into_iter().chain(graded)))?;
     let held_out = rows().filter(|row| groups.contains(&row.group)).unique_by(|row| row.texts()).cloned().collect_vec();
     recipe.held_out.iter().try_for_each(|path| tables::write(path, &held_out))?;
     Ok(held_out)
