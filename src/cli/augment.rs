@@ -5,25 +5,26 @@ use std::path::{Path, PathBuf};
 
 use evenkeel_common::table::{Lines, check_not_input};
 use evenkeel_common::{Error, Result};
-use evenkeel_recsys::analysis::{Metric, Scoring};
-use evenkeel_recsys::augment::trial::{Method, Outcome, Trial};
 use evenkeel_recsys::augment::{Corpus, DialogueFormat, Endpoint, Journal, PopNudge, Synthetic};
-use evenkeel_recsys::input::{Format, Input};
-use evenkeel_recsys::{Catalog, Ties, augment, export, input};
+use evenkeel_recsys::input::Input;
+use evenkeel_recsys::{Catalog, Ties, augment, input};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::bias::{figure, figure_table};
 use super::io::Output;
+use super::trial;
 use crate::config::{Config, choice};
-
-const TRIAL_METRICS: [Metric; 7] =
-    [Metric::Hit, Metric::Ndcg, Metric::PopBias, Metric::Cep, Metric::Uiop, Metric::Coverage, Metric::Gini];
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
+}
+
+impl Args {
+    pub fn log_filter(&self) -> Option<&str> {
+        if let Command::Trial(args) = &self.command { args.log_filter() } else { None }
+    }
 }
 
 #[derive(clap::Subcommand)]
@@ -55,31 +56,8 @@ enum Command {
         #[arg(long, default_value = "shared", value_parser = choice::<Ties>())]
         ties: Ties,
     },
-    /// Train a small recommender with no augmentation, Once-Aug and PopNudge, and report accuracy and bias
-    Trial {
-        #[command(flatten)]
-        data: Data,
-        /// PopNudge's values of k
-        #[arg(short, long, value_delimiter = ',', default_value = "1,5,10,50")]
-        k: Vec<usize>,
-        /// The length of the lists that are scored
-        #[arg(long, default_value_t = 50)]
-        cutoff: usize,
-        #[arg(long, default_value = "12")]
-        epochs: NonZeroUsize,
-        /// Decides the split, the first weights and the draws
-        #[arg(long, default_value_t = 0)]
-        seed: u64,
-        /// Write catalog.jsonl and each method's log of the held-out dialogues here, for `tradeoff` or the dashboard
-        #[arg(short, long, value_name = "FOLDER")]
-        output: Option<PathBuf>,
-        /// The length of the lists in those logs
-        #[arg(long, default_value_t = 500, requires = "output")]
-        candidates: usize,
-        /// Print each method's whole report as a line of JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// Train a recommender, and report its accuracy and bias as it is and with Once-Aug, PopNudge and re-ranking
+    Trial(Box<trial::Args>),
 }
 
 #[derive(clap::Args)]
@@ -111,7 +89,7 @@ struct Synthesize {
 }
 
 #[derive(clap::Args)]
-struct Data {
+pub(super) struct Data {
     /// The training dialogues: ReDial's JSON Lines, or CRSLab's JSON of ReDial or TG-ReDial
     training: PathBuf,
     /// What `synthesize` wrote [default: dialogues from templates]
@@ -123,8 +101,16 @@ struct Data {
 }
 
 impl Data {
-    fn read(&self) -> Result<(Corpus, Catalog, Option<Synthetic>)> {
-        let corpus = Corpus::read(Input::file(&self.training)?)?;
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.synthetic.iter().chain(&self.catalog).chain([&self.training])
+    }
+
+    /// `more` are further files of training dialogues.
+    pub fn read(&self, more: &[PathBuf]) -> Result<(Corpus, Catalog, Option<Synthetic>)> {
+        let mut corpus = Corpus::read(Input::file(&self.training)?)?;
+        for path in more {
+            corpus.append(Corpus::read(Input::file(path)?)?);
+        }
         let catalog = self.catalog.as_deref().map_or_else(|| corpus.catalog(&[], corpus.dialogues()), read_catalog)?;
         if !corpus.dialogues().flat_map(|dialogue| dialogue.mentions()).any(|id| catalog.place(id).is_some()) {
             return Err(Error::Invalid(
@@ -140,32 +126,19 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
     match args.command {
         Command::Synthesize(args) => synthesize(args),
         Command::Once { data, format } => {
-            let (corpus, catalog, synthetic) = data.read()?;
+            let (corpus, catalog, synthetic) = data.read(&[])?;
             let synthetic = synthetic.unwrap_or_else(|| Synthetic::from_templates(&catalog));
             let format = format.unwrap_or(corpus.format());
             print_dialogues(format, |write| corpus.once(&synthetic, format, write))
         }
         Command::Popnudge { data, format, k, seed, ties } => {
-            let (corpus, catalog, synthetic) = data.read()?;
+            let (corpus, catalog, synthetic) = data.read(&[])?;
             let synthetic = synthetic.unwrap_or_else(|| Synthetic::from_templates(&catalog));
             synthetic.require_drawable(&catalog)?;
             let (format, nudge) = (format.unwrap_or(corpus.format()), PopNudge::new(&catalog, ties, seed));
             print_dialogues(format, |write| corpus.popnudge(&synthetic, (nudge, k), format, write))
         }
-        Command::Trial { data, k, cutoff, epochs, seed, output, candidates, json } => {
-            let (corpus, catalog, synthetic) = data.read()?;
-            let methods =
-                [Method::None, Method::Once].into_iter().chain(k.into_iter().map(Method::PopNudge)).collect_vec();
-            let (scoring, candidates) =
-                (Scoring::new(Some(cutoff), None, None)?, output.as_ref().map_or(0, |_| candidates));
-            let trial = Trial { scoring, candidates, epochs: epochs.get(), seed };
-            let inputs = || data.synthetic.iter().chain(&data.catalog).chain([&data.training]);
-            let paths = output.map(|folder| log_paths(&folder, &methods)).transpose()?.unwrap_or_default();
-            paths.iter().try_for_each(|path| check_not_input(path, inputs()))?;
-            let outcomes = trial.run(&corpus, catalog.items(), synthetic, &methods)?;
-            write_logs(&paths, &outcomes)?;
-            print_outcomes(&outcomes, json)
-        }
+        Command::Trial(args) => trial::run(&args),
     }
 }
 
@@ -209,47 +182,5 @@ fn print_dialogues(
         each(&mut |dialogue| output.line(format_args!("{}{dialogue}", std::mem::replace(&mut before, ','))))?;
         output.line(']')?;
     }
-    output.flush()
-}
-
-/// Makes the folder, and gives the paths in it of the catalog and then of each method's log.
-fn log_paths(folder: &Path, methods: &[Method]) -> Result<Vec<PathBuf>> {
-    std::fs::create_dir_all(folder).map_err(Error::file(folder))?;
-    let names = methods.iter().map(|method| method.to_string().to_lowercase().replace(" k=", "-"));
-    Ok(["catalog".to_owned()].into_iter().chain(names).map(|name| folder.join(name + ".jsonl")).collect())
-}
-
-fn write_logs(paths: &[PathBuf], outcomes: &[Outcome]) -> Result<()> {
-    let Some((catalog, logs)) = paths.split_first() else { return Ok(()) };
-    let items: String = outcomes[0].catalog.items().iter().map(|item| json!(item).to_string() + "\n").collect();
-    std::fs::write(catalog, items).map_err(Error::file(catalog))?;
-    for (path, outcome) in logs.iter().zip(outcomes) {
-        let pieces: Vec<_> = outcome.log.iter().map(|chunk| export::turns(chunk, Format::Jsonl)).try_collect()?;
-        std::fs::write(path, pieces.concat()).map_err(Error::file(path))?;
-    }
-    Ok(())
-}
-
-fn print_outcomes(outcomes: &[Outcome], as_json: bool) -> Result<()> {
-    let mut output = Output::stdout();
-    if as_json {
-        for Outcome { method, epoch, report, .. } in outcomes {
-            output.json(&json!({"method": method.to_string(), "epoch": epoch, "report": report}))?;
-        }
-        return output.flush();
-    }
-    let row = |Outcome { method, epoch, report, .. }: &Outcome| {
-        let margin = report.metrics[&Metric::Hit].interval.map(|[low, high]| (high - low) / 2.0);
-        let mut cells = TRIAL_METRICS.iter().map(|metric| figure(report.metrics[metric].value)).collect_vec();
-        cells[0] = format!("{} ± {}", cells[0], figure(margin));
-        [method.to_string(), epoch.to_string()].into_iter().chain(cells).collect()
-    };
-    let header = ["method", "epoch"].into_iter().chain(TRIAL_METRICS.map(Into::into)).collect_vec();
-    let report = &outcomes[0].report;
-    output.line(format_args!(
-        "Lists of {} items, on {} held-out dialogues\n",
-        report.settings.scoring.k, report.conversations
-    ))?;
-    output.line(figure_table(&header, 1..header.len(), outcomes.iter().map(row)))?;
     output.flush()
 }

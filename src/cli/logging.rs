@@ -4,7 +4,7 @@ use std::io::{IsTerminal, stderr};
 
 use evenkeel_common::{Error, Result};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
@@ -26,9 +26,15 @@ enum Format {
     Json,
 }
 
+/// Whether each part of this is a level, or gives a target one.
+pub fn names_levels(value: &str) -> bool {
+    value.split(',').all(|part| part.rsplit('=').next().is_some_and(|level| level.parse::<LevelFilter>().is_ok()))
+}
+
 impl Settings {
-    pub fn start(&self, serving: bool) -> Result<()> {
-        let filter = EnvFilter::try_new(&self.log)
+    /// `filter` is for a command that takes `--log` itself.
+    pub fn start(&self, filter: Option<&str>, serving: bool) -> Result<()> {
+        let filter = EnvFilter::try_new(filter.unwrap_or(&self.log))
             .map_err(|cause| Error::Invalid(format!("--log: {cause}; give a level such as `info`")))?;
         // Libraries trace what they handle, as tokenizers does each text, so no filter reaches below their warnings.
         let allowed = Targets::new().with_default(Level::WARN).with_target("evenkeel", Level::TRACE);

@@ -20,6 +20,7 @@ mod systems;
 mod toxicity;
 mod tradeoff;
 mod train;
+mod trial;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -128,7 +129,8 @@ fn taking_any_value(command: clap::Command) -> clap::Command {
 }
 
 fn dispatch(Cli { command, logging, config }: Cli) -> Result<()> {
-    logging.start(matches!(command, Command::Serve(_)))?;
+    let filter = if let Command::Augment(args) = &command { args.log_filter() } else { None };
+    logging.start(filter, matches!(command, Command::Serve(_)))?;
     match command {
         Command::Serve(args) => serve::run(*args, &config, reread),
         Command::Toxicity(args) => toxicity::run(args, &config),

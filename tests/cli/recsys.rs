@@ -180,13 +180,40 @@ fn popnudge_adds_less_popular_items_after_each_dialogue() {
 #[test]
 fn a_trial_reports_each_method() {
     let outcomes = evenkeel(
-        &["augment", "trial", "-", "-k", "1,50", "--cutoff", "1", "--epochs", "30", "--json"],
+        &["augment", "trial", "-", "-k", "1,50", "--cutoff", "1", "--epochs", "5", "--seeds", "2", "--json"],
         &dialogues(100),
     )
     .json();
     let methods: Vec<_> = outcomes.iter().map(|outcome| outcome["method"].as_str().unwrap()).collect();
-    assert_eq!(methods, ["none", "Once-Aug", "PopNudge k=1", "PopNudge k=50"]);
+    assert_eq!(methods, ["none", "Once-Aug", "PopNudge k=1", "PopNudge k=50", "re-ranking", "most popular"]);
     assert!(outcomes[0]["report"]["metrics"]["hit"]["value"].as_f64().unwrap() > 0.7, "{}", outcomes[0]);
+
+    let hit = |method: usize, seed: usize| &outcomes[method]["seeds"][seed]["report"]["metrics"]["hit"]["value"];
+    let mean = |method| (hit(method, 0).as_f64().unwrap() + hit(method, 1).as_f64().unwrap()) / 2.0;
+    let baseline = &outcomes[5]["metrics"]["hit"];
+    assert!(baseline["value"] == mean(5) && baseline["interval"].is_array(), "{baseline}");
+    assert!(mean(5) < mean(0) && (baseline["difference"].as_f64().unwrap() - mean(5) + mean(0)).abs() < 1e-9);
+}
+
+#[test]
+fn a_trial_takes_several_files_and_a_graph_and_writes_its_log() {
+    let folder = TempDir::new().unwrap();
+    let graph = file(&folder, "graph.tsv", "head\trelation\ttail\n@100000\tby\tStudio\n@100001\tby\tStudio\n");
+    let (more, log) = (file(&folder, "more.jsonl", &dialogues(15)), file(&folder, "log.jsonl", ""));
+    let trial = |flags: &[&str]| {
+        let quick = ["augment", "trial", "-", &more, "-k", "1", "--epochs", "1", "--seeds", "1", "--recommender"];
+        evenkeel(&[&quick, flags].concat(), &dialogues(15))
+    };
+    for recommender in ["kbrd", "kgsf", "tgredial"] {
+        let table = trial(&[recommender, "--graph", &graph, "--log", &log]).ok();
+        assert!(table.contains("on 6 held-out dialogues") && table.contains("change from none"), "{table}");
+        let turns: Vec<Value> = std::fs::read_to_string(&log).unwrap().lines().map(|it| it.parse().unwrap()).collect();
+        assert!(turns.len() == 6 && turns.iter().all(|turn| turn["model"] == recommender), "{turns:?}");
+    }
+    assert!(trial(&["kbrd"]).failure().contains("give --graph"));
+    assert!(trial(&["kbrd", "--graph", &graph, "--log", &graph]).failure().contains("is an input"));
+    trial(&["redial", "--log", "warn,evenkeel=debug"]).ok();
+    assert!(!std::path::Path::new("warn,evenkeel=debug").exists());
 }
 
 /// The first request for each title fails in its own way. `Hopeless` gets no dialogue before its fourth.

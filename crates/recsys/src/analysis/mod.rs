@@ -31,7 +31,7 @@ pub use metric::Metric;
 pub use query::{Query, Scoring, SegmentFilter, TimeRange};
 pub use report::{Report, Summary};
 pub use rows::{Rows, RowsQuery};
-pub use tradeoff::{Tradeoff, TradeoffQuery};
+pub use tradeoff::{Figure, Tradeoff, TradeoffQuery};
 
 use self::group::{Filter, ViewSpec};
 use self::log::Log;

@@ -9,7 +9,7 @@ use super::{PopNudge, script};
 use crate::input::Input;
 use crate::{Catalog, Item, input};
 
-/// The dialogues of one file, each with the JSON that it came from.
+/// Dialogues, each with the JSON that it came from.
 pub struct Corpus(Vec<(Dialogue, Map<String, Value>)>);
 
 /// The synthetic dialogue of each item.
@@ -60,6 +60,10 @@ impl Corpus {
             Dialogue::parse(&object).map(|parsed| dialogues.push((parsed, object)))
         })?;
         Ok(Self(dialogues))
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
     pub fn dialogues(&self) -> impl Iterator<Item = &Dialogue> + Clone {

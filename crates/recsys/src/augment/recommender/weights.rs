@@ -1,0 +1,119 @@
+//! A model's variables, with seeded first values, and the optimizer that moves them.
+
+use std::cell::RefCell;
+
+use candle_core::backprop::GradStore;
+use candle_core::{CpuStorage, Device, InplaceOp2, Layout, Result, Shape, Tensor, Var, bail};
+use evenkeel_common::adam;
+use indexmap::IndexMap;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+const BETAS: [f32; 2] = [0.9, 0.999];
+const TABLE_SPREAD: f32 = 0.05;
+const ITEM_BIAS: &str = "item_bias";
+/// The items' biases have several units to go, and a trial has only a few hundred steps.
+const ITEM_BIAS_SPEED: f32 = 5.0;
+
+pub struct Weights {
+    pub variables: IndexMap<String, Var>,
+    random: Xoshiro256PlusPlus,
+}
+
+impl Weights {
+    pub fn new(seed: u64) -> Self {
+        Self { variables: IndexMap::new(), random: Xoshiro256PlusPlus::seed_from_u64(seed) }
+    }
+
+    pub fn uniform(&mut self, name: &str, shape: (usize, usize), spread: f32) -> Result<Tensor> {
+        let values = (0..shape.0 * shape.1).map(|_| self.random.random_range(-spread..spread)).collect();
+        self.add(name, values, shape)
+    }
+
+    /// A vector for each item, entity or word.
+    pub fn table(&mut self, name: &str, rows: usize, width: usize) -> Result<Tensor> {
+        self.uniform(name, (rows, width), TABLE_SPREAD)
+    }
+
+    /// A linear layer's, with a row for each output.
+    pub fn matrix(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Tensor> {
+        self.uniform(name, (outputs, inputs), (inputs as f32).sqrt().recip())
+    }
+
+    pub fn filled(&mut self, name: &str, length: usize, value: f32) -> Result<Tensor> {
+        self.add(name, vec![value; length], length)
+    }
+
+    pub fn item_bias(&mut self, items: usize) -> Result<Tensor> {
+        self.filled(ITEM_BIAS, items, 0.0)
+    }
+
+    pub fn snapshot(&self) -> Result<Vec<Tensor>> {
+        self.variables.values().map(|variable| variable.detach().copy()).collect()
+    }
+
+    pub fn restore(&self, snapshot: &[Tensor]) -> Result<()> {
+        self.variables.values().zip(snapshot).try_for_each(|(variable, values)| variable.set(values))
+    }
+
+    fn add(&mut self, name: &str, values: Vec<f32>, shape: impl Into<Shape>) -> Result<Tensor> {
+        let variable = Var::from_vec(values, shape.into(), &Device::Cpu)?;
+        self.variables.insert(name.to_owned(), variable.clone());
+        Ok(variable.into_inner())
+    }
+}
+
+/// AdamW in place. Candle's makes a dozen copies of each table at every step.
+pub struct Optimizer {
+    learning_rate: f32,
+    weight_decay: f32,
+    steps: usize,
+    moments: Vec<Moments>,
+}
+
+/// The running means of each weight's gradient, and of its square.
+type Moments = RefCell<[Vec<f32>; 2]>;
+
+impl Optimizer {
+    pub fn new(weights: &Weights, learning_rate: f32, weight_decay: f32) -> Self {
+        let zeros = |variable: &Var| RefCell::new([(); 2].map(|()| vec![0.0; variable.elem_count()]));
+        Self { learning_rate, weight_decay, steps: 0, moments: weights.variables.values().map(zeros).collect() }
+    }
+
+    pub fn update(&mut self, weights: &Weights, gradients: &GradStore) -> Result<()> {
+        self.steps += 1;
+        for ((name, variable), moments) in weights.variables.iter().zip(&self.moments) {
+            let Some(gradient) = gradients.get(variable) else { continue };
+            let (speed, decay) = if name == ITEM_BIAS { (ITEM_BIAS_SPEED, 0.0) } else { (1.0, self.weight_decay) };
+            let step = adam::Step::new(self.steps, speed * self.learning_rate, BETAS, decay);
+            variable.inplace_op2(&gradient.contiguous()?, &Update { step, moments })?;
+        }
+        Ok(())
+    }
+}
+
+struct Update<'a> {
+    step: adam::Step,
+    moments: &'a Moments,
+}
+
+impl InplaceOp2 for Update<'_> {
+    fn name(&self) -> &'static str {
+        "adam"
+    }
+
+    fn cpu_fwd(&self, weights: &mut CpuStorage, _: &Layout, gradients: &CpuStorage, layout: &Layout) -> Result<()> {
+        let CpuStorage::F32(weights) = weights else { bail!("weights are f32") };
+        let (step, [means, squares]) = (self.step, &mut *self.moments.borrow_mut());
+        for (weight, mean, square, &gradient) in itertools::izip!(weights, means, squares, floats(gradients, layout)?) {
+            step.apply([weight, mean, square], gradient);
+        }
+        Ok(())
+    }
+}
+
+/// The values of a contiguous tensor, as an operation is given them.
+pub fn floats<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
+    let Some((start, end)) = layout.contiguous_offsets() else { bail!("the tensor is not contiguous") };
+    Ok(&storage.as_slice::<f32>()?[start..end])
+}

@@ -1,0 +1,84 @@
+//! Training a recommender on one split, with one way of augmenting.
+
+use candle_core::Tensor;
+use evenkeel_common::Result;
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+
+use super::lists::Lists;
+use super::split::Split;
+use super::{Method, Trial};
+use crate::analysis::Metric;
+use crate::augment::PopNudge;
+use crate::augment::recommender::{Goal, Model, Recommender};
+
+/// Large, since each step updates every item's vector whatever the batch holds.
+const MAX_BATCH: usize = 256;
+/// Batches shrink to give a small corpus this many steps an epoch.
+const MIN_STEPS: usize = 8;
+/// Training stops after this many epochs that are worse than the best.
+const PATIENCE: usize = 2;
+const KGSF_FIRST_EPOCHS: usize = 3;
+
+pub struct Training<'a> {
+    trial: &'a Trial,
+    split: &'a Split,
+    batch: usize,
+    /// The weights that every method starts from.
+    start: Vec<Tensor>,
+}
+
+impl<'a> Training<'a> {
+    pub fn new(trial: &'a Trial, split: &'a Split) -> Result<Self> {
+        let batch = split.training.len().div_ceil(MIN_STEPS).clamp(1, MAX_BATCH);
+        let mut model = Model::new(trial.recommender, &split.domain, split.seed)?;
+        if trial.recommender == Recommender::Kgsf {
+            let mut random = Xoshiro256PlusPlus::seed_from_u64(split.seed);
+            let mut examples = split.training.iter().collect_vec();
+            for _ in 0..KGSF_FIRST_EPOCHS {
+                examples.shuffle(&mut random);
+                examples.chunks(batch).try_for_each(|batch| model.train(batch, Goal::Mentions, &mut random))?;
+            }
+        }
+        Ok(Self { trial, split, batch, start: model.weights.snapshot()? })
+    }
+
+    /// The epoch with the best nDCG on the validation dialogues, from 1, and its model.
+    pub fn run(&self, method: Method) -> Result<(usize, Model)> {
+        let Self { trial, split, .. } = *self;
+        let (catalog, mut random) = (&*split.catalog, Xoshiro256PlusPlus::seed_from_u64(split.seed));
+        let mut model = Model::new(trial.recommender, &split.domain, split.seed)?;
+        model.weights.restore(&self.start)?;
+        let mut nudge = PopNudge::new(catalog, trial.scoring.ties, split.seed);
+        let mut examples = split.training.iter().collect_vec();
+        if method == Method::Once {
+            examples.extend(split.synthetic.iter().flatten());
+        }
+        let (mut best, mut worse_epochs) = ((None, 0, Vec::new()), 0);
+        for epoch in 1..=trial.epochs {
+            examples.shuffle(&mut random);
+            for batch in examples.chunks(self.batch) {
+                let mut batch = batch.to_vec();
+                if let Method::PopNudge(k) = method {
+                    let targets = batch.iter().flat_map(|example| &example.targets);
+                    let drawn = targets.flat_map(|&target| nudge.draw(&catalog.items()[target].id, k)).collect_vec();
+                    let places = drawn.iter().filter_map(|item| catalog.place(&item.id));
+                    batch.extend(places.flat_map(|place| &split.synthetic[place]));
+                }
+                model.train(&batch, Goal::Items, &mut random)?;
+            }
+            let log = Lists::of_model(&model, &split.validation, trial.scoring.k)?.log(catalog, "");
+            let gain = trial.report(&log, split).metrics[&Metric::Ndcg].value;
+            worse_epochs += usize::from(gain < best.0);
+            if gain > best.0 {
+                (best, worse_epochs) = ((gain, epoch, model.weights.snapshot()?), 0);
+            } else if worse_epochs == PATIENCE {
+                break;
+            }
+        }
+        model.weights.restore(&best.2)?;
+        Ok((best.1, model))
+    }
+}
