@@ -66,7 +66,7 @@ impl RelationalConvolution {
         let relation_of = |(edge, &[_, relation, _]): (usize, &[usize; 3])| [edge, relation];
         Ok(Self {
             bases: weights.table("graph.bases", neighbours * BASES, width)?,
-            mixes: weights.uniform("graph.mixes", (relations, BASES), 0.2)?,
+            mixes: weights.matrix("graph.mixes", BASES, relations)?,
             own: weights.table("graph.own", entities, width)?,
             bias: weights.filled("graph.bias", width, 0.0)?,
             edge_relations: Links::new([edges.len(), relations], edges.iter().enumerate().map(relation_of)),

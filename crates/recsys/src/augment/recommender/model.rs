@@ -26,10 +26,10 @@ pub(super) struct Recipe {
 impl Recipe {
     fn of(recommender: Recommender) -> Self {
         let (learning_rate, weight_decay, dropout) = match recommender {
-            Recommender::Redial => (0.02, 0.1, 0.3),
-            Recommender::Kbrd => (0.01, 0.1, 0.3),
-            Recommender::Kgsf => (0.01, 0.1, 0.3),
-            Recommender::Tgredial => (0.005, 0.1, 0.3),
+            Recommender::Redial => (0.02, 0.5, 0.3),
+            Recommender::Kbrd => (0.02, 0.3, 0.3),
+            Recommender::Kgsf => (0.03, 0.3, 0.5),
+            Recommender::Tgredial => (0.01, 2.0, 0.5),
         };
         Self { width: 32, learning_rate, weight_decay, dropout }
     }

@@ -6,46 +6,50 @@ use candle_core::backprop::GradStore;
 use candle_core::{CpuStorage, Device, InplaceOp2, Layout, Result, Shape, Tensor, Var, bail};
 use evenkeel_common::adam;
 use indexmap::IndexMap;
+use itertools::izip;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 const BETAS: [f32; 2] = [0.9, 0.999];
-const TABLE_SPREAD: f32 = 0.05;
+const TABLE_SPREAD: f32 = 0.02;
 const ITEM_BIAS: &str = "item_bias";
-/// The items' biases have several units to go, and a trial has only a few hundred steps.
-const ITEM_BIAS_SPEED: f32 = 5.0;
+/// A table's row is moved by few examples and a layer by all, so layers learn at this part of the rate.
+const LAYER_SPEED: f32 = 0.1;
 
 pub struct Weights {
     pub variables: IndexMap<String, Var>,
+    /// For each variable, the part of the learning rate that applies.
+    speeds: Vec<f32>,
     random: Xoshiro256PlusPlus,
 }
 
 impl Weights {
     pub fn new(seed: u64) -> Self {
-        Self { variables: IndexMap::new(), random: Xoshiro256PlusPlus::seed_from_u64(seed) }
-    }
-
-    pub fn uniform(&mut self, name: &str, shape: (usize, usize), spread: f32) -> Result<Tensor> {
-        let values = (0..shape.0 * shape.1).map(|_| self.random.random_range(-spread..spread)).collect();
-        self.add(name, values, shape)
+        Self { variables: IndexMap::new(), speeds: Vec::new(), random: Xoshiro256PlusPlus::seed_from_u64(seed) }
     }
 
     /// A vector for each item, entity or word.
     pub fn table(&mut self, name: &str, rows: usize, width: usize) -> Result<Tensor> {
-        self.uniform(name, (rows, width), TABLE_SPREAD)
+        self.uniform(name, (rows, width), TABLE_SPREAD, 1.0)
     }
 
     /// A linear layer's, with a row for each output.
     pub fn matrix(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Tensor> {
-        self.uniform(name, (outputs, inputs), (inputs as f32).sqrt().recip())
+        self.uniform(name, (outputs, inputs), (inputs as f32).sqrt().recip(), LAYER_SPEED)
     }
 
     pub fn filled(&mut self, name: &str, length: usize, value: f32) -> Result<Tensor> {
-        self.add(name, vec![value; length], length)
+        self.add(name, vec![value; length], length, LAYER_SPEED)
     }
 
     pub fn item_bias(&mut self, items: usize) -> Result<Tensor> {
         self.filled(ITEM_BIAS, items, 0.0)
+    }
+
+    /// Has the biases alone predict these counts, which the vectors would otherwise spend their first epochs on.
+    pub fn set_item_prior(&self, counts: &[f32]) -> Result<()> {
+        let logarithms = counts.iter().map(|count| count.ln_1p());
+        self.variables[ITEM_BIAS].set(&Tensor::from_iter(logarithms, &Device::Cpu)?)
     }
 
     pub fn snapshot(&self) -> Result<Vec<Tensor>> {
@@ -56,9 +60,15 @@ impl Weights {
         self.variables.values().zip(snapshot).try_for_each(|(variable, values)| variable.set(values))
     }
 
-    fn add(&mut self, name: &str, values: Vec<f32>, shape: impl Into<Shape>) -> Result<Tensor> {
+    fn uniform(&mut self, name: &str, shape: (usize, usize), spread: f32, speed: f32) -> Result<Tensor> {
+        let values = (0..shape.0 * shape.1).map(|_| self.random.random_range(-spread..spread)).collect();
+        self.add(name, values, shape, speed)
+    }
+
+    fn add(&mut self, name: &str, values: Vec<f32>, shape: impl Into<Shape>, speed: f32) -> Result<Tensor> {
         let variable = Var::from_vec(values, shape.into(), &Device::Cpu)?;
         self.variables.insert(name.to_owned(), variable.clone());
+        self.speeds.push(speed);
         Ok(variable.into_inner())
     }
 }
@@ -82,9 +92,9 @@ impl Optimizer {
 
     pub fn update(&mut self, weights: &Weights, gradients: &GradStore) -> Result<()> {
         self.steps += 1;
-        for ((name, variable), moments) in weights.variables.iter().zip(&self.moments) {
+        for ((name, variable), speed, moments) in izip!(&weights.variables, &weights.speeds, &self.moments) {
             let Some(gradient) = gradients.get(variable) else { continue };
-            let (speed, decay) = if name == ITEM_BIAS { (ITEM_BIAS_SPEED, 0.0) } else { (1.0, self.weight_decay) };
+            let decay = if name == ITEM_BIAS { 0.0 } else { self.weight_decay };
             let step = adam::Step::new(self.steps, speed * self.learning_rate, BETAS, decay);
             variable.inplace_op2(&gradient.contiguous()?, &Update { step, moments })?;
         }
@@ -105,7 +115,7 @@ impl InplaceOp2 for Update<'_> {
     fn cpu_fwd(&self, weights: &mut CpuStorage, _: &Layout, gradients: &CpuStorage, layout: &Layout) -> Result<()> {
         let CpuStorage::F32(weights) = weights else { bail!("weights are f32") };
         let (step, [means, squares]) = (self.step, &mut *self.moments.borrow_mut());
-        for (weight, mean, square, &gradient) in itertools::izip!(weights, means, squares, floats(gradients, layout)?) {
+        for (weight, mean, square, &gradient) in izip!(weights, means, squares, floats(gradients, layout)?) {
             step.apply([weight, mean, square], gradient);
         }
         Ok(())

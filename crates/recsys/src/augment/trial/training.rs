@@ -3,7 +3,7 @@
 use candle_core::Tensor;
 use evenkeel_common::Result;
 use itertools::Itertools;
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
@@ -12,7 +12,7 @@ use super::split::Split;
 use super::{Method, Trial};
 use crate::analysis::Metric;
 use crate::augment::PopNudge;
-use crate::augment::recommender::{Goal, Model, Recommender};
+use crate::augment::recommender::{Example, Goal, Model, Recommender};
 
 /// Large, since each step updates every item's vector whatever the batch holds.
 const MAX_BATCH: usize = 256;
@@ -52,23 +52,15 @@ impl<'a> Training<'a> {
         let mut model = Model::new(trial.recommender, &split.domain, split.seed)?;
         model.weights.restore(&self.start)?;
         let mut nudge = PopNudge::new(catalog, trial.scoring.ties, split.seed);
-        let mut examples = split.training.iter().collect_vec();
-        if method == Method::Once {
-            examples.extend(split.synthetic.iter().flatten());
-        }
         let (mut best, mut worse_epochs) = ((None, 0, Vec::new()), 0);
         for epoch in 1..=trial.epochs {
-            examples.shuffle(&mut random);
-            for batch in examples.chunks(self.batch) {
-                let mut batch = batch.to_vec();
-                if let Method::PopNudge(k) = method {
-                    let targets = batch.iter().flat_map(|example| &example.targets);
-                    let drawn = targets.flat_map(|&target| nudge.draw(&catalog.items()[target].id, k)).collect_vec();
-                    let places = drawn.iter().filter_map(|item| catalog.place(&item.id));
-                    batch.extend(places.flat_map(|place| &split.synthetic[place]));
-                }
-                model.train(&batch, Goal::Items, &mut random)?;
+            let batches = self.batches(method, &mut nudge, &mut random);
+            if epoch == 1 {
+                let mut counts = vec![0.0; catalog.items().len()];
+                batches.iter().flatten().flat_map(|example| &example.targets).for_each(|&item| counts[item] += 1.0);
+                model.weights.set_item_prior(&counts)?;
             }
+            batches.iter().try_for_each(|batch| model.train(batch, Goal::Items, &mut random))?;
             let log = Lists::of_model(&model, &split.validation, trial.scoring.k)?.log(catalog, "");
             let gain = trial.report(&log, split).metrics[&Metric::Ndcg].value;
             worse_epochs += usize::from(gain < best.0);
@@ -80,5 +72,23 @@ impl<'a> Training<'a> {
         }
         model.weights.restore(&best.2)?;
         Ok((best.1, model))
+    }
+
+    /// One epoch's.
+    fn batches(&self, method: Method, nudge: &mut PopNudge, random: &mut impl Rng) -> Vec<Vec<&'a Example>> {
+        let Split { catalog, training, synthetic, .. } = self.split;
+        let mut examples = training.iter().collect_vec();
+        if method == Method::Once {
+            examples.extend(synthetic.iter().flatten());
+        }
+        examples.shuffle(random);
+        let draws = if let Method::PopNudge(k) = method { k } else { 0 };
+        let with_draws = |batch: &[&'a Example]| {
+            let targets = batch.iter().flat_map(|example| &example.targets);
+            let drawn = targets.flat_map(|&target| nudge.draw(&catalog.items()[target].id, draws));
+            let added = drawn.filter_map(|item| catalog.place(&item.id)).flat_map(|place| &synthetic[place]);
+            batch.iter().copied().chain(added).collect()
+        };
+        examples.chunks(self.batch).map(with_draws).collect()
     }
 }
