@@ -3,9 +3,9 @@
 use candle_core::Tensor;
 use evenkeel_common::Result;
 use itertools::Itertools;
-use rand::{Rng, SeedableRng};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
 
 use super::lists::Lists;
 use super::split::Split;
@@ -63,6 +63,7 @@ impl<'a> Training<'a> {
             batches.iter().try_for_each(|batch| model.train(batch, Goal::Items, &mut random))?;
             let log = Lists::of_model(&model, &split.validation, trial.scoring.k)?.log(catalog, "");
             let gain = trial.report(&log, split).metrics[&Metric::Ndcg].value;
+            tracing::debug!(seed = split.seed, %method, epoch, ndcg = gain, "scored the validation dialogues");
             worse_epochs += usize::from(gain < best.0);
             if gain > best.0 {
                 (best, worse_epochs) = ((gain, epoch, model.weights.snapshot()?), 0);
