@@ -17,6 +17,8 @@ const MENTIONS_WEIGHT: f64 = 0.025;
 #[derive(Clone, Copy)]
 pub(super) struct Recipe {
     pub width: usize,
+    /// The largest first value in an item's, entity's or word's vector.
+    pub spread: f32,
     pub learning_rate: f32,
     pub weight_decay: f32,
     /// Of the user's vector.
@@ -24,14 +26,15 @@ pub(super) struct Recipe {
 }
 
 impl Recipe {
+    /// Chosen on ReDial by the validation nDCG of seeds 2 and 3, whose dialogues seeds 0 to 2 don't test on.
     fn of(recommender: Recommender) -> Self {
-        let (learning_rate, weight_decay, dropout) = match recommender {
-            Recommender::Redial => (0.02, 0.5, 0.3),
-            Recommender::Kbrd => (0.02, 0.3, 0.3),
-            Recommender::Kgsf => (0.03, 0.3, 0.5),
-            Recommender::Tgredial => (0.01, 2.0, 0.5),
+        let (spread, learning_rate, weight_decay, dropout) = match recommender {
+            Recommender::Redial => (0.02, 0.02, 0.5, 0.3),
+            Recommender::Kbrd => (0.02, 0.01, 0.3, 0.6),
+            Recommender::Kgsf => (0.02, 0.03, 0.3, 0.5),
+            Recommender::Tgredial => (0.1, 0.01, 2.0, 0.5),
         };
-        Self { width: 32, learning_rate, weight_decay, dropout }
+        Self { width: 32, spread, learning_rate, weight_decay, dropout }
     }
 }
 
@@ -55,7 +58,8 @@ impl Model {
     }
 
     pub(super) fn with_recipe(recommender: Recommender, domain: &Domain, recipe: Recipe, seed: u64) -> Result<Self> {
-        let (Recipe { width, learning_rate, weight_decay, dropout }, mut weights) = (recipe, Weights::new(seed));
+        let Recipe { width, spread, learning_rate, weight_decay, dropout } = recipe;
+        let mut weights = Weights::new(seed, spread);
         let network: Box<dyn Network> = match recommender {
             Recommender::Redial => Box::new(Redial::new(&mut weights, domain, width)?),
             Recommender::Kbrd => Box::new(Kbrd::new(&mut weights, domain, width)?),

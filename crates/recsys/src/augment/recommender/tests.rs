@@ -43,7 +43,7 @@ fn scores_and_gradients_equal_pytorchs() {
         serde_json::from_str(include_str!("../../../../../tests/fixtures/recsys/recommenders.json")).unwrap();
     for &recommender in Recommender::VARIANTS {
         let case = &cases[&recommender.to_string()];
-        let recipe = Recipe { width, learning_rate: 0.0, weight_decay: 0.0, dropout: 0.0 };
+        let recipe = Recipe { width, spread: 0.1, learning_rate: 0.0, weight_decay: 0.0, dropout: 0.0 };
         let model = Model::with_recipe(recommender, &domain, recipe, 0).unwrap();
         assert_eq!(model.weights.variables.len(), case.weights.len());
         for (name, variable) in &model.weights.variables {
@@ -92,7 +92,7 @@ fn learns(recommender: Recommender, openings: [&str; 2]) -> bool {
     let training = dialogues.iter().cycle().take(6).collect_vec();
     let (reader, domain) = Reader::new(recommender, &graphs(), &catalog, &training).unwrap();
     let examples = dialogues.iter().flat_map(|dialogue| reader.examples(dialogue)).collect_vec();
-    let recipe = Recipe { width: 8, learning_rate: 0.03, weight_decay: 0.0, dropout: 0.1 };
+    let recipe = Recipe { width: 8, spread: 0.1, learning_rate: 0.03, weight_decay: 0.0, dropout: 0.1 };
     let (mut model, mut random) = (Model::with_recipe(recommender, &domain, recipe, 0).unwrap(), random());
     (0..30).for_each(|_| model.train(&examples.iter().collect_vec(), Goal::Items, &mut random).unwrap());
     examples.iter().all(|example| {

@@ -11,7 +11,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 const BETAS: [f32; 2] = [0.9, 0.999];
-const TABLE_SPREAD: f32 = 0.02;
 const ITEM_BIAS: &str = "item_bias";
 /// A table's row is moved by few examples and a layer by all, so layers learn at this part of the rate.
 const LAYER_SPEED: f32 = 0.1;
@@ -20,17 +19,19 @@ pub struct Weights {
     pub variables: IndexMap<String, Var>,
     /// For each variable, the part of the learning rate that applies.
     speeds: Vec<f32>,
+    table_spread: f32,
     random: Xoshiro256PlusPlus,
 }
 
 impl Weights {
-    pub fn new(seed: u64) -> Self {
-        Self { variables: IndexMap::new(), speeds: Vec::new(), random: Xoshiro256PlusPlus::seed_from_u64(seed) }
+    pub fn new(seed: u64, table_spread: f32) -> Self {
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        Self { variables: IndexMap::new(), speeds: Vec::new(), table_spread, random }
     }
 
     /// A vector for each item, entity or word.
     pub fn table(&mut self, name: &str, rows: usize, width: usize) -> Result<Tensor> {
-        self.uniform(name, (rows, width), TABLE_SPREAD, 1.0)
+        self.uniform(name, (rows, width), self.table_spread, 1.0)
     }
 
     /// A linear layer's, with a row for each output.
