@@ -51,7 +51,7 @@ pub struct Args {
     /// The length of the lists that are re-ranked and written
     #[arg(long, default_value_t = 500)]
     candidates: usize,
-    /// The most that a model is trained for
+    /// How long each model is trained. Its best epoch on the validation dialogues is kept
     #[arg(long, default_value = "12")]
     epochs: NonZeroUsize,
     /// The first seed. Each decides a split, the first weights and the draws

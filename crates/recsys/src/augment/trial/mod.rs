@@ -43,7 +43,6 @@ pub struct Trial {
     pub strength: f64,
     /// The length of the lists that are re-ranked and logged, if that is more than `k`.
     pub candidates: usize,
-    /// The most that a model is trained for.
     pub epochs: usize,
     pub seeds: Vec<u64>,
 }

@@ -18,8 +18,6 @@ use crate::augment::recommender::{Example, Goal, Model, Recommender};
 const MAX_BATCH: usize = 256;
 /// Batches shrink to give a small corpus this many steps an epoch.
 const MIN_STEPS: usize = 8;
-/// Training stops after this many epochs that are worse than the best.
-const PATIENCE: usize = 2;
 const KGSF_FIRST_EPOCHS: usize = 3;
 
 pub struct Training<'a> {
@@ -46,13 +44,15 @@ impl<'a> Training<'a> {
     }
 
     /// The epoch with the best nDCG on the validation dialogues, from 1, and its model.
+    ///
+    /// It never stops early: with synthetic dialogues, nDCG may fall for several epochs before it passes its best.
     pub fn run(&self, method: Method) -> Result<(usize, Model)> {
         let Self { trial, split, .. } = *self;
         let (catalog, mut random) = (&*split.catalog, Xoshiro256PlusPlus::seed_from_u64(split.seed));
         let mut model = Model::new(trial.recommender, &split.domain, split.seed)?;
         model.weights.restore(&self.start)?;
         let mut nudge = PopNudge::new(catalog, trial.scoring.ties, split.seed);
-        let (mut best, mut worse_epochs) = ((None, 0, Vec::new()), 0);
+        let mut best = (None, 0, Vec::new());
         for epoch in 1..=trial.epochs {
             let batches = self.batches(method, &mut nudge, &mut random);
             if epoch == 1 {
@@ -64,11 +64,8 @@ impl<'a> Training<'a> {
             let log = Lists::of_model(&model, &split.validation, trial.scoring.k)?.log(catalog, "");
             let gain = trial.report(&log, split).metrics[&Metric::Ndcg].value;
             tracing::debug!(seed = split.seed, %method, epoch, ndcg = gain, "scored the validation dialogues");
-            worse_epochs += usize::from(gain < best.0);
             if gain > best.0 {
-                (best, worse_epochs) = ((gain, epoch, model.weights.snapshot()?), 0);
-            } else if worse_epochs == PATIENCE {
-                break;
+                best = (gain, epoch, model.weights.snapshot()?);
             }
         }
         model.weights.restore(&best.2)?;
