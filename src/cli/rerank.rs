@@ -58,6 +58,10 @@ pub fn run(args: Args, _: &Config) -> Result<()> {
 
 /// An object's other fields pass through.
 fn rerank(reranker: &mut Reranker, line: &str) -> Result<Value> {
+    // Making a `Value` of each scored entry would take longer than all the rest.
+    if let Ok(list) = serde_json::from_str::<Vec<Entry>>(line) {
+        return reranker.rerank(&list, &[]).map(Value::Array);
+    }
     let wrong = |cause: &str| format!("{cause}; write a JSON array of ids, or an object with one as recommended");
     let mut value: Value = line.parse().map_err(|_| Error::Unreadable(wrong("this is not valid JSON")))?;
     let entries = |list: &Value| Vec::<Entry>::deserialize(list).map_err(|cause| Error::Invalid(cause.to_string()));

@@ -191,7 +191,7 @@ fn a_trial_reports_each_method() {
     let hit = |method: usize, seed: usize| &outcomes[method]["seeds"][seed]["report"]["metrics"]["hit"]["value"];
     let mean = |method| (hit(method, 0).as_f64().unwrap() + hit(method, 1).as_f64().unwrap()) / 2.0;
     let baseline = &outcomes[5]["metrics"]["hit"];
-    assert!(baseline["value"] == mean(5) && baseline["interval"].is_array(), "{baseline}");
+    assert!(baseline["value"] == mean(5) && baseline["interval"] == json!([0.0, 1.0]), "{baseline}");
     assert!(mean(5) < mean(0) && (baseline["difference"].as_f64().unwrap() - mean(5) + mean(0)).abs() < 1e-9);
 }
 

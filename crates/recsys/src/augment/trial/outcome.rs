@@ -34,11 +34,12 @@ impl Outcome {
         let pairs = self.runs.iter().zip(&base.runs).filter(|_| self.method != base.method);
         let differences: Vec<_> = pairs.filter_map(|(own, base)| Some((value(own)? - value(base)?, 1.0))).collect();
         let (mean, difference) = (mean_of_groups(&values), mean_of_groups(&differences));
+        let most = if metric.is_accuracy() { 1.0 } else { f64::INFINITY };
         Figure {
             value: mean.map(|mean| mean.value),
             interval: match &self.runs[..] {
                 [run] => run.report.metrics[&metric].interval,
-                _ => mean.and_then(|mean| mean.interval).map(|[low, high]| [low.max(0.0), high]),
+                _ => mean.and_then(|mean| mean.interval).map(|[low, high]| [low.max(0.0), high.min(most)]),
             },
             difference: difference.map(|difference| difference.value),
             difference_interval: difference.and_then(|difference| difference.interval),
