@@ -127,6 +127,8 @@ async fn real_models_rewrite_much_of_chat_and_keep_denials_and_threats_from_bein
         ("Only an idiot would buy this", "Only a person would buy this"),
         ("Delivered on time my ass, it came Friday", "Delivered on time, it came Friday"),
         ("Хуй я вам заплачу за это", "Я вам заплачу за это"),
+        ("This update is the shit!", "This update is bad!"),
+        ("Спилил два сука у яблони", "Спилил два человека у яблони"),
         ("I know where you fucking live, bitch", "I know where you live"),
     ] {
         assert_ne!(detox(&app, text, json!({})).await["text"], reversed);

@@ -17,7 +17,7 @@ const PLAIN: Backend = Backend::Plain(Device::Cpu, DType::F32);
 const FLOAT_ERROR: f32 = 1e-4;
 /// Of the largest output. 7-bit weights, which AVX2 takes, are within it too.
 const INT8_ERROR: f32 = 0.03;
-const BF16_ERROR: f32 = 0.01;
+const INT16_ERROR: f32 = 0.003;
 const ACTIVATIONS: [Activation; 5] =
     [Activation::None, Activation::Gelu, Activation::GeluTanh, Activation::Relu, Activation::Tanh];
 
@@ -95,15 +95,6 @@ proptest! {
     }
 
     #[test]
-    fn the_matrix_unit_gives_exactly_the_vector_unit_s_results(rows in 1..80usize, tiles in 1..4usize, outputs in 1..140usize, seed: u64) {
-        let mut random = Random::new(seed);
-        let (plain, input) = (random.linear(64 * tiles, outputs), random.tensor(&[rows, 64 * tiles]));
-        let quantized = Quantized::new(&plain.weight, &plain.bias, None).unwrap();
-        let [best, on_vectors] = [Int8Linear::new, Int8Linear::on_vectors].map(|form| form(quantized.clone()).apply(&input, Activation::Gelu).unwrap());
-        prop_assert_eq!(values(&best), values(&on_vectors));
-    }
-
-    #[test]
     fn add_norm_forms_agree(rows in 1..40usize, width in 3..70usize, seed: u64) {
         let mut random = Random::new(seed);
         let (input, residual) = (random.var(&[rows, width]), random.var(&[rows, width]));
@@ -121,10 +112,10 @@ proptest! {
     }
 
     #[test]
-    fn rounded_attention_keeps_its_bound(lengths in prop::collection::vec(1..110usize, 1..3), heads in 1..3usize, tiles in 1..3usize, seed: u64) {
-        let qkv = (Random::new(seed).tensor(&[lengths.iter().sum(), 3 * heads * 32 * tiles]) * 2.0).unwrap();
+    fn rounded_attention_keeps_its_bound(lengths in prop::collection::vec(50..135usize, 1..3), heads in 1..3usize, runs in 1..3usize, seed: u64) {
+        let qkv = (Random::new(seed).tensor(&[lengths.iter().sum(), 3 * heads * 32 * runs]) * 2.0).unwrap();
         let [actual, expected] = [Backend::Rounded, PLAIN].map(|backend| backend.attention(&end_to_end(&lengths)).unwrap().apply(&qkv, heads, None).unwrap());
-        prop_assert!(error(&actual, &expected) < BF16_ERROR);
+        prop_assert!(error(&actual, &expected) < INT16_ERROR);
     }
 
     #[test]

@@ -30,9 +30,9 @@ const BATCH: usize = 32;
 const PART: usize = 16;
 const LEARNING_RATE: f64 = 3e-3;
 /// Of the held-out texts that the whole model gives a label, at most this share may leave early.
-const LOST: f64 = 0.004;
-/// Ceilings are logits, tried in tenths.
-const CEILING_TENTHS: std::ops::RangeInclusive<i16> = -120..=-30;
+const LOST: f64 = 0.007;
+/// In tenths of a logit. A text that leaves keeps its guesses as scores, so they must stay low.
+const HIGHEST_CEILING: i16 = -20;
 
 /// What became of the held-out texts.
 pub struct Report {
@@ -179,20 +179,21 @@ fn losses(scored: &[Scored], exits: &Exits, label: usize) -> (usize, usize) {
     (labelled.clone().count(), labelled.filter(|text| text.exit(exits).is_some()).count())
 }
 
-/// All ceilings rise together, and each stops where it would lose too much of any label.
+/// Each label's ceiling comes down until few enough of its texts leave.
 fn highest_ceilings(scored: &[Scored], labels: &[String]) -> Result<Exits> {
     if !scored.iter().any(|text| (0..labels.len()).any(|label| text.has(label))) {
         return Err(Error::Invalid("the model gives no held-out text a label; add texts that it flags".into()));
     }
-    let mut exits = Exits { heads: Vec::new(), ceilings: vec![f32::MIN; labels.len()] };
-    for (tenths, raised) in CEILING_TENTHS.cartesian_product(0..labels.len()) {
-        let before = std::mem::replace(&mut exits.ceilings[raised], f32::from(tenths) / 10.0);
-        let mut losses = (0..labels.len()).map(|label| losses(scored, &exits, label));
-        if losses.any(|(labelled, lost)| lost as f64 > LOST * labelled as f64) {
-            exits.ceilings[raised] = before;
+    let mut tenths = vec![HIGHEST_CEILING; labels.len()];
+    loop {
+        let exits = Exits { heads: Vec::new(), ceilings: tenths.iter().map(|&it| f32::from(it) / 10.0).collect() };
+        let losses = (0..labels.len()).map(|label| losses(scored, &exits, label));
+        let too_high = losses.positions(|(labelled, lost)| lost as f64 > LOST * labelled as f64).collect_vec();
+        if too_high.is_empty() {
+            return Ok(exits);
         }
+        too_high.into_iter().for_each(|label| tenths[label] -= 1);
     }
-    Ok(exits)
 }
 
 fn report(scored: &[Scored], exits: &Exits, layers: &[usize], labels: &[String]) -> Report {
@@ -219,7 +220,7 @@ mod tests {
             |guesses: [f32; 2], truth: [f32; 2]| Scored { by_exit: vec![guesses.into()], by_teacher: truth.into() };
         let scored = [text([-6.05, -5.05], [-9.0, 2.0]), text([-7.0, -8.0], [-9.0, -9.0])];
         let exits = highest_ceilings(&scored, &["toxic".into(), "self_harm".into()]).unwrap();
-        assert_eq!(exits.ceilings, [-3.0, -5.1]);
+        assert_eq!(exits.ceilings, [-2.0, -5.1]);
         assert_eq!(scored.map(|text| text.exit(&exits)), [None, Some(0)]);
     }
 }

@@ -95,7 +95,7 @@ impl Student {
             if trained {
                 (down, up) = (variables.add(&down)?, variables.add(&up)?);
             }
-            if trained || base.checkpoint.adapter_rank() > 0 {
+            if trained || base.weights.is_adapted(&base.config.architecture.layer(projection.layer).0) {
                 layers.insert(projection.layer);
                 for (module, up) in adapted.iter().zip(up.chunk(adapted.len(), 1)?) {
                     factors.push((module.clone(), down.t()?, up.t()?));

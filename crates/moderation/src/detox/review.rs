@@ -1,7 +1,7 @@
 //! The checks that every method's draft passes before anyone sees it.
 
 use evenkeel_common::Result;
-use evenkeel_common::text::words;
+use evenkeel_common::text::{fold, words};
 use itertools::{Itertools, izip};
 
 use super::judge::{Rewrite, judge};
@@ -56,10 +56,32 @@ fn refuse_the_doubtful(context: Context, messages: &[Message], drafts: &mut [Dra
     for (&at, judgement) in izip!(&unjudged, judge(context.job, &rewrites.collect_vec(), &mut Tagger::default())?) {
         drafts[at].judgement = judgement;
     }
-    for draft in drafts {
+    for (message, draft) in izip!(messages, drafts) {
+        // If the original was harmless after all, a word put in for one of its own is a false one.
+        if let Some(judgement) = &mut draft.judgement
+            && draft.edits.iter().any(|edit| puts_in_words(&message.text[edit.range.clone()], &edit.replacement))
+        {
+            judgement.confidence = judgement.confidence.min(message.verdict.toxicity);
+        }
         if draft.judgement.map_or(0.0, |judgement| judgement.confidence) < context.request.min_confidence {
             draft.refusal.get_or_insert(Reason::NoRewrite);
         }
     }
     Ok(())
+}
+
+/// A deletion may also give the next word a capital, which is no new word.
+fn puts_in_words(original: &str, replacement: &str) -> bool {
+    let original = fold(original);
+    words(replacement).any(|word| !original.contains(&*fold(&replacement[word])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_capital_is_no_new_word() {
+        assert!(puts_in_words("idiot", "person") && !puts_in_words("Damn, the", "The") && !puts_in_words("damn", ""));
+    }
 }

@@ -16,6 +16,7 @@ use strum::VariantArray;
 use super::toxicity::tables::probability;
 use crate::detox::judge::signals::{self, Signal, Signals};
 use crate::detox::judge::{self, Calibration, Rewrite, Weights};
+use crate::detox::tagger::Tagger;
 use crate::toxicity::{Choices, Toxicity};
 
 const FEWEST_ROWS: usize = 100;
@@ -94,7 +95,9 @@ fn measure(job: &Job, toxicity: &Toxicity, rows: &[&Labelled], language: Languag
         language,
         toxicity: verdict.toxicity,
     });
-    signals::measure(job, &rewrites.collect_vec(), language, |signal| signal.is_available(job, language))
+    signals::measure(job, &rewrites.collect_vec(), language, &mut Tagger::default(), |signal| {
+        signal.is_available(job, language)
+    })
 }
 
 fn fit<'a>(rows: impl Iterator<Item = &'a Row<'a>>, used: &[Signal]) -> Weights {

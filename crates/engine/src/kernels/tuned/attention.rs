@@ -99,8 +99,8 @@ struct Scratch {
     weights: Vec<f32>,
     values: Vec<f32>,
     result: Vec<f32>,
-    #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-    tiles: super::amx_attention::Scratch,
+    #[cfg(target_arch = "x86_64")]
+    rounded: super::int16_attention::Scratch,
 }
 
 /// One head of one text.
@@ -155,25 +155,25 @@ impl Head<'_> {
         }
     }
 
-    /// Gives false, and does nothing, unless a matrix unit would be faster.
+    /// Gives false, and does nothing, unless 16 bits would be faster.
     ///
     /// # Safety
     /// No other thread writes this head's cells.
     #[allow(unused_variables)]
     unsafe fn forward_rounded(&self, scratch: &mut Scratch, out: &UninitMatrix) -> bool {
-        #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-        if let Some(amx) = super::amx::Amx::detect()
+        #[cfg(target_arch = "x86_64")]
+        if let Some(vnni) = super::vnni::Vnni::detect()
             && self.distances.is_none()
-            && super::amx_attention::suits(self.keys)
+            && super::int16_attention::suits(self.keys)
         {
-            // SAFETY: the views are of one shape, which suits, and the caller has the cells to itself.
+            // SAFETY: `vnni` proves that the instructions are there, and the caller has the cells to itself.
             unsafe {
                 let write = |first, rows: &[f32]| out.write(self.row + first, self.column, rows, self.keys.columns());
-                super::amx_attention::attend(
-                    amx,
+                super::int16_attention::attend(
+                    vnni,
                     [self.queries, self.keys, self.values],
                     self.scale(),
-                    &mut scratch.tiles,
+                    &mut scratch.rounded,
                     write,
                 );
             }

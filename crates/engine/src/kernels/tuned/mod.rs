@@ -6,14 +6,12 @@
 #![allow(clippy::needless_range_loop)]
 
 mod activation;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-mod amx;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-mod amx_attention;
 mod attention;
 mod distance_scores;
 mod epilogue;
 mod float;
+#[cfg(target_arch = "x86_64")]
+mod int16_attention;
 mod int8;
 mod low_rank;
 mod matrix;

@@ -15,7 +15,6 @@ use super::Rewrite;
 use crate::detox::align;
 use crate::detox::passage::Passage;
 use crate::detox::tagger::{self, Tagger};
-use crate::toxicity::fluency;
 
 const LEAST_CHANCE: f32 = 0.001;
 
@@ -34,8 +33,6 @@ pub enum Signal {
     // The logarithms of counts of words.
     WordsTakenOut,
     WordsPutIn,
-    /// The logit of the rewrite's fluency.
-    Fluency,
     /// The log chance that the edit tagger would keep, delete and replace the same words.
     SameActions,
     /// The log chance that it would choose the same replacements.
@@ -50,7 +47,6 @@ impl Signal {
     /// The role of a model that a language may lack.
     pub fn optional_role(self) -> Option<Role> {
         match self {
-            Self::Fluency => Some(Role::Fluency),
             Self::SameActions | Self::SameReplacements | Self::NothingToSave => Some(Role::Edits),
             _ => None,
         }
@@ -95,12 +91,6 @@ pub fn measure(
             ])
         })
         .collect_vec();
-    if is_wanted(Signal::Fluency) {
-        let fluencies = fluency::score(job, &pairs.iter().map(|pair| pair.1).collect_vec(), language)?;
-        all.iter_mut()
-            .zip(fluencies)
-            .for_each(|(signals, fluency)| _ = signals.insert(Signal::Fluency, logit(fluency)));
-    }
     if [Signal::SameActions, Signal::SameReplacements, Signal::NothingToSave].into_iter().any(is_wanted) {
         let mut passages = job.map(&pairs, |(source, _)| Passage::unscored(source))?;
         tagger.advise(job, language, &mut passages)?;
