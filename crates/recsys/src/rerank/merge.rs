@@ -35,6 +35,8 @@ impl Merge {
             let part = if in_tail { &mut self.tail } else { &mut self.head };
             if part.len() < k {
                 part.push(Candidate { position, cost: cost(position) });
+            } else if self.head.len() == self.tail.len() {
+                break;
             }
         }
     }
