@@ -84,6 +84,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Probe'
+        '503':
+          description: A GPU has failed, and the process needs a restart
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /metrics:
     get:
       tags:

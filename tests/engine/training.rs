@@ -80,7 +80,7 @@ fn clean_texts_take_an_early_exit_alone_and_in_any_batch() {
     let report = exits::fit(&output, &repeated, &texts, &settings(&["--offline"]).engine).unwrap();
     assert!(report.left[0].1 > 0.2 && report.lost[0].2 == 0, "{:?} {:?}", report.left, report.lost);
 
-    let (whole, texts) = (load(&output, "auto"), texts[..64].iter().map(String::as_str).collect::<Vec<_>>());
+    let (whole, texts) = (load(&output, "auto"), texts.iter().step_by(7).map(String::as_str).collect::<Vec<_>>());
     let early = whole.clone().with_exits();
     let results = early.classify_and_tag(&texts).unwrap();
     assert!(results.iter().any(|(_, tokens)| tokens.is_empty()));
