@@ -21,9 +21,8 @@ def run(bench: Bench) -> None:
     for name, model, tables in [("English", MODEL, ENGLISH_CHAT), ("ten languages", MULTILINGUAL, TEN_LANGUAGES)]:
         texts, classifier = messages(bench, tables), Classifier(model)
         peers = {peer: classifier.measure(run, texts, [16, 32, 64], 64) for peer, run in runtimes(bench, classifier)}
-        for setup, flags in [(name, []), (f"{name}, --full-pass", ["--full-pass"])]:
-            with bench.serve("--enable", "toxicity", *flags) as server:
-                time_texts(bench, server, setup, texts, peers)
+        with bench.serve("--enable", "toxicity") as server:
+            time_texts(bench, server, name, texts, peers)
 
 
 def messages(bench: Bench, tables: list[str]) -> list[str]:
